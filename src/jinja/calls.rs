@@ -1,0 +1,264 @@
+//! Finds the calls and macro definitions in a template with the Jinja lexer, so that text in
+//! comments, `raw` blocks, strings and plain SQL is never mistaken for one.
+
+use std::ops::Range;
+
+use camino::Utf8Path;
+use minijinja::machinery::{Token, Tokenizer};
+
+use crate::diagnostic::{Diagnostic, Location, Result, line_at};
+
+/// The macro that stands in for `source()`.
+pub const SWITCH: &str = "source_or_sample";
+/// The macro that says whether this run reads samples.
+pub const CONDITION: &str = "use_samples";
+/// The macro that gives a sample its table's name within one query.
+pub const ALIAS: &str = "sample_alias";
+
+#[derive(Clone, Debug, Default)]
+pub struct Calls {
+    pub sources: Vec<SourceCall>,
+    /// The last positional argument of each `ref()` whose name is a literal, with its offset.
+    pub refs: Vec<(String, usize)>,
+    /// Every other name that is called, as `name` or `package.name`, with its offset.
+    pub others: Vec<(String, usize)>,
+    /// The name of each `{% macro %}`, with its offset.
+    pub macros: Vec<(String, usize)>,
+    /// The name and body of each `{% snapshot %}`.
+    pub snapshots: Vec<(String, Range<usize>)>,
+}
+
+impl Calls {
+    /// The calls that stand in one part of the file.
+    pub fn within(&self, part: &Range<usize>) -> Self {
+        let names = |all: &[(String, usize)]| all.iter().filter(|(_, offset)| part.contains(offset)).cloned().collect();
+        let sources = self.sources.iter().filter(|call| part.contains(&call.span.start)).cloned().collect();
+        Self { sources, refs: names(&self.refs), others: names(&self.others), ..Self::default() }
+    }
+}
+
+/// How a read of a source is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `source(a, b)`
+    Plain,
+    /// `source_or_sample(a, b)`
+    Macro,
+    /// `source(sample_a, b) if use_samples() else source(a, b)`
+    Inline,
+}
+
+/// A read of a source, together with whatever the switch has put around it.
+#[derive(Clone, Debug)]
+pub struct SourceCall {
+    pub form: Form,
+    /// The call with its switch and alias.
+    pub span: Range<usize>,
+    /// What follows the name in the call of the real table, up to and including the `)`.
+    pub arguments: Range<usize>,
+    /// `None` where the name is computed.
+    pub source: Option<String>,
+    pub table: Option<String>,
+    /// There are arguments past the two names, for a project's own `source` macro.
+    pub extra_arguments: bool,
+    /// The span is all that stands between `{{` and `}}`.
+    pub alone: bool,
+    pub line: usize,
+}
+
+type Spanned<'a> = (Token<'a>, Range<usize>);
+
+pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
+    let text = &*super::with_plain_spaces(text);
+    let tokens = tokens(path, text)?;
+    check_blocks(path, text, &tokens)?;
+    let mut calls = Calls { snapshots: snapshots(&tokens), ..Calls::default() };
+    let (mut line, mut counted) = (1, 0);
+    let mut resume = 0;
+    for (at, (token, span)) in tokens.iter().enumerate() {
+        let (Token::Ident(name), Some((Token::ParenOpen, _))) = (token, tokens.get(at + 1)) else { continue };
+        if at < resume {
+            continue;
+        }
+        match (&tokens[at.saturating_sub(2)].0, &tokens[at - 1].0, *name) {
+            (Token::BlockStart, Token::Ident("macro"), _) => calls.macros.push((name.to_string(), span.start)),
+            (Token::BlockStart, Token::Ident("test"), _) | (_, Token::Pipe, _) => {}
+            (Token::Ident(package), Token::Dot, _) => calls.others.push((format!("{package}.{name}"), span.start)),
+            (_, Token::Dot, _) => {}
+            (.., "source" | SWITCH) => {
+                let Some((mut call, next)) = source_call(&tokens, at) else { continue };
+                line += line_at(&text[counted..], span.start - counted) - 1;
+                counted = span.start;
+                call.line = line;
+                calls.sources.push(call);
+                resume = next;
+            }
+            (.., "ref") => {
+                let names = arguments(&tokens, at).into_iter().flat_map(|list| list.values);
+                let name = names.filter(|argument| argument.keyword.is_none()).last();
+                calls.refs.extend(name.and_then(|argument| Some((argument.literal?, span.start))));
+            }
+            _ => calls.others.push((name.to_string(), span.start)),
+        }
+    }
+    Ok(calls)
+}
+
+fn tokens<'a>(path: &'a Utf8Path, text: &'a str) -> Result<Vec<Spanned<'a>>> {
+    let mut lexer = Tokenizer::new(text, path.as_str(), false, Default::default());
+    let mut tokens: Vec<Spanned> = Vec::new();
+    loop {
+        match lexer.next_token() {
+            Ok(Some((token, span))) => tokens.push((token, span.start_offset as usize..span.end_offset as usize)),
+            Ok(None) => return Ok(tokens),
+            Err(error) => {
+                let open =
+                    tokens.iter().rfind(|(token, _)| is_delimiter(token) || matches!(token, Token::TemplateData(_)));
+                let offset = open.map_or(0, |(token, span)| if is_opener(token) { span.start } else { span.end });
+                return Err(invalid(path, text, offset, error.detail().unwrap_or("syntax error")));
+            }
+        }
+    }
+}
+
+fn snapshots(tokens: &[Spanned]) -> Vec<(String, Range<usize>)> {
+    let mut blocks: Vec<(String, Range<usize>)> = Vec::new();
+    for at in 0..tokens.len() {
+        match (&tokens[at..], blocks.last_mut()) {
+            ([(Token::BlockStart, _), (Token::Ident("snapshot"), _), (Token::Ident(name), _), (_, end), ..], _) => {
+                blocks.push((name.to_string(), end.end..end.end));
+            }
+            ([(Token::BlockStart, tag), (Token::Ident("endsnapshot"), _), ..], Some((_, body))) => body.end = tag.start,
+            _ => {}
+        }
+    }
+    blocks
+}
+
+fn is_opener(token: &Token) -> bool {
+    matches!(token, Token::VariableStart | Token::BlockStart)
+}
+
+fn is_delimiter(token: &Token) -> bool {
+    is_opener(token) || matches!(token, Token::VariableEnd | Token::BlockEnd)
+}
+
+/// The lexer accepts a tag or block that never closes; dbt does not.
+fn check_blocks(path: &Utf8Path, text: &str, tokens: &[Spanned]) -> Result<()> {
+    const PAIRED: [&str; 5] = ["if", "for", "macro", "call", "filter"];
+    if let Some((_, span)) = tokens.iter().rfind(|(token, _)| is_delimiter(token)).filter(|(token, _)| is_opener(token))
+    {
+        return Err(invalid(path, text, span.start, "this tag or a bracket in it is never closed"));
+    }
+    let mut open: Vec<(&str, usize)> = Vec::new();
+    for pair in tokens.windows(2) {
+        let [(Token::BlockStart, span), (Token::Ident(word), _)] = pair else { continue };
+        if PAIRED.contains(word) {
+            open.push((word, span.start));
+        } else if let Some(closed) = word.strip_prefix("end").filter(|closed| PAIRED.contains(closed))
+            && open.pop().is_none_or(|(opened, _)| opened != closed)
+        {
+            return Err(invalid(path, text, span.start, &format!("`{word}` has no `{closed}` to close")));
+        }
+    }
+    open.pop()
+        .map_or(Ok(()), |(word, offset)| Err(invalid(path, text, offset, &format!("`{word}` has no `end{word}`"))))
+}
+
+fn invalid(path: &Utf8Path, text: &str, offset: usize, cause: &str) -> Diagnostic {
+    Diagnostic::error("invalid-jinja", format!("invalid Jinja: {cause}"))
+        .at(Location::new(path, line_at(text, offset)))
+        .help("mend the tag that starts here, or list the file in .dbtignore, then run again")
+}
+
+struct Argument<'a> {
+    keyword: Option<&'a str>,
+    literal: Option<String>,
+}
+
+struct Arguments<'a> {
+    values: Vec<Argument<'a>>,
+    /// The index of the closing parenthesis.
+    close: usize,
+}
+
+/// The arguments of the call whose name is the token at `name`.
+fn arguments<'a>(tokens: &[Spanned<'a>], name: usize) -> Option<Arguments<'a>> {
+    let mut values = Vec::new();
+    let (mut depth, mut start) = (0usize, name + 2);
+    for (at, (token, _)) in tokens.iter().enumerate().skip(start) {
+        match token {
+            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => depth += 1,
+            Token::ParenClose | Token::BracketClose | Token::BraceClose if depth > 0 => depth -= 1,
+            Token::Comma | Token::ParenClose if depth == 0 => {
+                let (keyword, value) = match &tokens[start..at] {
+                    [(Token::Ident(keyword), _), (Token::Assign, _), value @ ..] => (Some(*keyword), value),
+                    value => (None, value),
+                };
+                match value {
+                    [] => {}
+                    [(Token::Str(text), _)] => values.push(Argument { keyword, literal: Some(text.to_string()) }),
+                    [(Token::String(text), _)] => values.push(Argument { keyword, literal: Some(text.to_string()) }),
+                    _ => values.push(Argument { keyword, literal: None }),
+                }
+                if matches!(token, Token::ParenClose) {
+                    return Some(Arguments { values, close: at });
+                }
+                start = at + 1;
+            }
+            _ if is_delimiter(token) => return None,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Reads the source call that starts at token `at`, and says at which token scanning goes on.
+fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
+    use Token::{Ident, ParenClose, ParenOpen, Tilde, VariableEnd, VariableStart};
+    let mut list = arguments(tokens, at)?;
+    let (mut form, mut name) = (if matches!(tokens[at].0, Ident(SWITCH)) { Form::Macro } else { Form::Plain }, at);
+    let (mut first, mut last) = (at, list.close);
+    if let [
+        (Ident("if"), _),
+        (Ident(CONDITION), _),
+        (ParenOpen, _),
+        (ParenClose, _),
+        (Ident("else"), _),
+        (Ident("source"), _),
+        (ParenOpen, _),
+        ..,
+    ] = &tokens[last + 1..]
+    {
+        (form, name) = (Form::Inline, last + 6);
+        list = arguments(tokens, name)?;
+        last = list.close;
+        let before = &tokens[first.saturating_sub(2)].0;
+        let is_call = matches!(before, Ident(word) if !KEYWORDS.contains(word));
+        if !is_call && matches!((&tokens[first - 1].0, &tokens.get(last + 1)?.0), (ParenOpen, ParenClose)) {
+            (first, last) = (first - 1, last + 1);
+        }
+    }
+    if let [(Tilde, _), (Ident(ALIAS), _), (ParenOpen, _), ..] = &tokens[last + 1..] {
+        last = arguments(tokens, last + 2)?.close;
+    }
+    let literal = |position: usize, keyword: &str| {
+        let named = list.values.iter().find(|argument| argument.keyword == Some(keyword));
+        named.or(list.values.get(position).filter(|argument| argument.keyword.is_none()))?.literal.clone()
+    };
+    let call = SourceCall {
+        form,
+        span: tokens[first].1.start..tokens[last].1.end,
+        arguments: tokens[name].1.end..tokens[list.close].1.end,
+        source: literal(0, "source_name"),
+        table: literal(1, "table_name"),
+        extra_arguments: list.values.len() > 2,
+        alone: matches!((&tokens[first - 1].0, &tokens.get(last + 1)?.0), (VariableStart, VariableEnd)),
+        line: 0,
+    };
+    let next = if form == Form::Inline { last } else { at + 1 };
+    Some((call, next))
+}
+
+/// Words that can stand before a parenthesis without calling it.
+const KEYWORDS: [&str; 8] = ["if", "elif", "else", "in", "and", "or", "not", "do"];

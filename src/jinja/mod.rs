@@ -1,0 +1,39 @@
+//! Jinja without a project: finding calls in a template, and rendering the settings in YAML files.
+
+pub mod calls;
+pub mod settings;
+
+use std::borrow::Cow;
+
+/// `text` as a Jinja string literal.
+pub fn string(text: &str) -> String {
+    let mut literal = String::from("'");
+    for c in text.chars() {
+        match c {
+            '\\' | '\'' => literal.extend(['\\', c]),
+            // dbt looks for `{%` and `{#` with a scanner of its own, before Jinja sees the text.
+            '{' | '}' | '\0'..='\x1f' => literal.push_str(&format!("\\x{:02x}", c as u32)),
+            _ => literal.push(c),
+        }
+    }
+    literal + "'"
+}
+
+/// Whether `text` would be more than plain text to Jinja.
+pub fn is_template(text: &str) -> bool {
+    text.contains('{') && ["{{", "{%", "{#"].iter().any(|opener| text.contains(opener))
+}
+
+/// Jinja takes any Unicode space inside a tag, and minijinja only ASCII ones. This swaps the
+/// others for as many plain spaces as they have bytes, so that offsets stay as they are.
+pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    let is_odd = |c: char| c.is_whitespace() && !c.is_ascii();
+    if text.is_ascii() || !text.contains(is_odd) {
+        return text.into();
+    }
+    let mut plain = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_odd(c) { plain.push_str(&" ".repeat(c.len_utf8())) } else { plain.push(c) }
+    }
+    plain.into()
+}

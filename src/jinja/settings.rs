@@ -1,0 +1,81 @@
+//! Renders the Jinja that dbt allows in YAML values: `target`, `var()` and `env_var()`.
+//!
+//! The process environment is never read, so a project gives the same result on every machine.
+
+use std::sync::{Arc, LazyLock};
+
+use minijinja::value::{Kwargs, Value};
+use minijinja::{Environment, context};
+use serde::Serialize;
+use serde_json::Value as Json;
+
+/// Starts the stand-in for an environment variable that has no default.
+pub const UNKNOWN_ENV: &str = "thimble_env_";
+
+/// dbt's `target`, as far as it is known.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Target {
+    pub name: String,
+    /// The adapter, such as `bigquery`.
+    pub adapter: String,
+    pub database: String,
+    pub schema: String,
+}
+
+impl Target {
+    pub fn to_value(&self) -> Value {
+        let Self { name, adapter, database, schema } = self;
+        context! {
+            name, database, schema, threads => 1, type => adapter, target_name => name,
+            project => database, dbname => database, catalog => database, dataset => schema,
+        }
+    }
+}
+
+/// What `env_var(name, default)` gives.
+pub fn env_var(name: &str, default: Option<Value>, keywords: Kwargs) -> Value {
+    default.or(keywords.get("default").ok()).unwrap_or_else(|| format!("{UNKNOWN_ENV}{name}").into())
+}
+
+/// An environment with Python's methods, dbt's filters and `env_var()`.
+pub fn environment<'source>() -> Environment<'source> {
+    let mut environment = Environment::new();
+    minijinja_contrib::add_to_environment(&mut environment);
+    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    environment.add_function("env_var", env_var);
+    for name in ["as_bool", "as_native", "as_number", "as_text"] {
+        environment.add_filter(name, |value: Value| value);
+    }
+    environment
+}
+
+static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut environment = environment();
+    environment.set_fuel(Some(100_000));
+    environment
+});
+
+/// The context of one package's YAML files on one target.
+#[derive(Clone, Debug)]
+pub struct Settings(Value);
+
+impl Settings {
+    pub fn new(target: &Target, vars: Arc<serde_json::Map<String, Json>>) -> Self {
+        let var = Value::from_function(move |name: &str, default: Option<Value>, keywords: Kwargs| {
+            let value = vars.get(name).map(|value| Value::from(minijinja::value::Serde(value)));
+            value.or(default).or(keywords.get("default").ok()).unwrap_or_default()
+        });
+        Self(context! { var, target => target.to_value() })
+    }
+
+    /// `text` rendered, or as it is when it needs more than this context has.
+    pub fn text(&self, text: &str) -> String {
+        let rendered = super::is_template(text).then(|| ENVIRONMENT.render_str(text, self.0.clone()).ok());
+        rendered.flatten().unwrap_or_else(|| text.to_owned())
+    }
+
+    /// A setting that is true or false, possibly by way of Jinja.
+    pub fn flag(&self, value: &Json) -> Option<bool> {
+        value.as_bool().or_else(|| self.text(value.as_str()?).trim().to_lowercase().parse().ok())
+    }
+}

@@ -1,0 +1,14 @@
+//! Develop dbt models on small samples of your sources in which every join still matches.
+//!
+//! Data flows one way, and a stage uses only the stages before it:
+//!
+//! `files -> project -> expand -> lineage -> plan -> render -> changeset -> diff / apply`
+
+pub mod diagnostic;
+pub mod expand;
+pub mod files;
+pub mod jinja;
+pub mod lineage;
+pub mod project;
+pub mod warehouse;
+pub mod yaml;

@@ -1,0 +1,143 @@
+//! The keys and relationships that tests and constraints declare, on sources and on models.
+
+use super::{Project, Properties, Relation};
+use crate::diagnostic::Location;
+use crate::jinja::calls;
+use crate::jinja::settings::Settings;
+use crate::yaml::Node;
+
+/// A `relationships` test or a foreign key. Columns are SQL as the user wrote it.
+#[derive(Clone, Debug)]
+pub struct Relationship {
+    pub child: Relation,
+    pub child_columns: Vec<String>,
+    pub parent: Relation,
+    pub parent_columns: Vec<String>,
+    pub location: Location,
+}
+
+/// A uniqueness test or a primary key. Columns are SQL as the user wrote it.
+#[derive(Clone, Debug)]
+pub struct UniqueKey {
+    pub relation: Relation,
+    pub columns: Vec<String>,
+    pub location: Location,
+}
+
+struct Reader<'a> {
+    project: &'a Project,
+    file: &'a Properties<'a>,
+    relationships: &'a mut Vec<Relationship>,
+    unique_keys: &'a mut Vec<UniqueKey>,
+}
+
+pub(super) fn declared(
+    project: &Project,
+    properties: &[Properties],
+    settings: &[Settings],
+) -> (Vec<Relationship>, Vec<UniqueKey>) {
+    let (mut relationships, mut unique_keys) = (Vec::new(), Vec::new());
+    for file in properties {
+        let name = |block: &Node| settings[file.package].text(&block["name"].text().unwrap_or_default());
+        let mut reader = Reader { project, file, relationships: &mut relationships, unique_keys: &mut unique_keys };
+        for source in file.root["sources"].items() {
+            for table in source["tables"].items() {
+                if let Some(id) = project.table(&name(source), &name(table)) {
+                    reader.relation(Relation::Table(id), table);
+                }
+            }
+        }
+        for entry in ["models", "snapshots", "seeds"].into_iter().flat_map(|section| file.root[section].items()) {
+            if let Some(id) = project.node(None, &name(entry), None) {
+                reader.relation(Relation::Node(id), entry);
+            }
+        }
+    }
+    (relationships, unique_keys)
+}
+
+impl Reader<'_> {
+    fn relation(&mut self, relation: Relation, block: &Node) {
+        self.checks(relation, block, &[]);
+        for column in block["columns"].items() {
+            self.checks(relation, column, &column["name"].texts());
+        }
+    }
+
+    /// Reads the tests and constraints of a table, or of its column `own`.
+    fn checks(&mut self, relation: Relation, block: &Node, own: &[String]) {
+        let columns = |listed: &Node| if listed.is_null() { own.to_vec() } else { listed.texts() };
+        for test in block["data_tests"].or(&block["tests"]).items() {
+            let (name, body) = match (test["test_name"].or(test).as_str(), test.entries().next()) {
+                (Some(name), _) => (name, test),
+                (None, Some((name, entry))) => (name, &entry.node),
+                (None, None) => continue,
+            };
+            let argument = |key: &str| body["arguments"][key].or(&body[key]);
+            if body["config"]["enabled"].or(&body["enabled"]).to_json() == false {
+                continue;
+            }
+            let listed = argument("column_name").or(argument("combination_of_columns")).or(argument("column_list"));
+            match name.rsplit('.').next().unwrap_or(name) {
+                "unique"
+                | "primary_key"
+                | "unique_key"
+                | "unique_combination_of_columns"
+                | "expect_column_values_to_be_unique"
+                | "expect_compound_columns_to_be_unique" => {
+                    self.unique(relation, columns(listed.or(argument("column_names"))), test)
+                }
+                "relationships" | "relationships_where" => {
+                    self.foreign(relation, columns(listed), argument("to"), argument("field"), test)
+                }
+                "foreign_key" => {
+                    let child = columns(argument("fk_column_names").or(argument("fk_column_name")));
+                    let parent = argument("pk_column_names").or(argument("pk_column_name"));
+                    self.foreign(relation, child, argument("pk_table_name"), parent, test);
+                }
+                _ => {}
+            }
+        }
+        for constraint in block["constraints"].items() {
+            let own = columns(&constraint["columns"]);
+            match constraint["type"].as_str() {
+                Some("primary_key" | "unique") => self.unique(relation, own, constraint),
+                Some("foreign_key") => {
+                    self.foreign(relation, own, &constraint["to"], &constraint["to_columns"], constraint)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn unique(&mut self, relation: Relation, columns: Vec<String>, at: &Node) {
+        if !columns.is_empty() {
+            self.unique_keys.push(UniqueKey { relation, columns, location: self.file.locate(at) });
+        }
+    }
+
+    fn foreign(&mut self, child: Relation, child_columns: Vec<String>, to: &Node, fields: &Node, at: &Node) {
+        let parent_columns = fields.texts();
+        if let Some(parent) =
+            self.resolve(to).filter(|_| !child_columns.is_empty() && child_columns.len() == parent_columns.len())
+        {
+            self.relationships.push(Relationship {
+                child,
+                child_columns,
+                parent,
+                parent_columns,
+                location: self.file.locate(at),
+            });
+        }
+    }
+
+    /// The relation that `ref('x')` or `source('x', 'y')` names, with or without braces.
+    fn resolve(&self, to: &Node) -> Option<Relation> {
+        let expression = to.as_str()?.trim().trim_start_matches("{{").trim_end_matches("}}");
+        let found = calls::scan(&self.file.resource.file.path, &format!("{{{{ {expression} }}}}")).ok()?;
+        match (found.sources.first(), found.refs.first()) {
+            (Some(call), _) => self.project.table(call.source.as_ref()?, call.table.as_ref()?).map(Relation::Table),
+            (None, name) => self.project.node(None, &name?.0, None).map(Relation::Node),
+        }
+    }
+}

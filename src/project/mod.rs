@@ -1,0 +1,177 @@
+//! What a project declares: source tables, nodes, macros, keys and relationships.
+
+mod config;
+mod constraints;
+mod nodes;
+mod sources;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use config::Config;
+pub use constraints::{Relationship, UniqueKey};
+pub use nodes::{Node, NodeKind};
+pub use sources::{Column, SourceTable};
+
+use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::files::{File, Folder, Resource, Snapshot};
+use crate::jinja::calls::{self, Calls};
+use crate::jinja::settings::{Settings, Target};
+use crate::yaml;
+
+/// An index into [`Project::tables`].
+pub type TableId = usize;
+/// An index into [`Project::nodes`].
+pub type NodeId = usize;
+/// An index into [`Project::packages`].
+pub type PackageId = usize;
+
+/// The project itself, as opposed to the packages it has installed.
+pub const ROOT: PackageId = 0;
+
+/// Something that a query can select from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Relation {
+    Table(TableId),
+    Node(NodeId),
+}
+
+#[derive(Debug)]
+pub struct Package {
+    pub name: String,
+    /// What `var()` gives in this package, not yet rendered.
+    pub vars: Arc<Config>,
+    /// Its `dbt_project.yml`.
+    pub settings: yaml::Node,
+}
+
+/// A file of macros or generic tests.
+#[derive(Debug)]
+pub struct MacroFile {
+    pub package: PackageId,
+    pub file: File,
+    pub calls: Calls,
+}
+
+#[derive(Debug, Default)]
+pub struct Project {
+    pub packages: Vec<Package>,
+    /// The enabled source tables, sorted by source and name.
+    pub tables: Vec<SourceTable>,
+    /// Disabled nodes too: another target may enable them.
+    pub nodes: Vec<Node>,
+    pub macros: Vec<MacroFile>,
+    pub relationships: Vec<Relationship>,
+    pub unique_keys: Vec<UniqueKey>,
+    nodes_by_name: FxHashMap<String, Vec<NodeId>>,
+}
+
+/// A parsed YAML file of sources, models and tests.
+struct Properties<'a> {
+    package: PackageId,
+    resource: &'a Resource,
+    root: yaml::Node,
+}
+
+impl Properties<'_> {
+    fn locate(&self, node: &yaml::Node) -> Location {
+        Location::new(&self.resource.file.path, node.mark.line)
+    }
+}
+
+enum Parsed<'a> {
+    Properties(Properties<'a>),
+    Template(PackageId, &'a Resource, Calls),
+}
+
+impl Project {
+    /// Reads the project as dbt would on `target`, passing over the files that `skip` picks.
+    pub fn load(snapshot: &Snapshot, target: &Target, skip: impl Fn(&File) -> bool + Sync) -> Result<Self> {
+        let mut project = Self { packages: packages(snapshot)?, ..Self::default() };
+        let resources =
+            snapshot.packages.iter().enumerate().flat_map(|(id, p)| p.resources.iter().map(move |r| (id, r)));
+        let resources: Vec<_> = resources.filter(|(_, resource)| !skip(&resource.file)).collect();
+        let parsed: Vec<_> = resources.into_par_iter().map(|(package, resource)| parse(package, resource)).collect();
+
+        let mut properties = Vec::new();
+        for item in parsed {
+            match item? {
+                Parsed::Properties(file) => properties.push(file),
+                Parsed::Template(package, resource, calls) if holds_macros(resource) => {
+                    project.macros.push(MacroFile { package, file: resource.file.clone(), calls });
+                }
+                Parsed::Template(package, resource, calls) => {
+                    project.nodes.extend(nodes::in_file(package, resource, calls))
+                }
+            }
+        }
+        let settings: Vec<_> = (0..project.packages.len()).map(|package| project.settings(package, target)).collect();
+        project.tables = sources::tables(&project, &properties, &settings)?;
+        nodes::complete(&mut project, &properties, &settings)?;
+        (project.relationships, project.unique_keys) = constraints::declared(&project, &properties, &settings);
+        Ok(project)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.packages[ROOT].name
+    }
+
+    /// Renders the YAML values of `package` on `target`.
+    pub fn settings(&self, package: PackageId, target: &Target) -> Settings {
+        Settings::new(target, self.packages[package].vars.clone())
+    }
+
+    /// What `source(source, name)` resolves to.
+    pub fn table(&self, source: &str, name: &str) -> Option<TableId> {
+        self.tables.binary_search_by(|table| (table.source.as_str(), table.name.as_str()).cmp(&(source, name))).ok()
+    }
+
+    /// What `ref(name)` resolves to. Without a version that is the latest; without a package, an
+    /// enabled node of the project itself comes first.
+    pub fn node(&self, package: Option<&str>, name: &str, version: Option<&str>) -> Option<NodeId> {
+        let candidates = self.nodes_by_name.get(name)?.iter().copied().filter(|&id| {
+            let node = &self.nodes[id];
+            package.is_none_or(|package| self.packages[node.package].name == package)
+                && version.map_or(node.latest, |version| node.version.as_deref() == Some(version))
+        });
+        candidates.min_by_key(|&id| (!self.nodes[id].enabled, self.nodes[id].package))
+    }
+}
+
+fn holds_macros(resource: &Resource) -> bool {
+    resource.folder == Folder::Macros || (resource.folder == Folder::Tests && resource.relative.starts_with("generic"))
+}
+
+fn parse(package: PackageId, resource: &Resource) -> Result<Parsed<'_>> {
+    let File { path, text, .. } = &resource.file;
+    Ok(match path.extension().map(str::to_ascii_lowercase).as_deref() {
+        Some("yml" | "yaml") => Parsed::Properties(Properties { package, resource, root: yaml::parse(path, text)? }),
+        Some("sql") => Parsed::Template(package, resource, calls::scan(path, text)?),
+        Some("py") => Parsed::Template(package, resource, nodes::python_calls(text)),
+        _ => Parsed::Template(package, resource, Calls::default()),
+    })
+}
+
+fn packages(snapshot: &Snapshot) -> Result<Vec<Package>> {
+    let mut declared = Vec::new();
+    for package in &snapshot.packages {
+        let name = package.settings["name"].text().ok_or_else(|| {
+            Diagnostic::error("invalid-project", "the dbt project has no name")
+                .at(Location::new(&package.project_file.path, 1))
+                .help("add `name: my_project`")
+        })?;
+        let file = package.vars_file.as_ref().map(|file| yaml::parse(&file.path, &file.text)).transpose()?;
+        let vars = package.settings["vars"].or(&file.unwrap_or_default()["vars"]).clone();
+        declared.push((name, vars));
+    }
+    let package = |(id, (name, own)): (PackageId, &(String, yaml::Node))| {
+        let root = &declared[ROOT].1;
+        let layers = [own, &own[name.as_str()], root, &root[name.as_str()]];
+        let vars =
+            layers.into_iter().flat_map(yaml::Node::entries).map(|(key, entry)| (key.to_owned(), entry.node.to_json()));
+        Package { name: name.clone(), vars: Arc::new(vars.collect()), settings: snapshot.packages[id].settings.clone() }
+    };
+    Ok(declared.iter().enumerate().map(package).collect())
+}

@@ -1,0 +1,207 @@
+//! Models, snapshots, seeds, singular tests and analyses.
+
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use super::{Config, NodeId, PackageId, Project, Properties};
+use crate::diagnostic::{Location, Result, line_at};
+use crate::files::{File, Folder, Resource};
+use crate::jinja::calls::{self, Calls, Form, SourceCall};
+use crate::jinja::settings::Settings;
+use crate::yaml;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    Model,
+    PythonModel,
+    Snapshot,
+    Seed,
+    Test,
+    Analysis,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: NodeKind,
+    pub name: String,
+    pub version: Option<String>,
+    /// A `ref()` without a version means this node.
+    pub latest: bool,
+    pub package: PackageId,
+    /// The folders between the model path and the file.
+    pub folders: Vec<String>,
+    pub file: File,
+    /// The node's Jinja: the file's text, one `{% snapshot %}` block of it without the tags, or
+    /// the query that dbt makes for a snapshot in YAML. Lines keep their numbers in the file.
+    pub template: std::sync::Arc<str>,
+    /// The calls in the whole of `file`, or in the `relation` of a snapshot in YAML.
+    pub calls: Calls,
+    /// From YAML only. What `config()` sets in the file is known once the node is expanded.
+    pub config: Config,
+    /// By `config`, on the target that the project was loaded for.
+    pub enabled: bool,
+    /// The names of its documented columns.
+    pub columns: Vec<String>,
+}
+
+impl Node {
+    /// Whether the switch can be written into this node's file.
+    pub fn is_switchable(&self) -> bool {
+        self.file.writable.is_some()
+            && self.file.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sql"))
+    }
+
+    /// Whether dbt builds a relation from it, unless it is ephemeral.
+    pub fn is_built(&self) -> bool {
+        matches!(self.kind, NodeKind::Model | NodeKind::PythonModel | NodeKind::Snapshot)
+    }
+
+    pub fn location(&self) -> Location {
+        Location::file(&self.file.path)
+    }
+
+    fn new(kind: NodeKind, name: &str, package: PackageId, resource: &Resource, calls: Calls) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+            version: None,
+            latest: true,
+            package,
+            folders: resource.relative.parent().into_iter().flatten().map(str::to_owned).collect(),
+            file: resource.file.clone(),
+            template: resource.file.text.clone(),
+            calls,
+            config: Config::new(),
+            enabled: true,
+            columns: Vec::new(),
+        }
+    }
+
+    fn section(&self) -> &'static str {
+        match self.kind {
+            NodeKind::Model | NodeKind::PythonModel => "models",
+            NodeKind::Snapshot => "snapshots",
+            NodeKind::Seed => "seeds",
+            NodeKind::Test => "data_tests",
+            NodeKind::Analysis => "analyses",
+        }
+    }
+}
+
+pub(super) fn in_file(package: PackageId, resource: &Resource, calls: Calls) -> Vec<Node> {
+    let kind = match resource.folder {
+        Folder::Snapshots => return snapshot_blocks(package, resource, &calls),
+        Folder::Models if resource.relative.extension() == Some("py") => NodeKind::PythonModel,
+        Folder::Models | Folder::Macros => NodeKind::Model,
+        Folder::Seeds => NodeKind::Seed,
+        Folder::Tests => NodeKind::Test,
+        Folder::Analyses => NodeKind::Analysis,
+    };
+    vec![Node::new(kind, resource.relative.file_stem().unwrap_or_default(), package, resource, calls)]
+}
+
+fn snapshot_blocks(package: PackageId, resource: &Resource, calls: &Calls) -> Vec<Node> {
+    let text = &resource.file.text;
+    let node = |(name, body): &(String, std::ops::Range<usize>)| {
+        let mut node = Node::new(NodeKind::Snapshot, name, package, resource, calls.within(body));
+        node.folders.extend(resource.relative.file_stem().map(str::to_owned));
+        node.template = ("\n".repeat(line_at(text, body.start) - 1) + &text[body.clone()]).into();
+        node
+    };
+    calls.snapshots.iter().map(node).collect()
+}
+
+/// dbt takes only literal names in a Python model, so a pattern finds them all.
+pub(super) fn python_calls(text: &str) -> Calls {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r#"(?-u:\b)dbt\.(source|ref)[ \t]*\([ \t\r\n]*["']([^"']+)["'](?:[ \t\r\n]*,[ \t\r\n]*["']([^"']+)["'])?"#,
+        )
+        .expect("a valid pattern")
+    });
+    let mut calls = Calls::default();
+    for found in CALL.captures_iter(text) {
+        let (first, second) = (found[2].to_owned(), found.get(3).map(|name| name.as_str().to_owned()));
+        let span = found.get_match().range();
+        if &found[1] == "ref" {
+            calls.refs.push((second.unwrap_or(first), span.start));
+        } else {
+            calls.sources.push(SourceCall {
+                form: Form::Plain,
+                line: line_at(text, span.start),
+                arguments: span.clone(),
+                span,
+                source: Some(first),
+                table: second,
+                extra_arguments: false,
+                alone: false,
+            });
+        }
+    }
+    calls
+}
+
+/// What a YAML file says about the node in one file.
+struct Patch<'a> {
+    entry: &'a yaml::Node,
+    version: Option<&'a yaml::Node>,
+}
+
+/// Adds the snapshots that YAML defines, and gives every node its version, config and columns.
+pub(super) fn complete(project: &mut Project, properties: &[Properties], settings: &[Settings]) -> Result<()> {
+    let mut patches: FxHashMap<(PackageId, &str, String), Patch> = FxHashMap::default();
+    for file in properties {
+        for section in ["models", "snapshots", "seeds"] {
+            for entry in file.root[section].items() {
+                let Some(name) = entry["name"].text() else { continue };
+                if let Some(relation) = entry["relation"].as_str() {
+                    project.nodes.push(snapshot_in_yaml(file, &name, relation, entry["relation"].mark.line)?);
+                }
+                let mut latest = None;
+                for version in entry["versions"].items() {
+                    let stem = version["defined_in"]
+                        .text()
+                        .unwrap_or(format!("{name}_v{}", version["v"].text().unwrap_or_default()));
+                    patches.insert((file.package, section, stem), Patch { entry, version: Some(version) });
+                    latest = latest.or(Some(version).filter(|version| version["v"].text() == latest_version(entry)));
+                }
+                patches.insert((file.package, section, name), Patch { entry, version: latest });
+            }
+        }
+    }
+    let mut nodes = std::mem::take(&mut project.nodes);
+    nodes.par_iter_mut().for_each(|node| {
+        let mut own = Vec::new();
+        if let Some(Patch { entry, version }) = patches.get(&(node.package, node.section(), node.name.clone())) {
+            own.extend([Some(&entry["config"]), version.map(|version| &version["config"])].into_iter().flatten());
+            node.name = entry["name"].text().unwrap_or_default();
+            node.version = version.and_then(|version| version["v"].text());
+            node.latest = node.version.is_none() || node.version == latest_version(entry);
+            node.columns = entry["columns"].items().iter().filter_map(|column| column["name"].text()).collect();
+        }
+        let path: Vec<_> = node.folders.iter().chain([&node.name]).map(String::as_str).collect();
+        node.config = project.config(node.package, node.section(), &path, &own);
+        node.enabled =
+            node.config.get("enabled").and_then(|enabled| settings[node.package].flag(enabled)) != Some(false);
+    });
+    project.nodes = nodes;
+    let referable = |(_, node): &(NodeId, &Node)| !matches!(node.kind, NodeKind::Test | NodeKind::Analysis);
+    for (id, node) in project.nodes.iter().enumerate().filter(referable) {
+        project.nodes_by_name.entry(node.name.clone()).or_default().push(id);
+    }
+    Ok(())
+}
+
+fn latest_version(entry: &yaml::Node) -> Option<String> {
+    let versions = entry["versions"].items().iter().filter_map(|version| version["v"].text());
+    entry["latest_version"].text().or_else(|| versions.max_by_key(|version| (version.len(), version.clone())))
+}
+
+fn snapshot_in_yaml(file: &Properties, name: &str, relation: &str, line: usize) -> Result<Node> {
+    let template = format!("{}select * from {{{{ {relation} }}}}", "\n".repeat(line.saturating_sub(1)));
+    let calls = calls::scan(&file.resource.file.path, &template)?;
+    Ok(Node { template: template.into(), ..Node::new(NodeKind::Snapshot, name, file.package, file.resource, calls) })
+}

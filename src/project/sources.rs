@@ -1,0 +1,158 @@
+//! The source tables that a project and its packages declare.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use super::{Config, PackageId, Project, Properties};
+use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::jinja::settings::Settings;
+use crate::yaml::Node;
+
+#[derive(Clone, Debug)]
+pub struct SourceTable {
+    pub source: String,
+    pub name: String,
+    pub package: PackageId,
+    pub location: Location,
+    /// The table's name in the warehouse.
+    pub identifier: String,
+    /// The documented columns. There are usually more.
+    pub columns: Vec<Column>,
+    pub event_time: Option<String>,
+    /// A column or an SQL expression.
+    pub loaded_at: Option<String>,
+    /// Declared for dbt-external-tables, or with dbt-duckdb's `external_location`.
+    pub external: bool,
+    /// The keys of the table's own `meta` that mark all of it as protected.
+    pub protection: Config,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub name: String,
+    pub data_type: Option<String>,
+    /// The name must be quoted in SQL.
+    pub quote: bool,
+    pub policy_tags: Vec<String>,
+    /// The keys of its `meta` that mark it as personal or masked.
+    pub protection: Config,
+    pub line: usize,
+}
+
+impl SourceTable {
+    /// `source.table`
+    pub fn id(&self) -> String {
+        format!("{}.{}", self.source, self.name)
+    }
+
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))
+    }
+}
+
+impl Column {
+    pub fn is_protected(&self) -> bool {
+        !self.policy_tags.is_empty() || !self.protection.is_empty()
+    }
+}
+
+/// A source or table block, and the block of the project that overrides it.
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    base: &'a Node,
+    patch: Option<&'a Node>,
+}
+
+impl<'a> Block<'a> {
+    fn get(self, key: &str) -> &'a Node {
+        self.patch.map_or(&self.base[key], |patch| patch[key].or(&self.base[key]))
+    }
+
+    /// A property that dbt 1.10 moved under `config`.
+    fn setting(self, key: &str) -> &'a Node {
+        self.get("config")[key].or(self.get(key))
+    }
+}
+
+pub(super) fn tables(project: &Project, properties: &[Properties], settings: &[Settings]) -> Result<Vec<SourceTable>> {
+    let declared =
+        || properties.iter().flat_map(|file| file.root["sources"].items().iter().map(move |source| (file, source)));
+    let overrides: FxHashMap<_, _> = declared()
+        .filter_map(|(_, source)| Some(((source["overrides"].as_str()?, source["name"].as_str()?), source)))
+        .collect();
+    let mut tables: BTreeMap<(String, String), SourceTable> = BTreeMap::new();
+    for (file, base) in declared().filter(|(_, source)| source["overrides"].is_null()) {
+        let settings = &settings[file.package];
+        let source_name = name(file, base, "source", settings)?;
+        let patch = overrides.get(&(project.packages[file.package].name.as_str(), source_name.as_str())).copied();
+        let source = Block { base, patch };
+        for base in base["tables"].items() {
+            let name = name(file, base, "table", settings)?;
+            let patch =
+                patch.and_then(|patch| patch["tables"].items().iter().find(|table| table["name"] == base["name"]));
+            let table = Block { base, patch };
+            let mut path: Vec<_> = file.resource.relative.parent().into_iter().flatten().collect();
+            path.extend([source_name.as_str(), name.as_str()]);
+            let config = project.config(file.package, "sources", &path, &[source.get("config"), table.get("config")]);
+            if config.get("enabled").and_then(|enabled| settings.flag(enabled)) == Some(false) {
+                continue;
+            }
+            let text = |node: &Node| node.text().map(|text| settings.text(&text));
+            let configured = |key: &str| config.get(key).and_then(Json::as_str).map(|text| settings.text(text));
+            let quote = table.get("quoting")["column"].or(&source.get("quoting")["column"]);
+            let location = |block: Block| {
+                !block.setting("meta")["external_location"].or(block.setting("external_location")).is_null()
+            };
+            let found = SourceTable {
+                source: source_name.clone(),
+                identifier: text(table.get("identifier")).unwrap_or_else(|| name.clone()),
+                name: name.clone(),
+                package: file.package,
+                location: file.locate(base),
+                columns: table.get("columns").items().iter().filter_map(|node| column(node, quote, settings)).collect(),
+                event_time: configured("event_time"),
+                loaded_at: text(table.setting("loaded_at_field").or(source.setting("loaded_at_field")))
+                    .or(configured("loaded_at_field")),
+                external: !table.get("external").is_null() || location(table) || location(source),
+                protection: [source.setting("meta"), table.setting("meta")].into_iter().flat_map(protection).collect(),
+            };
+            // The project's own declaration comes first, and is the one that its models resolve.
+            tables.entry((source_name.clone(), name)).or_insert(found);
+        }
+    }
+    Ok(tables.into_values().collect())
+}
+
+fn name(file: &Properties, block: &Node, kind: &str, settings: &Settings) -> Result<String> {
+    block["name"].text().map(|name| settings.text(&name)).ok_or_else(|| {
+        Diagnostic::error("invalid-project", format!("this {kind} has no name"))
+            .at(file.locate(block))
+            .help(format!("write each {kind} as a list item that starts with `- name: ...`"))
+    })
+}
+
+fn column(node: &Node, quote: &Node, settings: &Settings) -> Option<Column> {
+    let block = Block { base: node, patch: None };
+    Some(Column {
+        name: settings.text(&node["name"].text()?),
+        data_type: node["data_type"].text().map(|text| settings.text(&text)),
+        quote: settings.flag(&node["quote"].or(quote).to_json()).unwrap_or(false),
+        policy_tags: block.setting("policy_tags").texts(),
+        protection: [node, &node["meta"], &node["config"]["meta"]].into_iter().flat_map(protection).collect(),
+        line: node.mark.line,
+    })
+}
+
+/// The entries of `meta` by which teams and their masking packages mark data as protected.
+fn protection(meta: &Node) -> Config {
+    const MARKS: [&str; 8] =
+        ["contains_pii", "pii", "is_pii", "contains_phi", "phi", "sensitive", "masking_policy", "column_mask"];
+    let marks = meta.entries().filter(|(key, _)| MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(key)));
+    let set = marks.filter(|(_, entry)| {
+        let off = |text: String| ["false", "no", "none", ""].contains(&text.to_lowercase().as_str());
+        !entry.node.is_null() && !entry.node.text().is_some_and(off)
+    });
+    set.map(|(key, entry)| (key.to_owned(), entry.node.to_json())).collect()
+}

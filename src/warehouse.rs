@@ -1,0 +1,128 @@
+//! What differs between warehouses, read from one small file each in `scaffolds/warehouses/`.
+//!
+//! Other modules ask for a fact, and never compare warehouse names.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Result};
+
+const FILES: [&str; 8] = [
+    include_str!("../scaffolds/warehouses/athena.yml"),
+    include_str!("../scaffolds/warehouses/bigquery.yml"),
+    include_str!("../scaffolds/warehouses/duckdb.yml"),
+    include_str!("../scaffolds/warehouses/postgres.yml"),
+    include_str!("../scaffolds/warehouses/redshift.yml"),
+    include_str!("../scaffolds/warehouses/snowflake.yml"),
+    include_str!("../scaffolds/warehouses/spark.yml"),
+    include_str!("../scaffolds/warehouses/trino.yml"),
+];
+
+static ALL: LazyLock<Vec<Warehouse>> =
+    LazyLock::new(|| FILES.iter().map(|file| serde_yaml::from_str(file).expect("a valid warehouse file")).collect());
+
+/// In each piece of SQL, `{}` marks where the argument goes.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Warehouse {
+    pub name: String,
+    /// The values of `type` in `profiles.yml`.
+    pub adapters: Vec<String>,
+    /// The grammar that models are parsed with.
+    pub dialect: String,
+    pub quote: char,
+    /// In a quoted name, a backslash escapes the quote. Elsewhere the quote is doubled.
+    pub backslash_escapes: bool,
+    /// Bare names mean their upper-case form.
+    pub folds_to_upper: bool,
+    pub max_name_length: usize,
+    /// The clause that samples row by row, given a percentage.
+    pub rows: Option<String>,
+    /// The clause that samples whole storage blocks, given a percentage.
+    pub blocks: Option<String>,
+    /// Views and external tables take the clause too.
+    pub samples_views: bool,
+    /// A filter only prunes partitions from a subquery beneath the clause.
+    pub samples_after_filter: bool,
+    /// A number from 0 up to 1, drawn anew for each row.
+    pub random: String,
+    /// Casts a value to text.
+    pub text: String,
+    /// The first 8 hex digits of a text's MD5, as an unsigned number.
+    pub hash: String,
+    /// Goes before a quoted date, where dates cannot be compared with bare strings.
+    pub date_prefix: String,
+    /// Selects all columns but the given ones.
+    pub star_except: Option<String>,
+    /// Recursive queries take `union`, so they end on data with cycles.
+    pub distinct_recursion: bool,
+    /// Queries cost money by the bytes they scan.
+    pub bills_bytes: bool,
+    /// Columns that a table has and a copy of it does not.
+    pub pseudo_columns: Vec<String>,
+    /// The column types that `partition` takes.
+    pub partition_types: Vec<String>,
+    /// Arguments of `config()`, one a line, that lay a sample out by its date.
+    pub partition: Option<String>,
+    /// Arguments of `config()`, one a line, that lay a sample out by its join keys.
+    pub cluster: Option<String>,
+    pub profile: ProfileKeys,
+}
+
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProfileKeys {
+    /// The profile's word for `schema`, if it has another.
+    pub schema_key: Option<String>,
+    /// A line that the `sample` output should have as well.
+    pub extra: Option<String>,
+}
+
+impl Warehouse {
+    pub fn for_adapter(adapter: &str) -> Result<&'static Self> {
+        ALL.iter().find(|warehouse| warehouse.adapters.iter().any(|known| known == adapter)).ok_or_else(|| {
+            Diagnostic::error("unknown-adapter", format!("dbt-thimble has no SQL for the adapter `{adapter}`")).help(format!(
+                "set `adapter` in thimble.yml, or pass --adapter to init, with the one whose SQL your warehouse speaks: {}",
+                Self::adapters().collect::<Vec<_>>().join(", ")
+            ))
+        })
+    }
+
+    pub fn adapters() -> impl Iterator<Item = &'static str> {
+        ALL.iter().flat_map(|warehouse| &warehouse.adapters).map(String::as_str)
+    }
+
+    /// `name` as a quoted identifier.
+    pub fn quoted(&self, name: &str) -> String {
+        let quote = self.quote;
+        let escaped = if self.backslash_escapes {
+            name.replace('\\', "\\\\").replace(quote, &format!("\\{quote}"))
+        } else {
+            name.replace(quote, &format!("{quote}{quote}"))
+        };
+        format!("{quote}{escaped}{quote}")
+    }
+
+    /// A column's name as SQL: bare where that is valid, so that the warehouse folds its case.
+    pub fn column(&self, name: &str) -> String {
+        let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_word {
+            self.quoted(name)
+        } else if !RESERVED.split_whitespace().any(|word| word.eq_ignore_ascii_case(name)) {
+            name.to_owned()
+        } else if self.folds_to_upper {
+            self.quoted(&name.to_uppercase())
+        } else {
+            self.quoted(name)
+        }
+    }
+}
+
+/// Puts `argument` into one of a warehouse's pieces of SQL.
+pub fn fill(sql: &str, argument: &str) -> String {
+    sql.replace("{}", argument)
+}
+
+const RESERVED: &str = include_str!("../scaffolds/warehouses/reserved.txt");
