@@ -4,11 +4,16 @@
 //!
 //! `files -> project -> expand -> lineage -> plan -> render -> changeset -> diff / apply`
 
+pub mod dbt;
 pub mod diagnostic;
 pub mod expand;
+pub mod facts;
 pub mod files;
+pub mod inspect;
 pub mod jinja;
 pub mod lineage;
 pub mod project;
+pub mod report;
+pub mod verify;
 pub mod warehouse;
 pub mod yaml;

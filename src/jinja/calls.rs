@@ -94,8 +94,8 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
                 resume = next;
             }
             (.., "ref") => {
-                let names = arguments(&tokens, at).into_iter().flat_map(|list| list.values);
-                let name = names.filter(|argument| argument.keyword.is_none()).last();
+                let mut names = arguments(&tokens, at).into_iter().flat_map(|list| list.values);
+                let name = names.rfind(|argument| argument.keyword.is_none());
                 calls.refs.extend(name.and_then(|argument| Some((argument.literal?, span.start))));
             }
             _ => calls.others.push((name.to_string(), span.start)),

@@ -1,0 +1,1 @@
+//! Gathers warehouse facts about the source tables.

@@ -1,0 +1,1 @@
+//! Time, bytes and cost of dbt runs, from their artifacts.

@@ -1,0 +1,1 @@
+//! The wheel, the hooks and the installs.

@@ -1,0 +1,1 @@
+//! Scratch projects, the binary and real dbt.
