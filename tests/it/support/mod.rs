@@ -1,1 +1,19 @@
-//! Scratch projects, the binary and real dbt.
+//! What the integration tests share: scratch projects, real dbt, and the engines that `scripts/engines` installs.
+//!
+//! ```ignore
+//! let project = Scratch::new(&[("models/sources.yml", SOURCES), ("models/orders.sql", ORDERS)]);
+//! project.sql("create schema erp; create table erp.orders as select range as id from range(50000)");
+//! project.thimble(&["init"]).ok().says("erp.orders");
+//! project.dbt(&["run", "--target", "sample"]).ok();
+//! assert!(project.count("sample_raw.sample_erp__orders") > 0);
+//! ```
+
+#![allow(dead_code, unused_imports)]
+
+mod engines;
+mod outcome;
+mod scratch;
+
+pub use engines::{engine, repository};
+pub use outcome::{Outcome, Run};
+pub use scratch::{PROFILES, PROJECT, Scratch};
