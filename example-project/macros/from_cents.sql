@@ -1,0 +1,3 @@
+{% macro from_cents(cents) -%}
+    round(({{ cents }}) / 100, 2)
+{%- endmacro %}

@@ -1,0 +1,6 @@
+select
+    id as plant_id,
+    genus,
+    cultivar,
+    hardiness_zone
+from {{ source('stock', 'plants') }}
