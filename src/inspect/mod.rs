@@ -1,1 +1,32 @@
-//! Gathers warehouse facts about the source tables.
+//! Gathers [`Facts`](crate::facts::Facts) about the source tables, from dbt's catalog or from the warehouse.
+
+mod catalog;
+
+pub use catalog::from_catalog;
+
+use crate::facts::TableKind;
+
+/// Rounds down to two digits, so that a table's growth seldom changes the committed facts, and a
+/// table stays on its side of any round limit.
+fn rounded(size: u64) -> u64 {
+    let unit = 10_u64.pow(size.checked_ilog10().unwrap_or(0).saturating_sub(1));
+    size - size % unit
+}
+
+/// Reads a warehouse's own word for what a relation is, such as `BASE TABLE`.
+fn kind(word: &str) -> Option<TableKind> {
+    let word = word.to_lowercase();
+    if word.contains("view") {
+        Some(TableKind::View)
+    } else if word.contains("external") || word.contains("foreign") {
+        Some(TableKind::External)
+    } else {
+        (!word.is_empty()).then_some(TableKind::Table)
+    }
+}
+
+#[test]
+fn rounding_keeps_a_table_on_its_side_of_a_round_limit() {
+    let sizes = [0, 7, 99, 9_999, 10_000, 10_999, 1_234_567];
+    assert_eq!(sizes.map(rounded), [0, 7, 99, 9_900, 10_000, 10_000, 1_200_000]);
+}

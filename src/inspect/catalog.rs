@@ -1,0 +1,102 @@
+//! Facts from the `catalog.json` that `dbt docs generate` writes.
+
+use std::fs;
+
+use camino::Utf8Path;
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::{kind, rounded};
+use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::facts::{Facts, Partition, TableFacts};
+use crate::project::Project;
+
+/// The adapters' names for one statistic.
+const ROWS: &[&str] = &["num_rows", "row_count", "rows"];
+const BYTES: &[&str] = &["num_bytes", "bytes", "size"];
+const PARTITION: &[&str] = &["partitioning_type"];
+
+/// What dbt-bigquery lists as the column of an external table.
+const UNKNOWN_COLUMN: &str = "<unknown>";
+
+/// The facts about each of the project's source tables that the catalog at `path` lists.
+pub fn from_catalog(path: &Utf8Path, project: &Project) -> Result<Facts> {
+    let bytes = fs::read(path).map_err(|error| Diagnostic::io("read", path, error))?;
+    let catalog: Catalog = serde_json::from_slice(&bytes).map_err(|error| {
+        Diagnostic::error("invalid-catalog", format!("this is not a catalog that dbt wrote: {error}"))
+            .at(Location::file(path))
+            .help("run `dbt docs generate` to write it again, or delete it")
+    })?;
+    let facts = project.tables.iter().filter_map(|table| {
+        let unique_id = format!("source.{}.{}", project.packages[table.package].name, table.id());
+        Some((table.id(), catalog.sources.get(&unique_id)?.facts()))
+    });
+    Ok(facts.collect())
+}
+
+#[derive(Deserialize)]
+struct Catalog {
+    sources: FxHashMap<String, Table>,
+}
+
+#[derive(Deserialize)]
+struct Table {
+    metadata: Metadata,
+    #[serde(default)]
+    columns: IndexMap<String, Column>,
+    #[serde(default)]
+    stats: FxHashMap<String, Statistic>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    r#type: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Column {
+    r#type: String,
+    index: i64,
+}
+
+#[derive(Deserialize)]
+struct Statistic {
+    value: Json,
+    include: bool,
+}
+
+impl Table {
+    fn facts(&self) -> TableFacts {
+        let partition = self.statistic(PARTITION).and_then(Json::as_str);
+        TableFacts {
+            kind: self.metadata.r#type.as_deref().and_then(kind),
+            rows: self.size(ROWS),
+            bytes: self.size(BYTES),
+            partition: partition.map(|column| Partition { column: column.to_owned(), ..Partition::default() }),
+            protected: Vec::new(),
+            columns: self.top_level_columns(),
+        }
+    }
+
+    fn statistic(&self, names: &[&str]) -> Option<&Json> {
+        names.iter().filter_map(|name| self.stats.get(*name)).find(|found| found.include).map(|found| &found.value)
+    }
+
+    /// Adapters write sizes as whole numbers, as fractions and as text.
+    fn size(&self, names: &[&str]) -> Option<u64> {
+        let value = self.statistic(names)?;
+        let size = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
+        (size >= 0.0).then(|| rounded(size as u64))
+    }
+
+    /// A catalog also lists each field of a struct, as `column.field`.
+    fn top_level_columns(&self) -> IndexMap<String, String> {
+        let is_field = |name: &str| name.split_once('.').is_some_and(|(column, _)| self.columns.contains_key(column));
+        let mut columns: Vec<_> =
+            self.columns.iter().filter(|(name, _)| *name != UNKNOWN_COLUMN && !is_field(name)).collect();
+        columns.sort_by_key(|(_, column)| column.index);
+        columns.into_iter().map(|(name, column)| (name.clone(), column.r#type.clone())).collect()
+    }
+}
