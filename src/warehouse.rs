@@ -68,6 +68,20 @@ pub struct Warehouse {
     /// Arguments of `config()`, one a line, that lay a sample out by its join keys.
     pub cluster: Option<String>,
     pub profile: ProfileKeys,
+    pub inspect: Inspection,
+}
+
+/// dbt Jinja that reads a source's metadata, for `scaffolds/inspect/table.sql`.
+///
+/// Rows name what they know of `kind`, `row_count`, `byte_count`, `partition_column`, `partition_required`
+/// and `partition_days` for the table, and of `column_name`, `data_type` and `is_protected` for one column.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Inspection {
+    /// A query for all tables of the `relation`'s schema, whose name is the SQL literal `schema`. Its rows have a `table_name`.
+    pub schema: String,
+    /// Adds to the `rows` of one `relation`, which start as those that `schema` found for it.
+    pub table: String,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]

@@ -22,3 +22,40 @@ cluster: "cluster_by=[<< columns[:4] | join(', ') >>]"
 profile:
   schema_key: dataset
   extra: "maximum_bytes_billed: 100000000000  # 100 GB: a larger build fails and costs nothing"
+inspect:
+  # A table's metadata comes from the API, for free. A wildcard has the size of all its shards, and the newest one's columns.
+  table: |
+    {% set shards = namespace(newest=relation.identifier) %}
+    {% if relation.identifier.endswith('*') %}
+        {% set found = run_query(
+            'select max(table_id) as newest, sum(row_count) as row_count, sum(size_bytes) as byte_count from '
+            ~ relation.replace_path(identifier='__TABLES__')
+            ~ " where starts_with(table_id, '" ~ dbt.escape_single_quotes(relation.identifier[:-1]) ~ "')"
+        )[0] %}
+        {% set shards.newest = found['newest'] %}
+        {% do rows.append(found) %}
+    {% endif %}
+    {% set table = shards.newest and adapter.get_bq_table(relation.replace_path(identifier=shards.newest)) %}
+    {% if table %}
+        {% set metadata = table.to_api_repr() %}
+        {% do rows.append({'kind': metadata.type}) %}
+        {% if metadata.type not in ['VIEW', 'EXTERNAL'] %}
+            {% do rows.append({'row_count': metadata.numRows, 'byte_count': metadata.numBytes}) %}
+        {% endif %}
+        {% set by_time = metadata.get('timePartitioning', {}) %}
+        {% if by_time or metadata.rangePartitioning %}
+            {% set days = {'HOUR': 1 / 24, 'DAY': 1, 'MONTH': 30, 'YEAR': 365}.get(by_time.type) %}
+            {% do rows.append({
+                'partition_column': by_time.get('field', '_PARTITIONTIME') if by_time else metadata.rangePartitioning.field,
+                'partition_required': metadata.requirePartitionFilter or by_time.requirePartitionFilter,
+                'partition_days': (days * metadata.numPartitions | int) | round(0, 'ceil') if days and metadata.numPartitions,
+            }) %}
+        {% endif %}
+        {% for field in table.schema %}
+            {% set described = tojson(field.to_api_repr()) %}
+            {% do rows.append({
+                'column_name': field.name, 'data_type': api.Column.create_from_field(field).data_type,
+                'is_protected': '/policyTags/' in described or '/dataPolicies/' in described,
+            }) %}
+        {% endfor %}
+    {% endif %}

@@ -10,3 +10,28 @@ text: "cast({} as text)"
 hash: "('x' || substr(md5({}), 1, 8))::bit(32)::bigint"
 distinct_recursion: true
 cluster: "indexes=[<% for expression in expressions %>{'columns': [<< expression >>]}<% if not loop.last %>, <% endif %><% endfor %>]"
+inspect:
+  # A partitioned table's size is that of its leaves.
+  schema: |
+    with tables as materialized (
+        select tables.oid, tables.relname, tables.relkind, sizes.*
+        from pg_class as tables
+        join pg_namespace on pg_namespace.oid = tables.relnamespace
+        cross join lateral (
+            select
+                sum(case when leaves.reltuples > 0 then leaves.reltuples::bigint else pg_stat_get_live_tuples(leaves.oid) end) as row_count,
+                sum(pg_table_size(leaves.oid)) as byte_count
+            from pg_class as leaves
+            where leaves.relkind <> 'p'
+                and leaves.oid in (select tables.oid union select relid from pg_partition_tree(tables.oid))
+        ) as sizes
+        where lower(nspname) = lower({{ schema }}) and tables.relkind in ('r', 'p', 'm', 'v', 'f')
+    )
+    select
+        relname::text as table_name, case relkind when 'v' then 'view' when 'f' then 'foreign' else 'table' end as kind,
+        row_count, byte_count, case when attnum = partattrs[0] then attname::text end as partition_column,
+        attname::text as column_name, format_type(atttypid, atttypmod) as data_type
+    from tables
+    join pg_attribute on attrelid = tables.oid and attnum > 0 and not attisdropped
+    left join pg_partitioned_table on partrelid = tables.oid
+    order by attnum

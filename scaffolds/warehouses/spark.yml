@@ -12,3 +12,31 @@ hash: "cast(conv(substr(md5({}), 1, 8), 16, 10) as bigint)"
 # A partition for each distinct timestamp would be one for each row.
 partition_types: [date]
 partition: "partition_by=[<< column >>]"
+inspect:
+  schema: |
+    {% if adapter.check_schema_exists(relation.database, relation.schema) %}
+        {% for table in run_query('show tables in ' ~ relation.without_identifier()) %}
+            {% do listing.append({'table_name': table[1]}) %}
+        {% endfor %}
+    {% endif %}
+  # The description lists the columns, and then sections whose headings start with `#`.
+  table: |
+    {% set sections = ['columns'] %}
+    {% for line in (run_query('describe table extended ' ~ relation) if rows else []) if line[0] and line[0] != '# col_name' %}
+        {% set name, value = line[0], line[1] %}
+        {% if name.startswith('# ') %}
+            {% do sections.append(name) %}
+        {% elif sections[-1] == 'columns' %}
+            {% do rows.append({'column_name': name, 'data_type': value}) %}
+        {% elif sections[-1] == '# Partition Information' %}
+            {% do rows.append({'partition_column': name}) %}
+        {% elif sections[-1] == '# Column Masks' %}
+            {% do rows.append({'column_name': name, 'is_protected': true}) %}
+        {% elif name == 'Type' %}
+            {% do rows.append({'kind': value}) %}
+        {% elif name == 'Statistics' %}
+            {% for size, unit in modules.re.findall('([0-9]+) (byte|row)s', value) %}
+                {% do rows.append({unit ~ '_count': size}) %}
+            {% endfor %}
+        {% endif %}
+    {% endfor %}

@@ -87,8 +87,7 @@ impl Table {
     /// Adapters write sizes as whole numbers, as fractions and as text.
     fn size(&self, names: &[&str]) -> Option<u64> {
         let value = self.statistic(names)?;
-        let size = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
-        (size >= 0.0).then(|| rounded(size as u64))
+        rounded(value.as_f64().or_else(|| value.as_str()?.parse().ok())? as u64)
     }
 
     /// A catalog also lists each field of a struct, as `column.field`.
