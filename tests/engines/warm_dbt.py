@@ -3,7 +3,7 @@
 Imports take most of a short dbt run. Each call still gets a process of its own, with the
 caller's arguments, folder, environment and standard streams.
 
-Usage: warm_dbt.py SOCKET. Prints a line when it is ready, and ends when its input closes.
+Usage: warm_dbt.py SOCKET ADAPTER. Prints a line when it is ready, and ends when its input closes.
 """
 
 import atexit
@@ -15,13 +15,12 @@ import select
 import signal
 import socket
 import sys
-import traceback
 
-MODULES = ["dbt.cli.main", "dbt.adapters.duckdb", "dbt.task.build", "dbt.task.list", "dbt.task.show"]
+MODULES = ["dbt.cli.main", "dbt.task.build", "dbt.task.list", "dbt.task.show"]
 
 
 def main() -> None:
-    for module in MODULES:
+    for module in [*MODULES, f"dbt.adapters.{sys.argv[2]}"]:
         importlib.import_module(module)
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -61,9 +60,7 @@ def run() -> int:
         importlib.import_module("dbt.cli.main").cli()
     except SystemExit as end:
         return int(end.code or 0)
-    except Exception:
-        traceback.print_exc()
-    return 2
+    return 0
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-//! Finds the installed engines, and keeps one dbt warm for the whole test run.
+//! Finds the installed engines, and keeps dbt warm for the whole test run.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
+use std::process::{self, Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -21,23 +22,32 @@ pub fn engine(environment: &str, program: &str) -> Utf8PathBuf {
     path
 }
 
-/// Where `tests/engines/bin/dbt` reaches a dbt that has done its imports.
-pub fn warm_dbt_socket() -> &'static Utf8Path {
-    // The server ends when its input closes, which is when this process does.
-    static SERVER: LazyLock<(Utf8PathBuf, Child)> = LazyLock::new(|| {
-        let socket = env::temp_dir().join(format!("thimble-dbt-{:x}.sock", fastrand::u64(..)));
-        let mut server = Command::new(engine("core", "python"))
-            .arg(repository("tests/engines/warm_dbt.py"))
-            .arg(&socket)
-            .env_clear()
-            .envs([("DO_NOT_TRACK", "1"), ("PYTHONUTF8", "1")])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let ready = BufReader::new(server.stdout.take().unwrap()).lines().next();
-        assert!(ready.is_some(), "warm_dbt.py did not start");
-        (socket.try_into().unwrap(), server)
-    });
-    &SERVER.0
+/// The environment that has dbt with `adapter`.
+pub fn environment_of(adapter: &str) -> &str {
+    if ["snowflake", "spark"].contains(&adapter) { adapter } else { "core" }
+}
+
+/// Where `tests/engines/bin/dbt` reaches a dbt that has done its imports, those of `adapter` among them.
+pub fn warm_dbt_socket(adapter: &'static str) -> Utf8PathBuf {
+    // A server ends when its input closes, which is when this process does.
+    static SERVERS: Mutex<BTreeMap<&str, (Utf8PathBuf, Child)>> = Mutex::new(BTreeMap::new());
+    let mut servers = SERVERS.lock().unwrap_or_else(PoisonError::into_inner);
+    servers.entry(adapter).or_insert_with(|| start_warm_dbt(adapter)).0.clone()
+}
+
+fn start_warm_dbt(adapter: &str) -> (Utf8PathBuf, Child) {
+    let socket = env::temp_dir().join(format!("thimble-{}-{adapter}-{:x}.sock", process::id(), fastrand::u32(..)));
+    let mut server = Command::new(engine(environment_of(adapter), "python"))
+        .arg(repository("tests/engines/warm_dbt.py"))
+        .arg(&socket)
+        .arg(adapter)
+        .env_clear()
+        .envs([("DO_NOT_TRACK", "1"), ("PYTHONUTF8", "1")])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let ready = BufReader::new(server.stdout.take().unwrap()).lines().next();
+    assert!(ready.is_some(), "warm_dbt.py did not start");
+    (socket.try_into().unwrap(), server)
 }

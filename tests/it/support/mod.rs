@@ -13,7 +13,9 @@
 mod engines;
 mod outcome;
 mod scratch;
+mod servers;
 
 pub use engines::{engine, repository};
 pub use outcome::{Outcome, Run};
 pub use scratch::{PROFILES, PROJECT, Scratch};
+pub use servers::Server;

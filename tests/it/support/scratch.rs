@@ -34,6 +34,8 @@ pub struct Scratch {
     pub root: Utf8PathBuf,
     /// An empty folder beside the project, which commands get as `HOME`.
     pub home: Utf8PathBuf,
+    /// The adapter that its profile uses, which decides the dbt to run.
+    pub adapter: &'static str,
     _folder: TempDir,
 }
 
@@ -70,7 +72,7 @@ impl Scratch {
         if keep {
             eprintln!("keeping {root}");
         }
-        Self { root, home, _folder: folder }
+        Self { root, home, adapter: "duckdb", _folder: folder }
     }
 
     pub fn path(&self, path: &str) -> Utf8PathBuf {
@@ -127,7 +129,7 @@ impl Scratch {
         command.envs(variables.iter().copied()).args(arguments).run()
     }
 
-    /// Runs real dbt, which has the DuckDB, Postgres and BigQuery adapters.
+    /// Runs real dbt.
     #[track_caller]
     pub fn dbt(&self, arguments: &[&str]) -> Outcome {
         self.dbt_with(&[], arguments)
@@ -154,6 +156,17 @@ impl Scratch {
         self.sql(&format!("select count(*) as n from {rest}"))[0]["n"].as_u64().unwrap()
     }
 
+    /// Runs queries through dbt, so on any warehouse, and gives the rows of each with every value as text.
+    #[track_caller]
+    pub fn queries<const N: usize>(&self, queries: [&str; N]) -> [Vec<BTreeMap<String, String>>; N] {
+        let script = include_str!("../../engines/queries.sql");
+        let input = serde_json::to_string(&queries[..]).unwrap();
+        let outcome = self.dbt_with(&[("QUERIES", &input)], &["compile", "--quiet", "--inline", script]).ok();
+        let answers = outcome.stdout.lines().filter_map(|line| line.strip_prefix("rows: "));
+        let answers: Vec<_> = answers.map(|rows| serde_json::from_str(rows).unwrap()).collect();
+        answers.try_into().unwrap_or_else(|_| panic!("expected {N} answers\n{outcome}"))
+    }
+
     /// Any program, set up to run in the project. Finish it with [`Run::run`].
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
@@ -163,6 +176,7 @@ impl Scratch {
         }
         command.current_dir(&self.root).env("HOME", &self.home).env_remove("NO_COLOR");
         command.envs([("DO_NOT_TRACK", "1"), ("DBT_USE_COLORS", "false")]);
+        command.envs([("SPARK_LOCAL_IP", "127.0.0.1"), ("SPARK_LOCAL_HOSTNAME", "localhost")]);
         command
     }
 
@@ -171,7 +185,7 @@ impl Scratch {
         let folders = [repository("tests/engines/bin"), engine("core", "")];
         let path = format!("{}:{}:{}", folders[0], folders[1], env::var("PATH").unwrap());
         let mut command = self.command(program);
-        command.env("PATH", path).env("WARM_DBT_SOCKET", warm_dbt_socket());
+        command.env("PATH", path).env("WARM_DBT_SOCKET", warm_dbt_socket(self.adapter));
         command
     }
 }

@@ -1,0 +1,133 @@
+//! The warehouses that the tests start: each on a free loopback port, empty, and gone when dropped.
+
+use std::fs::{self, File};
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::thread::sleep;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::{Run, Scratch, engine, repository};
+
+const NOBODY: u32 = 65534;
+
+pub struct Server {
+    adapter: &'static str,
+    /// The keys of a profile's output, apart from `type` and `schema`.
+    connection: String,
+    process: Option<Child>,
+    folder: TempDir,
+}
+
+impl Server {
+    pub fn duckdb() -> Self {
+        Self::new("duckdb", "path: warehouse.duckdb".into())
+    }
+
+    /// Spark runs inside dbt's process, and keeps its tables in the project folder.
+    pub fn spark() -> Self {
+        let settings = "spark.ui.enabled: 'false', spark.sql.shuffle.partitions: '2', spark.driver.host: 127.0.0.1, \
+                        spark.master: 'local[2]', spark.sql.sources.default: parquet";
+        Self::new("spark", format!("method: session, host: localhost, server_side_parameters: {{{settings}}}"))
+    }
+
+    /// Needs `initdb` and `postgres` on `PATH`, where `scripts/test` puts them.
+    pub fn postgres() -> Self {
+        let port = free_port();
+        let server =
+            Self::new("postgres", format!("host: 127.0.0.1, port: {port}, user: dbt, password: '', dbname: postgres"));
+        let folder = server.folder.path().to_owned();
+        // Postgres refuses to run as root.
+        let is_root = folder.metadata().unwrap().uid() == 0;
+        let command = |program: &str| {
+            let mut command = Command::new(program);
+            if is_root {
+                chown(&folder, Some(NOBODY), Some(NOBODY)).unwrap();
+                command.uid(NOBODY).gid(NOBODY);
+            }
+            command.current_dir(&folder).args(["-D", "data"]);
+            command
+        };
+        command("initdb")
+            .args(["--auth=trust", "--username=dbt", "--no-sync", "--no-locale", "--encoding=UTF8"])
+            .run()
+            .ok();
+        let mut postgres = command("postgres");
+        postgres.args(["-F", "-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]);
+        server.start(postgres, |log| log.contains("ready to accept connections"))
+    }
+
+    pub fn bigquery() -> Self {
+        let port = free_port();
+        let login = "method: oauth-secrets, token: dummy, project: test-project, job_retries: 0";
+        let server = Self::new("bigquery", format!("{login}, api_endpoint: 'http://127.0.0.1:{port}'"));
+        let mut emulator = Command::new(engine("bigquery", "python"));
+        emulator.arg(repository("tests/engines/bigquery_emulator.py"));
+        emulator.args(["--rest-port", &port.to_string(), "--grpc-port", &free_port().to_string()]);
+        server.start(emulator, |_| listens(port))
+    }
+
+    pub fn snowflake() -> Self {
+        let port = free_port();
+        let login = "account: fakesnow, user: fake, password: snow, database: db, warehouse: wh";
+        let address = format!("host: 127.0.0.1, port: {port}, protocol: http, platform_detection_timeout_seconds: 0");
+        let mut fakesnow = Command::new(engine("snowflake", "fakesnow"));
+        fakesnow.args(["--server", "--host", "127.0.0.1", "--port", &port.to_string()]);
+        Self::new("snowflake", format!("{login}, {address}")).start(fakesnow, |_| listens(port))
+    }
+
+    /// Points the targets `dev`, `prod` and `sample` of the profile `shop` at this server.
+    pub fn connect(&self, mut project: Scratch) -> Scratch {
+        let Self { adapter, connection, .. } = self;
+        let outputs = [("dev", "dev"), ("prod", "analytics"), ("sample", "sample_raw")]
+            .map(|(target, schema)| format!("    {target}: {{type: {adapter}, schema: {schema}, {connection}}}\n"));
+        project.write("profiles.yml", format!("shop:\n  target: dev\n  outputs:\n{}", outputs.concat()));
+        project.adapter = adapter;
+        project
+    }
+
+    fn new(adapter: &'static str, connection: String) -> Self {
+        Self { adapter, connection, process: None, folder: tempfile::tempdir().unwrap() }
+    }
+
+    /// Waits until the server `is_ready`, which is given its log so far.
+    fn start(mut self, mut command: Command, is_ready: impl Fn(&str) -> bool) -> Self {
+        let path = self.folder.path().join("server.log");
+        let log = File::create(&path).unwrap();
+        command.current_dir(&self.folder).env("HOME", self.folder.path()).stdout(log.try_clone().unwrap()).stderr(log);
+        let process = self.process.insert(command.spawn().unwrap());
+        for _ in 0..1200 {
+            if is_ready(&fs::read_to_string(&path).unwrap()) {
+                return self;
+            }
+            if process.try_wait().unwrap().is_some() {
+                break;
+            }
+            sleep(Duration::from_millis(100));
+        }
+        panic!("{} did not start:\n{}", self.adapter, fs::read_to_string(&path).unwrap());
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // An interrupt, unlike a kill, lets Postgres stop its workers and free its shared memory.
+        if let Some(process) = &mut self.process
+            && process.try_wait().is_ok_and(|status| status.is_none())
+        {
+            let _ = Command::new("sh").args(["-c", &format!("kill -INT {}", process.id())]).status();
+            let _ = process.wait();
+        }
+    }
+}
+
+fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr()).unwrap().port()
+}
+
+fn listens(port: u16) -> bool {
+    TcpStream::connect(("127.0.0.1", port)).is_ok()
+}
