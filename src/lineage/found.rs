@@ -1,9 +1,10 @@
 //! What the SQL and the declarations show about source tables.
 
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Location;
-use crate::project::{NodeId, TableId};
+use crate::project::{NodeId, Relation, TableId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Lineage {
@@ -70,7 +71,7 @@ pub struct UntracedJoin {
     pub evidence: Location,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DateType {
     Date,
@@ -79,7 +80,7 @@ pub enum DateType {
 }
 
 /// What makes a column a table's date, the strongest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DateOrigin {
     /// `date` in `thimble.yml`.
@@ -125,4 +126,29 @@ pub struct PseudoColumn {
     pub table: TableId,
     pub name: String,
     pub evidence: Location,
+}
+
+/// The days to which a condition limits one column.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DateBound {
+    /// Spelled as in [`Expression::columns`].
+    pub column: String,
+    pub from: Option<Date>,
+    /// Excluded.
+    pub to: Option<Date>,
+    /// It starts so many days before the present, as in `day >= current_date - 30`.
+    pub last_days: Option<u32>,
+}
+
+/// What a hand-written sample model keeps of the one source table that it selects from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SampleShape {
+    pub table: TableId,
+    /// It has a `tablesample`, `sample` or `using sample` clause, or filters at random.
+    pub random: bool,
+    pub bounds: Vec<DateBound>,
+    /// The relations that it joins or semi-joins to.
+    pub follows: Vec<Relation>,
+    /// The line of the node's file that reads `table`.
+    pub line: usize,
 }

@@ -1,0 +1,150 @@
+//! Merges all that shows one pair of keys into one join, and decides which side is the parent.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::keys::{Keys, TracedKey, Uniqueness};
+use super::links::{Basis, Link};
+use super::naming::{Claim, looks_like_date};
+use super::{DateColumn, Join, JoinKind, Side};
+use crate::diagnostic::Location;
+use crate::project::TableId;
+
+/// A pair of keys. Its sides are numbered 0 and 1.
+struct Merged {
+    tables: [TableId; 2],
+    atoms: [Vec<String>; 2],
+    /// Some query groups the side by its key.
+    grouped: [bool; 2],
+    /// The child of a declared relationship whose parent has the source's own rows.
+    declared_child: Option<usize>,
+    /// Each place that shows the pair, with the side that it starts from.
+    evidence: Vec<(Basis, Location, usize)>,
+    on_date: bool,
+    /// A table is joined to itself, and some part of the key is the same on both sides.
+    shares_part: bool,
+}
+
+/// The side that is `from`, and the kind.
+type Direction = (usize, JoinKind);
+
+pub fn joins(links: Vec<Link>, keys: &Keys, dates: &[DateColumn]) -> Vec<Join> {
+    let dates = dates.iter().filter(|date| date.value.bare).map(|date| (date.table, date.value.sql.as_str())).collect();
+    let mut merged = BTreeMap::new();
+    links.into_iter().for_each(|link| merge(&mut merged, link, &dates));
+    merged.values_mut().for_each(|pair| pair.evidence.sort());
+    let decided: Vec<_> = merged.values().map(|pair| pair.by_uniqueness(keys)).collect();
+    let children: FxHashSet<_> = (merged.values().zip(&decided))
+        .filter_map(|(pair, child)| {
+            child.filter(|&child| !pair.is_unique(child, keys)).map(|child| (pair.tables[child], &pair.atoms[child]))
+        })
+        .collect();
+    let join = |((sides, pair), child): ((&[Side; 2], &Merged), Option<usize>)| {
+        let (from, kind) = child.map_or_else(|| pair.by_shape(keys, &children), |child| (child, JoinKind::Parent));
+        let is_self = pair.tables[0] == pair.tables[1];
+        if is_self && kind != JoinKind::Parent && (pair.on_date || pair.shares_part) {
+            return None;
+        }
+        let mut seen = FxHashSet::default();
+        let evidence = pair.evidence.iter().map(|(_, location, _)| location).filter(|location| seen.insert(*location));
+        let (from, to) = (sides[from].clone(), sides[1 - from].clone());
+        Some(Join { from, to, kind, on_date: pair.on_date, evidence: evidence.cloned().collect() })
+    };
+    let mut joins: Vec<_> = merged.iter().zip(decided).filter_map(join).collect();
+    joins.sort_by(|a, b| (&a.from, &a.to).cmp(&(&b.from, &b.to)));
+    joins
+}
+
+fn merge(merged: &mut BTreeMap<[Side; 2], Merged>, link: Link, dates: &FxHashSet<(TableId, &str)>) {
+    let parts = || link.from.parts.iter().zip(&link.to.parts);
+    let shared = parts().filter(|(a, b)| a.table == b.table && a.part.atoms == b.part.atoms).count();
+    if shared == link.from.parts.len() {
+        return;
+    }
+    let (straight, crossed) = (sides(&link.from, &link.to), sides(&link.to, &link.from));
+    let (start, sides, traced) =
+        if straight <= crossed { (0, straight, [&link.from, &link.to]) } else { (1, crossed, [&link.to, &link.from]) };
+    let is_date = |origin: &super::origins::Origin| {
+        origin.part.is_date
+            || dates.contains(&(origin.table, origin.part.expression.sql.as_str()))
+            || origin.part.atoms.iter().all(|atom| looks_like_date(atom))
+    };
+    let pair = merged.entry(sides).or_insert_with(|| Merged {
+        tables: traced.map(|key| key.table),
+        atoms: traced.map(TracedKey::atoms),
+        grouped: [false; 2],
+        declared_child: None,
+        evidence: Vec::new(),
+        on_date: parts().all(|(a, b)| is_date(a) || is_date(b)),
+        shares_part: shared > 0,
+    });
+    for (grouped, key) in pair.grouped.iter_mut().zip(traced) {
+        *grouped |= key.parts.iter().all(|origin| origin.route.grouped);
+    }
+    if link.basis == Basis::Declared && !link.to.parts.iter().any(|origin| origin.route.merged) {
+        pair.declared_child.get_or_insert(start);
+    }
+    pair.evidence.push((link.basis, link.location, start));
+}
+
+/// The two sides, with their parts in the order of the first's.
+fn sides(first: &TracedKey, second: &TracedKey) -> [Side; 2] {
+    let mut parts: Vec<_> = first.expressions().into_iter().zip(second.expressions()).collect();
+    parts.sort();
+    let (own, other) = parts.into_iter().unzip();
+    [Side { table: first.table, key: own }, Side { table: second.table, key: other }]
+}
+
+impl Merged {
+    /// The child, where declarations or names show that the other side has one row for each key.
+    fn by_uniqueness(&self, keys: &Keys) -> Option<usize> {
+        let [first, second] = [0, 1].map(|side| self.uniqueness(side, keys));
+        let one_to_one = first == second || first.min(second) >= Uniqueness::Named(Claim::Identity);
+        match self.declared_child {
+            Some(child) => Some(child),
+            None if first.max(second) == Uniqueness::Named(Claim::None) => None,
+            None if one_to_one => Some(self.start()),
+            None => Some(usize::from(first > second)),
+        }
+    }
+
+    fn uniqueness(&self, side: usize, keys: &Keys) -> Uniqueness {
+        let other = 1 - side;
+        let is_named_by_other = self.tables[0] != self.tables[1]
+            && matches!(&self.atoms[other][..], [atom] if keys.names.refers(self.tables[other], atom, self.tables[side]));
+        let named = Uniqueness::Named(if is_named_by_other { Claim::Abbreviation } else { Claim::None });
+        keys.uniqueness(self.tables[side], &self.atoms[side]).max(named)
+    }
+
+    fn is_unique(&self, side: usize, keys: &Keys) -> bool {
+        keys.uniqueness(self.tables[side], &self.atoms[side]) >= Uniqueness::Named(Claim::Identity)
+    }
+
+    fn by_shape(&self, keys: &Keys, children: &FxHashSet<(TableId, &Vec<String>)>) -> Direction {
+        let refers_to_third = [0, 1].map(|side| {
+            let (table, atoms) = (self.tables[side], &self.atoms[side]);
+            children.contains(&(table, atoms)) || matches!(&atoms[..], [atom] if keys.names.is_foreign(table, atom))
+        });
+        let identity =
+            [0, 1].map(|side| keys.is_identity(self.tables[side], &self.atoms[side]) && !refers_to_third[side]);
+        let repeats = [0, 1].map(|side| self.grouped[side] || keys.repeats(self.tables[side], &self.atoms[side]));
+        match (identity, repeats) {
+            ([true, true], _) => (self.start(), JoinKind::Parent),
+            ([first, second], _) if first || second => (usize::from(first), JoinKind::Parent),
+            _ if refers_to_third.contains(&true) => (self.start(), JoinKind::Lookup),
+            (_, [true, true]) => (self.start(), JoinKind::Lookup),
+            (_, [first, second]) if (first || second) && !self.on_date => (usize::from(second), JoinKind::Parent),
+            _ if self.evidence[0].0 < Basis::Inner || repeats.contains(&true) => (self.start(), JoinKind::Lookup),
+            _ => (self.start(), JoinKind::Unknown),
+        }
+    }
+
+    /// The side that most of the strongest evidence starts from.
+    fn start(&self) -> usize {
+        let (basis, _, first) = self.evidence[0];
+        let strongest = || self.evidence.iter().filter(|evidence| evidence.0 == basis);
+        let agreeing = strongest().filter(|evidence| evidence.2 == first).count();
+        if 2 * agreeing >= strongest().count() { first } else { 1 - first }
+    }
+}

@@ -1,0 +1,121 @@
+//! Tells a select's joins from its equalities that only narrow what is joined already.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::keys::{Keys, TracedKey};
+use super::links::{Draft, Link};
+use super::naming::{looks_like_date, looks_like_key};
+use super::values::InputId;
+use crate::project::Project;
+
+/// A draft, and how well it would serve as the join of its two inputs.
+struct Rated {
+    draft: Draft,
+    has_parent: bool,
+    is_keylike: bool,
+    on_date: bool,
+}
+
+pub fn joins(drafts: Vec<Draft>, keys: &Keys) -> Vec<Link> {
+    let mut parents = Parents::default();
+    let mut rated: Vec<_> = drafts.into_iter().map(|draft| rate(draft, keys, &mut parents)).collect();
+    rated.sort_by_key(|rated| {
+        (rated.draft.in_arm, !rated.is_keylike, rated.on_date, Reverse(rated.draft.link.from.parts.len()))
+    });
+    let mut kept: Vec<Rated> = Vec::new();
+    let mut by_reading: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
+    for candidate in rated {
+        let link = &candidate.draft.link;
+        let readings = [reading(&link.from), reading(&link.to)];
+        let mut rivals = readings.iter().filter_map(|reading| by_reading.get(reading)).flatten();
+        if candidate.has_parent || !(parents.fix_both(link) || rivals.any(|&rival| kept[rival].replaces(&candidate))) {
+            readings.into_iter().for_each(|reading| by_reading.entry(reading).or_default().push(kept.len()));
+            kept.push(candidate);
+        }
+    }
+    kept.into_iter().map(|rated| rated.draft.link).collect()
+}
+
+fn rate(draft: Draft, keys: &Keys, parents: &mut Parents) -> Rated {
+    let Link { from, to, .. } = &draft.link;
+    let mut has_parent = false;
+    for (child, parent) in [(from, to), (to, from)].into_iter().filter(|(_, parent)| keys.is_unique(parent)) {
+        has_parent = true;
+        if !draft.in_arm {
+            parents.add(child, parent);
+        }
+    }
+    let atoms = || from.parts.iter().chain(&to.parts).flat_map(|origin| &origin.part.atoms);
+    let is_keylike = atoms().any(|atom| looks_like_key(atom));
+    let on_date = atoms().all(|atom| looks_like_date(atom));
+    Rated { draft, has_parent, is_keylike, on_date }
+}
+
+impl Rated {
+    /// Whether `other` is the part of the same join's key that comes from a third table.
+    fn replaces(&self, other: &Self) -> bool {
+        let inputs = |link: &Link| (input(&link.from), input(&link.to));
+        let (own, draft) = (&self.draft, &other.draft);
+        let is_same_join =
+            (own.clause.is_some() && own.clause == draft.clause) || inputs(&own.link) == inputs(&draft.link);
+        let is_other_branch = own.comparisons.iter().any(|comparison| draft.comparisons.contains(comparison));
+        let is_further_key = self.has_parent && other.is_keylike && !draft.in_arm;
+        is_same_join && !own.in_arm && !is_other_branch && !is_further_key
+    }
+}
+
+/// For each reading and each input that is joined as a parent, the inputs that refer to it.
+#[derive(Default)]
+struct Parents {
+    of_reading: FxHashMap<u64, FxHashSet<InputId>>,
+    of_input: FxHashMap<InputId, FxHashSet<InputId>>,
+}
+
+impl Parents {
+    fn add(&mut self, child: &TracedKey, parent: &TracedKey) {
+        if let (Some(child), Some(input)) = (input(child), input(parent)) {
+            self.of_reading.entry(reading(parent)).or_default().insert(child);
+            self.of_input.entry(input).or_default().insert(child);
+        }
+    }
+
+    /// Whether a row of some input fixes the rows on both sides, as an order line fixes both its
+    /// customer and its supplier.
+    fn fix_both(&self, link: &Link) -> bool {
+        !self.fixed_by(&link.from).is_disjoint(&self.fixed_by(&link.to))
+    }
+
+    fn fixed_by(&self, key: &TracedKey) -> FxHashSet<InputId> {
+        let mut found: FxHashSet<_> = input(key).into_iter().collect();
+        let mut pending: Vec<_> = self.of_reading.get(&reading(key)).into_iter().flatten().collect();
+        while let Some(child) = pending.pop() {
+            if found.insert(*child) {
+                pending.extend(self.of_input.get(child).into_iter().flatten());
+            }
+        }
+        found
+    }
+}
+
+/// Unions of like tables from several sources are joined with a constant that names the source. So
+/// a table that meets one of its own source does not meet those of the others.
+pub fn keep_within_sources(drafts: &mut Vec<Draft>, project: &Project) {
+    let is_within = |link: &Link| project.tables[link.from.table].source == project.tables[link.to.table].source;
+    let within = drafts.iter().filter(|draft| is_within(&draft.link));
+    let paired: FxHashSet<_> = within
+        .flat_map(|draft| [&draft.link.from, &draft.link.to].map(|key| (draft.comparisons[0], reading(key))))
+        .collect();
+    drafts.retain(|Draft { link, comparisons, .. }| {
+        is_within(link) || ![&link.from, &link.to].iter().all(|key| paired.contains(&(comparisons[0], reading(key))))
+    });
+}
+
+fn reading(key: &TracedKey) -> u64 {
+    key.parts[0].route.instance
+}
+
+fn input(key: &TracedKey) -> Option<InputId> {
+    key.parts[0].route.input
+}

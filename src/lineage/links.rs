@@ -1,0 +1,202 @@
+//! Finds the joins that each select and each declared relationship shows.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::UntracedJoin;
+use super::filters;
+use super::keys::{Keys, TracedKey};
+use super::outline::{Attachment, BlockId, Comparison, Select, selects};
+use super::pairs::{Pair, pairs};
+use super::resolve::Resolver;
+use super::values::{InputId, ValueId};
+use crate::diagnostic::Location;
+
+/// Two keys that one place in the project compares.
+#[derive(Debug)]
+pub struct Link {
+    /// The child of a relationship, or the side that a query starts from.
+    pub from: TracedKey,
+    pub to: TracedKey,
+    pub basis: Basis,
+    pub location: Location,
+}
+
+/// The strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    Declared,
+    /// The query keeps or tests each row of `from`, and looks up `to` for it.
+    Preserved,
+    Inner,
+}
+
+/// A link within its select, before those that only filter are dropped.
+pub struct Draft {
+    pub link: Link,
+    /// The positions of the comparisons that it comes from.
+    pub comparisons: Vec<usize>,
+    pub clause: Option<usize>,
+    pub in_arm: bool,
+}
+
+type Drafts = IndexMap<(usize, u64, u64, (usize, usize)), Draft, FxBuildHasher>;
+
+/// A comparison between two inputs, with the one that the query starts from on the left.
+struct Meeting {
+    left: ValueId,
+    right: ValueId,
+    inputs: Option<(InputId, InputId)>,
+    basis: Basis,
+    location: Location,
+}
+
+pub fn find(resolver: &mut Resolver, keys: &Keys) -> (Vec<Link>, Vec<UntracedJoin>) {
+    let (mut links, mut untraced) = (declared(resolver), Vec::new());
+    for (id, select) in selects(resolver.outlines).filter(|(_, select)| !select.comparisons.is_empty()) {
+        let mut drafts = Drafts::default();
+        let (mut connected, mut loose, mut is_tagged) = (Connected::default(), Vec::new(), false);
+        for (index, comparison) in select.comparisons.iter().enumerate() {
+            let Some(meeting) = meeting(resolver, id, select, comparison) else { continue };
+            let writer = resolver.writer();
+            let parts = if comparison.equal { pairs(writer, meeting.left, meeting.right) } else { Vec::new() };
+            let has_no_source = || writer.tables(meeting.left).is_empty() || writer.tables(meeting.right).is_empty();
+            let is_generated = comparison.equal && parts.is_empty() && has_no_source();
+            is_tagged |= is_generated;
+            if parts.is_empty() && !is_generated {
+                loose.push(meeting);
+                continue;
+            }
+            connected.join(meeting.inputs);
+            for pair in parts.into_iter().flatten() {
+                add(&mut drafts, pair, index, Some(comparison), meeting.basis, &meeting.location);
+            }
+        }
+        let mut drafts: Vec<_> = drafts.into_values().collect();
+        if is_tagged {
+            filters::keep_within_sources(&mut drafts, resolver.catalog.project);
+        }
+        links.extend(filters::joins(drafts, keys));
+        for meeting in loose {
+            if !connected.has(meeting.inputs) {
+                let found = untraced_join(resolver, &meeting);
+                connected.join(meeting.inputs.filter(|_| found.is_some()));
+                untraced.extend(found);
+            }
+        }
+    }
+    untraced.sort_by(|a, b| (&a.left, &a.right, &a.evidence).cmp(&(&b.left, &b.right, &b.evidence)));
+    untraced.dedup_by(|a, b| (&a.left, &a.right) == (&b.left, &b.right));
+    (links, untraced)
+}
+
+fn declared(resolver: &mut Resolver) -> Vec<Link> {
+    let mut links = Vec::new();
+    for relationship in &resolver.catalog.project.relationships {
+        let mut drafts = Drafts::default();
+        for (index, (child, parent)) in relationship.child_columns.iter().zip(&relationship.parent_columns).enumerate()
+        {
+            let child = resolver.declared(relationship.child, child);
+            let parent = resolver.declared(relationship.parent, parent);
+            for pair in pairs(resolver.writer(), child, parent).into_iter().flatten() {
+                add(&mut drafts, pair, index, None, Basis::Declared, &relationship.location);
+            }
+        }
+        links.extend(drafts.into_values().map(|draft| draft.link));
+    }
+    links
+}
+
+/// Equalities between the same two readings of tables make one composite key.
+fn add(drafts: &mut Drafts, pair: Pair, index: usize, comparison: Option<&Comparison>, basis: Basis, at: &Location) {
+    let Pair { left, right, variant } = pair;
+    let (clause, arm) = comparison.map_or((None, 0), |comparison| (comparison.clause, comparison.arm));
+    // A source's own relationship has no route to tell its tables apart by.
+    let instance = |origin: &super::origins::Origin| origin.route.instance.wrapping_add(origin.table as u64);
+    let draft = drafts.entry((arm, instance(&left), instance(&right), variant)).or_insert_with(|| {
+        let [from, to] = [left.table, right.table].map(|table| TracedKey { table, parts: Vec::new() });
+        Draft {
+            link: Link { from, to, basis, location: at.clone() },
+            comparisons: Vec::new(),
+            clause,
+            in_arm: arm != 0,
+        }
+    });
+    draft.comparisons.push(index);
+    let Link { from, to, .. } = &mut draft.link;
+    let mut known = from.parts.iter().zip(&to.parts);
+    if !known.any(|(a, b)| a.part.expression == left.part.expression && b.part.expression == right.part.expression) {
+        from.parts.push(left);
+        to.parts.push(right);
+    }
+}
+
+/// `None` where the comparison looks at one input only.
+fn meeting(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &Comparison) -> Option<Meeting> {
+    let mut values = [&comparison.left, &comparison.right].map(|term| resolver.value(term, None));
+    let inputs = |resolver: &Resolver, values: [ValueId; 2]| values.map(|value| resolver.values.input(value));
+    let has_comma = select.inputs.iter().skip(1).any(|input| input.attachment == Attachment::Cross);
+    let is_meant_to_join = comparison.clause.is_some() || has_comma || select.outer.is_some();
+    for (side, term) in [(1, &comparison.right), (0, &comparison.left)] {
+        let placed = inputs(resolver, values);
+        if comparison.equal && is_meant_to_join && (placed[side].is_none() || placed[0] == placed[1]) {
+            values[side] = resolver.value(term, placed[1 - side].or(Some(InputId { select: id, index: usize::MAX })));
+        }
+    }
+    let location =
+        Location::new(&resolver.catalog.project.nodes[id.node].file.path, comparison.left.first_column()?.line);
+    let [Some(mut first), Some(mut second)] = inputs(resolver, values) else {
+        let [left, right] = values;
+        return comparison.clause.map(|_| Meeting { left, right, inputs: None, basis: Basis::Inner, location });
+    };
+    if first > second {
+        values.swap(0, 1);
+        (first, second) = (second, first);
+    }
+    let attachment = resolver.select(second.select)?.inputs[second.index].attachment;
+    let basis = match attachment {
+        _ if first == second => return None,
+        _ if first.select != second.select => Basis::Preserved,
+        Attachment::Left | Attachment::Right | Attachment::Subquery => Basis::Preserved,
+        Attachment::Cross | Attachment::Inner => Basis::Inner,
+    };
+    if attachment == Attachment::Right && first.select == second.select {
+        values.swap(0, 1);
+    }
+    Some(Meeting { left: values[0], right: values[1], inputs: Some((first, second)), basis, location })
+}
+
+fn untraced_join(resolver: &Resolver, meeting: &Meeting) -> Option<UntracedJoin> {
+    let [left, right] = [meeting.left, meeting.right].map(|value| resolver.writer().tables(value));
+    let only = |own: &BTreeSet<_>, other| own.difference(other).copied().collect::<Vec<_>>();
+    let (left, right) = match (only(&left, &right), only(&right, &left)) {
+        // Neither column could be placed, so each may be from any of the tables.
+        (own, other) if meeting.inputs.is_none() && own.is_empty() && other.is_empty() && left.len() == 2 => {
+            (left.first().copied().into_iter().collect(), left.last().copied().into_iter().collect())
+        }
+        sides => sides,
+    };
+    (!left.is_empty() && !right.is_empty()).then(|| UntracedJoin { left, right, evidence: meeting.location.clone() })
+}
+
+/// The groups of inputs that some condition ties together.
+#[derive(Default)]
+struct Connected(FxHashMap<InputId, InputId>);
+
+impl Connected {
+    fn root(&self, input: InputId) -> InputId {
+        std::iter::successors(Some(input), |input| self.0.get(input).copied()).last().unwrap_or(input)
+    }
+
+    fn has(&self, inputs: Option<(InputId, InputId)>) -> bool {
+        inputs.map_or(!self.0.is_empty(), |(a, b)| self.root(a) == self.root(b))
+    }
+
+    fn join(&mut self, inputs: Option<(InputId, InputId)>) {
+        if let Some((a, b)) = inputs.map(|(a, b)| (self.root(a), self.root(b))).filter(|(a, b)| a != b) {
+            self.0.insert(a.max(b), a.min(b));
+        }
+    }
+}

@@ -1,0 +1,302 @@
+//! Expressions become terms: a template for each operation, with its arguments beside it.
+
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{
+    AccessExpr, BinaryOperator, CastKind, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident,
+    InTarget, JsonPathElem, Query, Subscript, UnaryOperator, Value, VisitMut, VisitorMut, WindowType,
+};
+
+use super::Lowering;
+use crate::lineage::DateType;
+use crate::lineage::bounds::is_iso_date;
+use crate::lineage::functions::{self, function_name};
+use crate::lineage::outline::{HOLE, Operation, Role, Term};
+
+/// Anything deeper is no key, and later stages recurse over terms.
+const MAX_DEPTH: usize = 256;
+/// Stands around the parts of a template whose case matters.
+const VERBATIM: char = '\u{1}';
+
+impl Lowering<'_> {
+    pub(super) fn term(&mut self, expr: Expr) -> Term {
+        if self.depth > MAX_DEPTH {
+            return Term::Unknown;
+        }
+        self.depth += 1;
+        let term = self.lower(expr);
+        self.depth -= 1;
+        self.note_dates(&term);
+        term
+    }
+
+    fn lower(&mut self, expr: Expr) -> Term {
+        match expr {
+            Expr::Identifier(name) => self.column(None, &name),
+            Expr::CompoundIdentifier(parts) => self.path(&parts),
+            Expr::Nested(inner) | Expr::OuterJoin(inner) | Expr::Prior(inner) => self.lower(*inner),
+            Expr::Value(value) => literal(value.value.to_string()),
+            Expr::TypedString(typed) => {
+                let kind = typed.data_type.to_string().to_ascii_lowercase();
+                let role = if DateType::of(&kind).is_some() { Role::Moment } else { Role::Other };
+                literal_as(format!("{kind} {}", typed.value.value), role)
+            }
+            Expr::BinaryOp { op: BinaryOperator::Arrow, .. } if !self.grammar.json_arrows => Term::Unknown,
+            Expr::BinaryOp { left, op, right } => self.binary(*left, &op, *right),
+            Expr::Function(function) => self.call(function),
+            Expr::CompoundFieldAccess { root, access_chain } => self.access(*root, access_chain),
+            Expr::Subquery(query) | Expr::Exists { subquery: query, .. } => self.subquery(*query),
+            Expr::In { expr, target: InTarget::Subquery(query), .. } => {
+                let left = self.term(*expr);
+                self.semi_join(&left, *query);
+                Term::Unknown
+            }
+            Expr::AnyOp { left, compare_op: BinaryOperator::Eq, right, .. } if matches!(*right, Expr::Subquery(_)) => {
+                let left = self.term(*left);
+                if let Expr::Subquery(query) = *right {
+                    self.semi_join(&left, *query);
+                }
+                Term::Unknown
+            }
+            Expr::Lambda(_) | Expr::Wildcard(_) | Expr::QualifiedWildcard(..) => Term::Unknown,
+            other => self.operator(other),
+        }
+    }
+
+    fn subquery(&mut self, query: Query) -> Term {
+        self.query(query);
+        Term::Unknown
+    }
+
+    /// Walks a chain of one operator in a loop, since it can be thousands long.
+    fn binary(&mut self, mut left: Expr, operator: &BinaryOperator, right: Expr) -> Term {
+        use BinaryOperator::*;
+        let role = match operator {
+            And => Role::And,
+            Or => Role::Or,
+            Eq | Spaceship => Role::Equal,
+            NotEq => Role::Not,
+            Lt | LtEq | Gt | GtEq => Role::Range,
+            StringConcat => Role::Encode,
+            Arrow | LongArrow | HashArrow | HashLongArrow => Role::Extract,
+            _ => Role::Other,
+        };
+        let mut operands = vec![right];
+        let first = loop {
+            match left {
+                Expr::BinaryOp { left: inner, op, right } if op == *operator && role != Role::Equal => {
+                    operands.push(*right);
+                    left = *inner;
+                }
+                first => break first,
+            }
+        };
+        operands.push(first);
+        let shifts = matches!(operator, Plus | Minus) && matches!(operands[0], Expr::Interval(_));
+        let arguments: Vec<_> = operands.into_iter().rev().map(|operand| self.term(operand)).collect();
+        let holes: Vec<_> = (0..arguments.len()).map(hole).collect();
+        let template = holes.join(&format!(" {operator} ").to_ascii_lowercase());
+        let role = if shifts { Role::Adjust(0) } else { role };
+        Term::Call(
+            Operation { template, role, portable: true, closed: false, encloses: false }.into(),
+            arguments.into(),
+        )
+    }
+
+    fn operator(&mut self, mut expr: Expr) -> Term {
+        let (role, closed, encloses) = match &mut expr {
+            Expr::Cast { kind, data_type, format, .. } => {
+                if *kind == CastKind::DoubleColon {
+                    *kind = CastKind::Cast;
+                }
+                let role = match DateType::of(&data_type.to_string()) {
+                    Some(kind) if format.is_some() => Role::Parse(Some(kind)),
+                    kind => kind.map_or(Role::Encode, Role::Cast),
+                };
+                (role, true, true)
+            }
+            Expr::Case { operand: None, else_result, .. } => {
+                else_result.get_or_insert_with(|| Box::new(Expr::value(Value::Null)));
+                (Role::Branch, true, true)
+            }
+            Expr::JsonAccess { path, .. } => {
+                for element in &mut path.path {
+                    if let JsonPathElem::Dot { key, .. } = element {
+                        *key = verbatim(key);
+                    }
+                }
+                (Role::Extract, true, false)
+            }
+            Expr::Extract { .. } => (Role::Measure, true, true),
+            Expr::Tuple(_) => (Role::Tuple, true, true),
+            Expr::Array(_) | Expr::Struct { .. } => (Role::Encode, true, true),
+            Expr::Named { .. } => (Role::Encode, true, false),
+            Expr::Substring { .. } => (Role::Extract, true, true),
+            Expr::Case { .. } | Expr::Trim { .. } | Expr::Floor { .. } | Expr::Ceil { .. } => (Role::Other, true, true),
+            Expr::Interval(_) => (Role::Other, true, false),
+            Expr::AtTimeZone { .. } => (Role::Adjust(0), false, false),
+            Expr::IsNotDistinctFrom(..) | Expr::In { target: InTarget::List(_), negated: false, .. } => {
+                (Role::Equal, false, false)
+            }
+            Expr::Between { negated: false, .. } => (Role::Range, false, false),
+            Expr::UnaryOp { op: UnaryOperator::Not, .. } | Expr::IsDistinctFrom(..) => (Role::Not, false, false),
+            _ => (Role::Other, false, false),
+        };
+        self.templated(expr, Operation { template: String::new(), role, portable: true, closed, encloses })
+    }
+
+    fn call(&mut self, mut function: Function) -> Term {
+        let name = function_name(&function.name);
+        let list = match &mut function.args {
+            FunctionArguments::List(list) => list.args.as_mut_slice(),
+            FunctionArguments::None => &mut [],
+            FunctionArguments::Subquery(_) => {
+                let FunctionArguments::Subquery(query) = function.args else { return Term::Unknown };
+                return self.subquery(*query);
+            }
+        };
+        let (role, portable) = functions::classify(&name, list.len(), self.grammar);
+        if let Some(FunctionArg::Unnamed(FunctionArgExpr::Expr(unit @ (Expr::Identifier(_) | Expr::Function(_))))) =
+            functions::unit_position(&name, list.len(), self.grammar).and_then(|position| list.get_mut(position))
+        {
+            *unit = Expr::value(Value::Placeholder(unit.to_string().to_ascii_lowercase()));
+        }
+        if let (Role::Rank, Some(WindowType::WindowSpec(window))) = (role, &mut function.over) {
+            let partition: Vec<_> = window.partition_by.drain(..).map(|expr| self.term(expr)).collect();
+            window.order_by.drain(..).for_each(|by| drop(self.term(by.expr)));
+            return Term::Call(Operation::opaque(role).into(), partition.into());
+        }
+        let operation = Operation { portable: portable && function.over.is_none(), ..Operation::opaque(role) };
+        self.templated(Expr::Function(function), operation)
+    }
+
+    /// `t.column[0].field`, where the parser does not tell the column from its fields.
+    fn access(&mut self, root: Expr, mut chain: Vec<AccessExpr>) -> Term {
+        let is_aggregated = matches!(&root, Expr::Function(function) if function_name(&function.name) == "array_agg");
+        let root = match root {
+            Expr::Identifier(first) => {
+                let name = |access: &AccessExpr| match access {
+                    AccessExpr::Dot(Expr::Identifier(name)) => Some(name.clone()),
+                    _ => None,
+                };
+                let parts: Vec<_> = [first].into_iter().chain(chain.iter().map_while(name)).collect();
+                chain.drain(..parts.len() - 1);
+                self.path(&parts)
+            }
+            other => self.term(other),
+        };
+        if is_aggregated && chain.len() == 1 {
+            return Term::Call(Operation::opaque(Role::Carry).into(), root.arguments().into());
+        }
+        let mut template = hole(0);
+        for access in &chain {
+            match access {
+                AccessExpr::Dot(Expr::Identifier(_)) => {}
+                AccessExpr::Subscript(Subscript::Index { index }) if is_fixed_index(index) => {}
+                _ => return Term::derived(vec![root]),
+            }
+            template += &access.to_string();
+        }
+        let operation = Operation { template, role: Role::Extract, portable: true, closed: true, encloses: false };
+        Term::Call(operation.into(), [root].into())
+    }
+
+    /// Takes the direct arguments out of `expr`, and prints what is left as the template.
+    fn templated(&mut self, mut expr: Expr, mut operation: Operation) -> Term {
+        let mut holes = Holes { arguments: Vec::new(), entered: false };
+        let _ = expr.visit(&mut holes);
+        let arguments: Vec<_> = holes.arguments.into_iter().map(|argument| self.term(argument)).collect();
+        if operation.portable || operation.role == Role::Encode {
+            let printed = expr.to_string();
+            for (index, part) in printed.split(VERBATIM).enumerate() {
+                let start = operation.template.len();
+                operation.template.push_str(part);
+                if index % 2 == 0 {
+                    operation.template[start..].make_ascii_lowercase();
+                }
+            }
+        }
+        Term::Call(operation.into(), arguments.into())
+    }
+
+    fn note_dates(&mut self, term: &Term) {
+        let arguments = term.arguments();
+        let shown = match term.role() {
+            Role::Cast(_) | Role::Adjust(_) | Role::Parse(_) => std::slice::from_ref(term),
+            Role::Measure => arguments,
+            Role::Equal | Role::Range if arguments.iter().any(is_date) => arguments,
+            _ => return,
+        };
+        self.outline.dates.extend(shown.iter().filter(|term| term.first_column().is_some()).cloned());
+    }
+}
+
+/// Swaps each direct argument of an expression for a numbered hole.
+struct Holes {
+    arguments: Vec<Expr>,
+    entered: bool,
+}
+
+impl VisitorMut for Holes {
+    type Break = ();
+
+    fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
+        if std::mem::replace(&mut self.entered, true) {
+            let marker = Expr::Identifier(Ident::new(hole(self.arguments.len())));
+            self.arguments.push(std::mem::replace(expr, marker));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_value(&mut self, value: &mut sqlparser::ast::ValueWithSpan) -> ControlFlow<()> {
+        value.value = Value::Placeholder(verbatim(&value.value.to_string()));
+        ControlFlow::Continue(())
+    }
+}
+
+fn hole(index: usize) -> String {
+    format!("{HOLE}{index}{HOLE}")
+}
+
+fn verbatim(text: &str) -> String {
+    format!("{VERBATIM}{text}{VERBATIM}")
+}
+
+fn literal(sql: String) -> Term {
+    let role = if is_iso_date(sql.trim_matches(['\'', '"'])) { Role::Moment } else { Role::Other };
+    literal_as(if sql == "NULL" { sql.to_ascii_lowercase() } else { sql }, role)
+}
+
+fn literal_as(template: String, role: Role) -> Term {
+    // Placeholders and parameters mean nothing in another query.
+    let portable =
+        !template.contains("thimble_") && !template.contains(HOLE) && !template.starts_with(['$', '?', ':', '@']);
+    Term::Call(Operation { template, role, portable, closed: true, encloses: true }.into(), [].into())
+}
+
+fn is_date(term: &Term) -> bool {
+    match term {
+        // `current_date - 7`
+        Term::Call(operation, arguments) if !operation.closed && operation.role == Role::Other => {
+            matches!(&arguments[..], [moment, days] if moment.role() == Role::Moment && !days.role().gives_date() && days.first_column().is_none())
+        }
+        _ => term.role().gives_date(),
+    }
+}
+
+/// `1`, `'key'` or `safe_offset(0)`.
+fn is_fixed_index(index: &Expr) -> bool {
+    match index {
+        Expr::Value(_) => true,
+        Expr::Function(Function { name, args: FunctionArguments::List(list), .. }) => {
+            ["offset", "ordinal"].iter().any(|ending| function_name(name).ends_with(ending))
+                && matches!(list.args[..], [FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Value(_)))])
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn argument(argument: FunctionArg) -> Option<Expr> {
+    let (FunctionArg::Named { arg, .. } | FunctionArg::ExprNamed { arg, .. } | FunctionArg::Unnamed(arg)) = argument;
+    if let FunctionArgExpr::Expr(expr) = arg { Some(expr) } else { None }
+}

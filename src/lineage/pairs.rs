@@ -1,0 +1,113 @@
+//! Turns an equality of two values into equalities of expressions over source tables.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::origins::{Origin, Writer};
+use super::outline::Role;
+use super::values::{Route, Value, ValueId};
+
+/// Two large unions meet in too many pairs of tables to plan for.
+const MAX_PAIRS: usize = 2500;
+/// How many values are looked at to find a wrapper that both sides share.
+const UNWRAP_STEPS: usize = 500;
+
+pub struct Pair {
+    pub left: Origin,
+    pub right: Origin,
+    /// Tells apart the values that one reading of a table can give, of which only one is compared.
+    pub variant: (usize, usize),
+}
+
+/// One list of pairs for each part of the key that the equality compares.
+pub fn pairs(writer: Writer, left: ValueId, right: ValueId) -> Vec<Vec<Pair>> {
+    let mut found = Vec::new();
+    let mut pending = vec![((Route::default(), left), (Route::default(), right))];
+    let mut steps = 0..UNWRAP_STEPS;
+    while let (Some((left, right)), Some(_)) = (pending.pop(), steps.next()) {
+        let origins = |(route, value): (Route, ValueId)| {
+            let mut origins = writer.origins(value);
+            origins.iter_mut().for_each(|origin| origin.route = route.after(origin.route));
+            origins
+        };
+        let (lefts, rights) = (origins(left), origins(right));
+        if lefts.is_empty() || rights.is_empty() {
+            pending.extend(unwrapped(writer, left, right).into_iter().rev());
+        } else {
+            found.push(product(&lefts, &rights));
+        }
+    }
+    found.retain(|pairs| !pairs.is_empty());
+    found
+}
+
+type Routed = (Route, ValueId);
+
+/// The arguments of a hash or a macro that both sides apply alike, which are equal if its results are.
+fn unwrapped(writer: Writer, left: Routed, right: Routed) -> Vec<(Routed, Routed)> {
+    let mut arguments = Vec::new();
+    let rights = calls(writer, right);
+    for (left_route, left) in calls(writer, left) {
+        for &(right_route, right) in &rights {
+            let (Value::Call(own, lefts), Value::Call(other, rights)) = (&writer.values[left], &writer.values[right])
+            else {
+                continue;
+            };
+            let is_default = own.role == Role::Choose && lefts[1..].iter().all(|value| writer.is_constant(*value));
+            let constants_pair_up =
+                || lefts.iter().zip(rights).all(|(a, b)| writer.is_constant(*a) == writer.is_constant(*b));
+            if own == other && (own.role == Role::Encode || is_default) && constants_pair_up() {
+                arguments.extend(lefts.iter().zip(rights).map(|(a, b)| ((left_route, *a), (right_route, *b))));
+            }
+        }
+    }
+    arguments
+}
+
+/// The calls that give the value, one for each branch of a union.
+fn calls(writer: Writer, start: Routed) -> Vec<Routed> {
+    let (mut pending, mut calls) = (vec![start], Vec::new());
+    let mut steps = 0..UNWRAP_STEPS / 10;
+    while let (Some((route, id)), Some(_)) = (pending.pop(), steps.next()) {
+        match &writer.values[id] {
+            Value::Via(earlier, inner) => pending.push((route.after(*earlier), *inner)),
+            Value::Either(branches) => pending.extend(branches.iter().map(|branch| (route, *branch))),
+            Value::Call(operation, arguments) if operation.role == Role::Carry => {
+                pending.extend(arguments.first().map(|first| (route, *first)));
+            }
+            Value::Call(_, arguments) if !arguments.is_empty() => calls.push((route, id)),
+            _ => {}
+        }
+    }
+    calls
+}
+
+/// Where a union is joined back to itself, each branch meets only itself.
+fn product(lefts: &[Origin], rights: &[Origin]) -> Vec<Pair> {
+    let (lefts, rights) = (sides(lefts, rights), sides(rights, lefts));
+    let own = |shared: bool, side: &[(&Origin, usize, bool)]| side.iter().filter(|origin| origin.2 == shared).count();
+    if own(false, &lefts) * rights.len() + own(true, &lefts) * own(false, &rights) > MAX_PAIRS {
+        return Vec::new();
+    }
+    let mut pairs = Vec::new();
+    for &(left, left_variant, left_is_shared) in &lefts {
+        for &(right, right_variant, right_is_shared) in &rights {
+            if !left_is_shared || !right_is_shared || (left.table == right.table && left.part.atoms == right.part.atoms)
+            {
+                pairs.push(Pair { left: left.clone(), right: right.clone(), variant: (left_variant, right_variant) });
+            }
+        }
+    }
+    pairs
+}
+
+/// Each origin with its variant, and whether the other side has it too.
+fn sides<'a>(origins: &'a [Origin], others: &[Origin]) -> Vec<(&'a Origin, usize, bool)> {
+    let others: FxHashSet<_> = others.iter().map(|other| (other.table, &other.part.atoms)).collect();
+    let mut counts: FxHashMap<u64, usize> = FxHashMap::default();
+    let side = |origin: &'a Origin| {
+        let count = counts.entry(origin.route.instance).or_default();
+        *count += 1;
+        (origin, *count - 1, others.contains(&(origin.table, &origin.part.atoms)))
+    };
+    origins.iter().map(side).collect()
+}

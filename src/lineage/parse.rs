@@ -1,0 +1,106 @@
+//! Parses SQL in the warehouse's dialect, then in others, then with repairs.
+
+use sqlparser::ast::{Expr, Query};
+use sqlparser::dialect::{
+    BigQueryDialect, DatabricksDialect, Dialect, DuckDbDialect, GenericDialect, PostgreSqlDialect, SnowflakeDialect,
+};
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError, ParserOptions};
+use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
+
+use super::grammar::Grammar;
+
+/// Leaves room for a few calls inside subqueries that are nested 200 deep.
+const MAX_NESTING: usize = 220;
+/// The parser counts up to three levels for each subquery.
+const MAX_RECURSION: usize = 3 * MAX_NESTING;
+/// A chain of operators is a tree as deep as it is long, and dropping a tree recurses.
+const MAX_OPERATORS: usize = 200_000;
+
+const FALLBACKS: [&dyn Dialect; 6] = [
+    &GenericDialect,
+    &DuckDbDialect {},
+    &DatabricksDialect {},
+    &SnowflakeDialect,
+    &PostgreSqlDialect {},
+    &BigQueryDialect,
+];
+
+/// Why SQL was not understood.
+#[derive(Debug)]
+pub struct Failure {
+    pub reason: String,
+    /// In the rendered SQL.
+    pub line: Option<usize>,
+}
+
+pub fn query(sql: &str, grammar: Grammar) -> Result<Box<Query>, Failure> {
+    parse(sql, grammar, |parser| parser.parse_query())
+}
+
+pub fn expression(sql: &str, grammar: Grammar) -> Option<Expr> {
+    parse(sql, grammar, |parser| parser.parse_expr()).ok()
+}
+
+/// The tokens without spaces and comments, as far as they can be read.
+pub fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option<Failure>) {
+    let mut tokens = Vec::new();
+    let read =
+        Tokenizer::new(&*grammar.dialect(), sql).with_unescape(false).tokenize_with_location_into_buf(&mut tokens);
+    tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
+    (tokens, read.err().map(|error| Failure { reason: error.message, line: Some(error.location.line as usize) }))
+}
+
+fn parse<T>(sql: &str, grammar: Grammar, rule: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Result<T, Failure> {
+    let (read, failure) = tokens(sql, grammar);
+    failure.or_else(|| beyond_limits(&read)).map_or(Ok(()), Err)?;
+    let error = match attempt(read, &*grammar.dialect(), &rule) {
+        Ok(parsed) => return Ok(parsed),
+        Err(error) => error,
+    };
+    let read = tokens(sql, grammar).0;
+    FALLBACKS.iter().find_map(|dialect| attempt(read.clone(), *dialect, &rule).ok()).ok_or_else(|| explain(&error))
+}
+
+fn attempt<T>(
+    tokens: Vec<TokenWithSpan>,
+    dialect: &dyn Dialect,
+    rule: impl Fn(&mut Parser) -> Result<T, ParserError>,
+) -> Result<T, ParserError> {
+    let options = ParserOptions::new().with_unescape(false).with_trailing_commas(dialect.supports_trailing_commas());
+    let mut parser = Parser::new(dialect)
+        .with_recursion_limit(MAX_RECURSION)
+        .with_options(options)
+        .with_tokens_with_locations(tokens);
+    let parsed = rule(&mut parser)?;
+    while parser.consume_token(&Token::SemiColon) {}
+    parser.expect_token(&Token::EOF)?;
+    Ok(parsed)
+}
+
+fn beyond_limits(tokens: &[TokenWithSpan]) -> Option<Failure> {
+    let (mut depth, mut operators) = (0_usize, 0);
+    for token in tokens {
+        match &token.token {
+            Token::LParen | Token::LBracket => depth += 1,
+            Token::RParen | Token::RBracket => depth = depth.saturating_sub(1),
+            Token::Comma | Token::Period | Token::Number(..) | Token::SingleQuotedString(_) => {}
+            Token::Word(word) if matches!(word.keyword, Keyword::NoKeyword | Keyword::AS) => {}
+            _ => operators += 1,
+        }
+        let reason = match () {
+            () if depth > MAX_NESTING => "it is nested too deeply",
+            () if operators > MAX_OPERATORS => "it has too many operators",
+            () => continue,
+        };
+        return Some(Failure { reason: reason.to_owned(), line: Some(token.span.start.line as usize) });
+    }
+    None
+}
+
+fn explain(error: &ParserError) -> Failure {
+    let message = error.to_string();
+    let message = message.trim_start_matches("sql parser error: ");
+    let (reason, place) = message.rsplit_once(" at Line: ").unwrap_or((message, ""));
+    Failure { reason: reason.to_owned(), line: place.split(',').next().and_then(|line| line.parse().ok()) }
+}

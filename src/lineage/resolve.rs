@@ -1,0 +1,310 @@
+//! Finds what a column of any relation holds, on demand and once.
+//!
+//! Few columns are keys or dates, so most are never looked at, and `select *` copies nothing.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::catalog::Catalog;
+use super::grammar::Name;
+use super::origins::Writer;
+use super::outline::{Attachment, Block, BlockId, Grain, Item, Outline, Rows, Select, Term};
+use super::place::Witnesses;
+use super::values::{InputId, Route, Value, ValueId, Values};
+use crate::project::Relation;
+
+/// How deep look-ups recurse before one is put off and done first.
+const MAX_DEPTH: usize = 400;
+/// A `group by` over more terms removes duplicates, and does not show that any of them repeats.
+const MAX_GROUP_KEYS: usize = 3;
+
+pub struct Resolver<'a> {
+    pub catalog: &'a Catalog<'a>,
+    pub outlines: &'a [Outline],
+    pub values: Values,
+    pub(super) witnesses: Witnesses,
+    answers: FxHashMap<Question, Found>,
+    names: FxHashMap<Rows, Option<Rc<[Name]>>>,
+    depth: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Question {
+    Column(Rows, Name),
+    /// An item as its own select sees it, before any grouping.
+    Alias(BlockId, Name),
+}
+
+/// The answer, or a question that lies too deep and has to be answered first.
+pub(super) type Answer<T> = Result<T, Question>;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Found {
+    pub presence: Presence,
+    pub value: ValueId,
+}
+
+/// How likely it is that some rows have a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Presence {
+    No,
+    /// The recorded facts lack it, and they may be stale.
+    Unlikely,
+    Maybe,
+    Yes,
+}
+
+impl Found {
+    pub const NONE: Self = Self { presence: Presence::No, value: Values::UNKNOWN };
+    const MAYBE: Self = Self { presence: Presence::Maybe, value: Values::UNKNOWN };
+    const OPAQUE: Self = Self { presence: Presence::Yes, value: Values::UNKNOWN };
+}
+
+/// Where a term is evaluated.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Context {
+    /// What the columns of SQL in YAML belong to.
+    pub rows: Rows,
+    /// The other side of an equality comes from this input, so this side probably does not.
+    pub avoid: Option<InputId>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(catalog: &'a Catalog<'a>, outlines: &'a [Outline]) -> Self {
+        let (witnesses, answers, names) = Default::default();
+        Self { catalog, outlines, values: Values::new(), witnesses, answers, names, depth: 0 }
+    }
+
+    pub fn writer(&self) -> Writer<'_> {
+        Writer { values: &self.values, grammar: self.catalog.grammar }
+    }
+
+    /// The value of a term in a query.
+    pub fn value(&mut self, term: &Term, avoid: Option<InputId>) -> ValueId {
+        self.settle(term, Context { avoid, ..Context::default() })
+    }
+
+    /// The value of a column or an expression that YAML or a config names on `relation`.
+    pub fn declared(&mut self, relation: Relation, sql: &str) -> ValueId {
+        let rows = match relation {
+            Relation::Table(table) => Rows::Table(table),
+            Relation::Node(node) => Rows::Node(node),
+        };
+        self.settle(&self.catalog.term(relation, sql), Context { rows, avoid: None })
+    }
+
+    /// Keeps its own stack of the questions that were put off, so a chain of `ref()` can be of any length.
+    fn settle(&mut self, term: &Term, context: Context) -> ValueId {
+        let mut waiting: Vec<Question> = Vec::new();
+        loop {
+            self.depth = 0;
+            let step = match waiting.last().cloned() {
+                Some(question) => self.answer(&question).map(|found| {
+                    self.answers.insert(question, found);
+                    waiting.pop();
+                }),
+                None => match self.evaluate(term, context) {
+                    Ok(value) => return value,
+                    Err(question) => Err(question),
+                },
+            };
+            if let Err(deeper) = step {
+                self.answers.insert(deeper.clone(), Found::MAYBE);
+                waiting.push(deeper);
+            }
+        }
+    }
+
+    pub(super) fn evaluate(&mut self, term: &Term, context: Context) -> Answer<ValueId> {
+        match term {
+            Term::Unknown => Ok(Values::UNKNOWN),
+            Term::Column(column) => match column.select {
+                Some(select) => self.place(select, column, context.avoid),
+                None => Ok(self.column(context.rows, &column.name)?.value),
+            },
+            Term::Call(operation, arguments) => {
+                self.depth += 1;
+                let arguments: Answer<_> = arguments.iter().map(|argument| self.evaluate(argument, context)).collect();
+                self.depth -= 1;
+                Ok(self.values.call(operation, arguments?))
+            }
+        }
+    }
+
+    pub(super) fn column(&mut self, rows: Rows, name: &Name) -> Answer<Found> {
+        self.ask(Question::Column(rows, name.clone()))
+    }
+
+    /// A question that is being answered has a provisional answer, which ends cycles.
+    pub(super) fn ask(&mut self, question: Question) -> Answer<Found> {
+        if let Some(found) = self.answers.get(&question) {
+            return Ok(*found);
+        }
+        if self.depth > MAX_DEPTH {
+            return Err(question);
+        }
+        self.answers.insert(question.clone(), Found::MAYBE);
+        self.depth += 1;
+        let answer = self.answer(&question);
+        self.depth -= 1;
+        match &answer {
+            Ok(found) => self.answers.insert(question, *found),
+            Err(_) => self.answers.remove(&question),
+        };
+        answer
+    }
+
+    fn answer(&mut self, question: &Question) -> Answer<Found> {
+        match *question {
+            Question::Alias(id, ref name) => match self.select(id).and_then(|select| select.item(name.key)) {
+                Some(term) => Ok(Found { presence: Presence::Yes, value: self.evaluate(term, Context::default())? }),
+                None => Ok(Found::NONE),
+            },
+            Question::Column(Rows::Unknown, _) => Ok(Found::MAYBE),
+            Question::Column(Rows::Table(table), ref name) => {
+                let presence = match self.catalog.has_column(table, &name.plain) {
+                    Some(true) => Presence::Yes,
+                    Some(false) => Presence::Unlikely,
+                    None => Presence::Maybe,
+                };
+                Ok(Found { presence, value: self.values.add(Value::Column(table, name.clone())) })
+            }
+            Question::Column(Rows::Node(node), ref name) if self.catalog.adds_column(node, name) => Ok(Found::OPAQUE),
+            Question::Column(Rows::Node(node), ref name) => {
+                let found = self.column(self.outlines[node].output, name)?;
+                let is_documented = found.presence == Presence::Maybe && self.catalog.documents(node, name);
+                Ok(if is_documented { Found { presence: Presence::Yes, ..found } } else { found })
+            }
+            Question::Column(Rows::Block(id), ref name) => match self.block(id) {
+                Block::Select(select) => self.selected(id, select, name),
+                Block::Union { branches, by_name } => self.united(id, branches, *by_name, name),
+                Block::Renamed(rows, names) => self.renamed(*rows, names, name),
+                Block::Pivot(rows) => {
+                    let found = self.column(*rows, name)?;
+                    let value = self.values.via(Route { merged: true, ..Route::default() }, found.value);
+                    Ok(if self.is_certain(found, name) { Found { value, ..found } } else { Found::MAYBE })
+                }
+            },
+        }
+    }
+
+    fn selected(&mut self, id: BlockId, select: &'a Select, name: &Name) -> Answer<Found> {
+        let found = match select.item(name.key) {
+            Some(_) => self.ask(Question::Alias(id, name.clone()))?,
+            None => {
+                let mut candidates = Vec::new();
+                for item in &select.items {
+                    match item {
+                        Item::Star { input, except, .. } if !except.contains(&name.key) => {
+                            let inputs = input.map_or(0..select.inputs.len(), |input| input..input + 1);
+                            candidates.extend(self.candidates(id, inputs, name)?);
+                        }
+                        Item::Fields(term) => {
+                            let whole = self.evaluate(term, Context::default())?;
+                            candidates.push(Found { value: self.values.derived(vec![whole]), ..Found::MAYBE });
+                        }
+                        _ => {}
+                    }
+                }
+                self.choose(select, candidates, name)
+            }
+        };
+        let route = match select.grain {
+            Grain::Row => return Ok(found),
+            Grain::Group(keys) => Route { merged: true, grouped: keys <= MAX_GROUP_KEYS, ..Route::default() },
+            Grain::Total => Route { merged: true, total: true, ..Route::default() },
+            Grain::First(_) => Route { deduplicated: true, ..Route::default() },
+        };
+        Ok(Found { value: self.values.via(route, found.value), ..found })
+    }
+
+    /// Branches pair up by position. Where a `*` hides the positions, equal names stand in.
+    fn united(&mut self, id: BlockId, branches: &[Rows], by_name: bool, name: &Name) -> Answer<Found> {
+        let first = self.column(branches[0], name)?;
+        if first.presence == Presence::No && !by_name {
+            return Ok(first);
+        }
+        let listed = if by_name { None } else { self.names(branches[0], 0) };
+        let position = listed.and_then(|names| names.iter().position(|listed| listed.key == name.key));
+        let (mut presence, mut values) = (first.presence, Vec::new());
+        for (index, &branch) in branches.iter().enumerate() {
+            let own = position.and_then(|position| self.names(branch, 0)?.get(position).cloned());
+            let found = self.column(branch, own.as_ref().unwrap_or(name))?;
+            if own.is_some() || (position.is_none() && !by_name) || self.is_certain(found, name) {
+                values.push(self.values.via(Route::through(id, index), found.value));
+            }
+            presence = if by_name { presence.max(found.presence) } else { presence };
+        }
+        Ok(Found { presence, value: self.values.add(Value::Either(values)) })
+    }
+
+    fn renamed(&mut self, rows: Rows, names: &[Name], name: &Name) -> Answer<Found> {
+        let Some(position) = names.iter().position(|new| new.key == name.key) else {
+            let is_covered = self.names(rows, 0).is_some_and(|own| own.len() <= names.len());
+            return if is_covered { Ok(Found::NONE) } else { self.column(rows, name) };
+        };
+        match self.names(rows, 0).and_then(|own| own.get(position).cloned()) {
+            Some(own) => self.column(rows, &own),
+            None => Ok(Found::OPAQUE),
+        }
+    }
+
+    /// Every column of `rows` in order, where they are all known.
+    fn names(&mut self, rows: Rows, depth: usize) -> Option<Rc<[Name]>> {
+        if let Some(known) = self.names.get(&rows) {
+            return known.clone();
+        }
+        self.names.insert(rows, None);
+        let names = match rows {
+            _ if depth > MAX_DEPTH => None,
+            Rows::Unknown => None,
+            Rows::Table(table) => {
+                let columns = &self.catalog.facts(table).filter(|facts| !facts.columns.is_empty())?.columns;
+                Some(columns.keys().map(|column| self.catalog.grammar.stored_name(column)).collect())
+            }
+            Rows::Node(node) => self.names(self.outlines[node].output, depth + 1),
+            Rows::Block(id) => match self.block(id) {
+                Block::Select(select) => self.selected_names(select, depth + 1),
+                Block::Union { branches, by_name: false } => self.names(branches[0], depth + 1),
+                Block::Renamed(rows, names) => {
+                    let own = self.names(*rows, depth + 1).unwrap_or_default();
+                    Some(names.iter().chain(own.iter().skip(names.len())).cloned().collect())
+                }
+                Block::Union { .. } | Block::Pivot(_) => None,
+            },
+        };
+        self.names.insert(rows, names.clone());
+        names
+    }
+
+    fn selected_names(&mut self, select: &Select, depth: usize) -> Option<Rc<[Name]>> {
+        let mut names = Vec::new();
+        for item in &select.items {
+            match item {
+                Item::Named(name, _) => names.push(name.clone()),
+                Item::Fields(_) => return None,
+                Item::Star { input, except, .. } => {
+                    for (index, own) in select.inputs.iter().enumerate() {
+                        if input.map_or(own.attachment != Attachment::Subquery, |input| input == index) {
+                            let listed = self.names(own.rows, depth)?;
+                            let is_left_out = |name: &Name| except.contains(&name.key);
+                            names.extend(listed.iter().filter(|name| !is_left_out(name)).cloned());
+                        }
+                    }
+                }
+            }
+        }
+        // A repeated name was merged by `using`, which also moves it, so the positions are unknown.
+        let mut seen = rustc_hash::FxHashSet::default();
+        names.iter().all(|name| seen.insert(name.key)).then(|| names.into())
+    }
+
+    pub(super) fn block(&self, id: BlockId) -> &'a Block {
+        &self.outlines[id.node].blocks[id.index]
+    }
+
+    pub fn select(&self, id: BlockId) -> Option<&'a Select> {
+        if let Block::Select(select) = self.block(id) { Some(select) } else { None }
+    }
+}
