@@ -1,0 +1,163 @@
+//! `source()`, `ref()` and `this`, and the relations that they give.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use minijinja::Value;
+use minijinja::value::{DynObject, Object};
+
+use super::node::default_name;
+use crate::expand::engine::{Args, Frame, Origin, Outcome, Render, dict};
+use crate::expand::{NodeName, OPAQUE, Read, RelationName, placeholder};
+use crate::jinja::settings::UNKNOWN_ENV;
+use crate::project::Relation;
+
+/// dbt's `Relation`. Its parts are the plain ones: the project's naming macros are not run for it.
+#[derive(Clone, Debug)]
+pub struct RelationValue {
+    /// What it stands for, if that is a part of the project.
+    pub known: Option<Relation>,
+    name: RelationName,
+}
+
+pub fn is_relation(value: &Value) -> bool {
+    value.downcast_object_ref::<RelationValue>().is_some()
+}
+
+impl Object for RelationValue {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        Some(match key.as_str()? {
+            "database" | "project" => self.name.database.as_str().into(),
+            "schema" | "dataset" => self.name.schema.as_str().into(),
+            "identifier" | "name" | "table" => self.name.identifier.as_str().into(),
+            "type" => "table".into(),
+            "is_table" => true.into(),
+            "is_view" | "is_cte" | "is_materialized_view" => false.into(),
+            "metadata" => dict([("type", "Relation".into())]),
+            _ => return None,
+        })
+    }
+
+    fn is_true(self: &Arc<Self>) -> bool {
+        true
+    }
+
+    fn custom_cmp(self: &Arc<Self>, other: &DynObject) -> Option<Ordering> {
+        let other = other.downcast_ref::<Self>()?;
+        Some((self.known, &self.name.identifier).cmp(&(other.known, &other.name.identifier)))
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.known {
+            Some(relation) => f.write_str(&placeholder(relation)),
+            None => {
+                let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+                write!(f, "thimble_unknown_{}", self.name.identifier.chars().map(plain).collect::<String>())
+            }
+        }
+    }
+}
+
+impl Render<'_> {
+    pub(super) fn source(&mut self, args: &Args) -> Outcome<Value> {
+        let project = self.context.expander.project;
+        let (source, name) = (args.value(0, "source_name"), args.value(1, "table_name"));
+        let (source, name) = (self.text(&source)?, self.text(&name)?);
+        let table = project.table(&source, &name);
+        let is_open = |text: &str| text.contains(OPAQUE) || text.to_lowercase().contains(UNKNOWN_ENV);
+        self.context.findings.has_open_source |= is_open(&source) || is_open(&name);
+        let read = table.and_then(|table| self.read(table));
+        if read.as_ref() != self.context.findings.reads.last() {
+            self.context.findings.reads.extend(read);
+        }
+        let name = RelationName {
+            database: self.context.expander.target.database.clone(),
+            schema: source.into(),
+            identifier: table.map_or(&*name, |table| &project.tables[table].identifier).to_owned(),
+        };
+        self.relation(table.map(Relation::Table), name)
+    }
+
+    /// The read that the current call makes. One through the project's own `source` macro counts
+    /// where that was called.
+    fn read(&self, table: usize) -> Option<Read> {
+        let library = &self.context.expander.library;
+        let is_override = |frame: &Frame| matches!(frame.origin, Origin::Macro(id) if library.name(id) == "source");
+        let frames = &self.frames[..self.frames.iter().position(is_override).unwrap_or(self.frames.len())];
+        let caller = frames.last()?;
+        let is_writable = match caller.origin {
+            Origin::Node => self.context.subject.switchable,
+            Origin::Macro(id) => library.file(id).file.writable.is_some(),
+            Origin::Value(_) => false,
+        };
+        // A call through `builtins` or another name is not one that the switch rewrites.
+        let is_plain = caller.template.text().get(caller.at..).is_some_and(|call| call.starts_with("source"));
+        let location = frames.iter().rev().find_map(|frame| self.context.location(frame))?;
+        Some(Read { table, location, switchable: is_writable && is_plain })
+    }
+
+    pub(super) fn reference(&mut self, args: &Args) -> Outcome<Value> {
+        let expander = self.context.expander;
+        let (package, name) = match &args.positional[..] {
+            [package, name, ..] => (package.as_str(), self.text(name)?),
+            [name] => (None, self.text(name)?),
+            [] => (None, "".into()),
+        };
+        let version = args.keyword("version").or(args.keyword("v")).filter(|version| !version.is_none());
+        let version = version.map(|version| self.text(version)).transpose()?;
+        let find = |package| expander.project.node(package, &name, version.as_deref());
+        let own = expander.project.packages[self.context.subject.name.package].name.as_str();
+        let id = find(package.or(Some(own))).filter(|&id| expander.project.nodes[id].enabled).or_else(|| find(package));
+        self.context.findings.refs.extend(id);
+        let node =
+            id.map_or(NodeName { name: &name, ..self.context.subject.name }, |id| (&expander.project.nodes[id]).into());
+        self.relation(id.map(Relation::Node), default_name(expander, node))
+    }
+
+    pub(super) fn this(&mut self) -> Outcome<Value> {
+        let subject = self.context.subject;
+        let mut name = default_name(self.context.expander, subject.name);
+        let own = |key| self.context.findings.config.get(key).and_then(|value| value.as_str()).map(str::to_owned);
+        name.identifier = own("alias").unwrap_or(name.identifier);
+        name.schema = own("schema").unwrap_or(name.schema);
+        self.relation(subject.id.map(Relation::Node), name)
+    }
+
+    /// A relation that is put together from its parts, which are often those of a known one.
+    pub(super) fn relation_from_parts(&mut self, args: &Args) -> Outcome<Value> {
+        let part = |position, name| self.text(&args.value(position, name)).map(String::from);
+        let name = RelationName {
+            database: part(0, "database")?,
+            schema: part(1, "schema")?,
+            identifier: part(2, "identifier")?,
+        };
+        self.relation(self.context.relations.get(&name.identifier.to_lowercase()).copied(), name)
+    }
+
+    fn relation(&mut self, known: Option<Relation>, name: RelationName) -> Outcome<Value> {
+        self.context.tolerate("other relations are not known while dbt names a node")?;
+        self.spend(16)?;
+        self.context.relations.extend(known.map(|known| (name.identifier.to_lowercase(), known)));
+        Ok(Value::from_object(RelationValue { known, name }))
+    }
+
+    pub(super) fn relation_method(&mut self, receiver: &Value, name: &str, args: &Args) -> Option<Value> {
+        let relation = receiver.downcast_object_ref::<RelationValue>()?;
+        Some(match name {
+            "render" | "__str__" => receiver.to_string().into(),
+            "include" | "quote" | "render_limited" => receiver.clone(),
+            "replace_path" | "incorporate" => {
+                let mut changed = relation.clone();
+                let RelationName { database, schema, identifier } = &mut changed.name;
+                for (key, part) in [("database", database), ("schema", schema), ("identifier", identifier)] {
+                    let given = args.keyword(key).cloned().or_else(|| args.keyword("path")?.get_attr(key).ok());
+                    given.as_ref().and_then(Value::as_str).into_iter().for_each(|given| given.clone_into(part));
+                }
+                changed.known = changed.known.filter(|_| changed.name.identifier == relation.name.identifier);
+                Value::from_object(changed)
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! Calls of macros, and the binding of their arguments.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use minijinja::Value;
+use minijinja::machinery::ast::{Call, CallArg, Expr, Macro, Spanned};
+use minijinja::value::{Kwargs, Object, ObjectRepr, Tuple};
+
+use super::{Origin, Outcome, Render, Stop, Unknown, dict, fail, is_unknown};
+use crate::expand::macros::MacroId;
+
+/// What can be called, or holds things that can.
+#[derive(Debug)]
+pub enum Callable {
+    Macro(MacroId),
+    /// A macro or `call` block within a template.
+    Closure(usize),
+    /// A part of dbt's context, by its dotted name.
+    Builtin(Cow<'static, str>),
+    /// The macros of a package.
+    Namespace(String),
+}
+
+impl From<Callable> for Value {
+    fn from(callable: Callable) -> Self {
+        Self::from_object(callable)
+    }
+}
+
+impl Object for Callable {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(crate::expand::OPAQUE)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Args {
+    pub positional: Vec<Value>,
+    pub named: Vec<(Value, Value)>,
+}
+
+impl From<Vec<Value>> for Args {
+    fn from(positional: Vec<Value>) -> Self {
+        Self { positional, named: Vec::new() }
+    }
+}
+
+impl Args {
+    /// The argument at `position`, or the one called `name`.
+    pub fn get(&self, position: usize, name: &str) -> Option<&Value> {
+        self.positional.get(position).or_else(|| self.keyword(name))
+    }
+
+    pub fn keyword(&self, name: &str) -> Option<&Value> {
+        self.named.iter().rfind(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value)
+    }
+
+    /// Like [`Args::get`], and undefined where it is missing.
+    pub fn value(&self, position: usize, name: &str) -> Value {
+        self.get(position, name).cloned().unwrap_or_default()
+    }
+
+    pub fn str(&self, position: usize, name: &str) -> Option<&str> {
+        self.get(position, name)?.as_str()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Value> {
+        self.positional.iter().chain(self.named.iter().map(|(_, value)| value))
+    }
+
+    /// As minijinja passes them, with the keywords last.
+    pub(super) fn into_values(mut self) -> Vec<Value> {
+        if !self.named.is_empty() {
+            let keywords: Kwargs = self.named.into_iter().map(|(key, value)| (key.to_string(), value)).collect();
+            self.positional.push(keywords.into());
+        }
+        self.positional
+    }
+
+    fn take(&mut self, name: &str) -> Option<Value> {
+        let position = self.named.iter().position(|(key, _)| key.as_str() == Some(name))?;
+        Some(self.named.remove(position).1)
+    }
+}
+
+impl<'a> Render<'a> {
+    pub(super) fn call_expression(&mut self, call: &'a Spanned<Call<'a>>, caller: Option<Value>) -> Outcome<Value> {
+        let (receiver, method) = match &call.expr {
+            Expr::GetAttr(access) => (self.evaluate(&access.expr)?, Some(access.name)),
+            callee => (self.evaluate(callee)?, None),
+        };
+        let mut args = self.arguments(&call.args)?;
+        args.named.extend(caller.map(|caller| ("caller".into(), caller)));
+        self.frame().at = call.span().start_offset as usize;
+        let callee = match (method, receiver.downcast_object_ref::<Callable>()) {
+            (Some(name), Some(holder)) => self.member(holder, name)?,
+            (Some(name), None) if !receiver.is_undefined() => return self.method(&receiver, name, args),
+            _ => receiver,
+        };
+        if callee.is_undefined() {
+            return self.missing_macro(&dotted_name(&call.expr), &args);
+        }
+        self.call(&callee, args)
+    }
+
+    pub(super) fn arguments(&mut self, written: &'a [CallArg<'a>]) -> Outcome<Args> {
+        let mut args = Args::default();
+        for argument in written {
+            match argument {
+                CallArg::Pos(value) => args.positional.push(self.evaluate(value)?),
+                CallArg::Kwarg(name, value) => args.named.push(((*name).into(), self.evaluate(value)?)),
+                CallArg::PosSplat(values) => {
+                    args.positional.extend(self.evaluate(values).and_then(|v| self.items(&v))?)
+                }
+                CallArg::KwargSplat(values) => args.named.extend(self.evaluate(values).and_then(|v| self.pairs(&v))?),
+            }
+        }
+        Ok(args)
+    }
+
+    pub fn call(&mut self, callee: &Value, args: Args) -> Outcome<Value> {
+        match callee.downcast_object_ref::<Callable>() {
+            Some(Callable::Macro(id)) => self.call_macro(*id, args),
+            Some(Callable::Closure(index)) => self.call_closure(*index, args),
+            Some(Callable::Builtin(name)) => self.builtin(name, args),
+            None if is_unknown(callee) => Ok(Unknown::value()),
+            _ => fail(format!("cannot call {}", callee.kind())),
+        }
+    }
+
+    pub fn call_macro(&mut self, id: MacroId, args: Args) -> Outcome<Value> {
+        let library = &self.context.expander.library;
+        self.context.findings.macros.insert(id);
+        let template = library.template(id).or_else(|stop| fail(format!("in `{}`: {stop}", library.name(id))))?;
+        let Some(definition) = template.as_macro() else { return fail("the macro cannot be read") };
+        match self.in_frame(Origin::Macro(id), template, None, |render| render.run_macro(definition, args)) {
+            Err(Stop::Return(value)) => Ok(value),
+            result => result,
+        }
+    }
+
+    pub(super) fn closure(&mut self, definition: &'a Macro<'a>) -> Outcome<Value> {
+        self.closures.push((definition, self.frames.len() - 1));
+        Ok(Callable::Closure(self.closures.len() - 1).into())
+    }
+
+    fn call_closure(&mut self, index: usize, args: Args) -> Outcome<Value> {
+        let (definition, parent) = self.closures[index];
+        let Some(home) = self.frames.get(parent) else { return fail("a macro is called outside its definer") };
+        match self.in_frame(home.origin, home.template, Some(parent), |render| render.run_macro(definition, args)) {
+            Err(Stop::Return(value)) if definition.name != "caller" => Ok(value),
+            result => result,
+        }
+    }
+
+    fn run_macro(&mut self, definition: &'a Macro<'a>, mut args: Args) -> Outcome<Value> {
+        let mut positional = std::mem::take(&mut args.positional).into_iter();
+        let required = definition.args.len().saturating_sub(definition.defaults.len());
+        for (position, parameter) in definition.args.iter().enumerate() {
+            let Expr::Var(parameter) = parameter else { continue };
+            let value = match (positional.next().or_else(|| args.take(parameter.id)), position.checked_sub(required)) {
+                (Some(value), _) => value,
+                (None, Some(default)) => self.evaluate(&definition.defaults[default])?,
+                (None, None) => Value::UNDEFINED,
+            };
+            self.set(parameter.id, value);
+        }
+        if let Some(caller) = args.take("caller") {
+            self.set("caller", caller);
+        }
+        // Where these are empty, the context supplies them, which spares most calls the work.
+        if positional.len() > 0 {
+            self.set("varargs", Tuple::new(positional.collect()).into());
+        }
+        if !args.named.is_empty() {
+            self.set("kwargs", dict(args.named));
+        }
+        self.capture(&definition.body)
+    }
+}
+
+fn dotted_name(callee: &Expr) -> String {
+    match callee {
+        Expr::Var(variable) => variable.id.to_owned(),
+        Expr::GetAttr(access) => format!("{}.{}", dotted_name(&access.expr), access.name),
+        _ => "...".to_owned(),
+    }
+}

@@ -1,0 +1,151 @@
+//! Evaluates expressions.
+
+use minijinja::Value;
+use minijinja::machinery::ast::{BinOp, BinOpKind, Compare, CompareOpKind, Expr, Map, Slice, UnaryOpKind};
+use minijinja::value::Tuple;
+
+use super::values::is_hashable;
+use super::{Callable, Dict, Outcome, Render, Unknown, dict, fail, is_unknown, list};
+use crate::jinja::settings::UNKNOWN_ENV;
+
+/// What a new list or dict costs, which bounds how deeply they can be nested.
+const CONTAINER_STEPS: usize = 32;
+
+impl<'a> Render<'a> {
+    pub(super) fn evaluate(&mut self, expression: &'a Expr<'a>) -> Outcome<Value> {
+        self.nested(|render| render.expression(expression))
+    }
+
+    fn expression(&mut self, expression: &'a Expr<'a>) -> Outcome<Value> {
+        match expression {
+            Expr::Const(constant) => Ok(constant.value.clone()),
+            Expr::Var(variable) => self.lookup(variable.id),
+            Expr::GetAttr(access) => {
+                self.evaluate(&access.expr).and_then(|value| self.item(&value, &access.name.into()))
+            }
+            Expr::GetItem(access) => {
+                let (value, key) = (self.evaluate(&access.expr)?, self.evaluate(&access.subscript_expr)?);
+                self.item(&value, &key)
+            }
+            Expr::Slice(slice) => self.slice_expression(slice),
+            Expr::UnaryOp(unary) => {
+                let value = self.evaluate(&unary.expr)?;
+                match unary.op {
+                    UnaryOpKind::Not => Ok((!self.is_true(&value)?).into()),
+                    UnaryOpKind::Neg => self.operate(BinOpKind::Sub, &0.into(), &value),
+                }
+            }
+            Expr::BinOp(binary) => self.binary(binary),
+            Expr::Compare(chain) => self.comparisons(chain),
+            Expr::IfExpr(choice) => {
+                let condition = self.evaluate(&choice.test_expr)?;
+                let chosen =
+                    if self.is_true(&condition)? { Some(&choice.true_expr) } else { choice.false_expr.as_ref() };
+                chosen.map_or(Ok(Value::UNDEFINED), |chosen| self.evaluate(chosen))
+            }
+            Expr::Filter(_) => self.filter_chain(expression, &Value::UNDEFINED),
+            Expr::Test(test) => {
+                let (value, args) = (self.evaluate(&test.expr)?, self.arguments(&test.args)?);
+                self.test(test.name, value, args).map(Value::from)
+            }
+            Expr::Call(call) => self.call_expression(call, None),
+            Expr::List(literal) => self.evaluate_all(&literal.items).map(list),
+            Expr::Tuple(literal) => Ok(Tuple::new(self.evaluate_all(&literal.items)?).into()),
+            Expr::Map(literal) => self.dict_literal(literal),
+        }
+    }
+
+    fn evaluate_all(&mut self, expressions: &'a [Expr<'a>]) -> Outcome<Vec<Value>> {
+        self.spend(CONTAINER_STEPS)?;
+        expressions.iter().map(|expression| self.evaluate(expression)).collect()
+    }
+
+    fn dict_literal(&mut self, literal: &'a Map<'a>) -> Outcome<Value> {
+        let (keys, values) = (self.evaluate_all(&literal.keys)?, self.evaluate_all(&literal.values)?);
+        if !keys.iter().all(is_hashable) {
+            return fail("a list or dict cannot be a key");
+        }
+        Ok(dict(keys.into_iter().zip(values)))
+    }
+
+    fn binary(&mut self, binary: &'a BinOp<'a>) -> Outcome<Value> {
+        let left = self.evaluate(&binary.left)?;
+        match binary.op {
+            BinOpKind::ScAnd if !self.is_true(&left)? => Ok(left),
+            BinOpKind::ScOr if self.is_true(&left)? => Ok(left),
+            BinOpKind::ScAnd | BinOpKind::ScOr => self.evaluate(&binary.right),
+            operator => self.evaluate(&binary.right).and_then(|right| self.operate(operator, &left, &right)),
+        }
+    }
+
+    fn comparisons(&mut self, chain: &'a Compare<'a>) -> Outcome<Value> {
+        let mut left = self.evaluate(&chain.expr)?;
+        for link in &chain.ops {
+            let right = self.evaluate(&link.expr)?;
+            let (operator, expected) = match link.op {
+                CompareOpKind::Eq => (BinOpKind::Eq, true),
+                CompareOpKind::Ne => (BinOpKind::Ne, true),
+                CompareOpKind::Lt => (BinOpKind::Lt, true),
+                CompareOpKind::Lte => (BinOpKind::Lte, true),
+                CompareOpKind::Gt => (BinOpKind::Gt, true),
+                CompareOpKind::Gte => (BinOpKind::Gte, true),
+                CompareOpKind::In => (BinOpKind::In, true),
+                CompareOpKind::NotIn => (BinOpKind::In, false),
+            };
+            if self.operate(operator, &left, &right)?.is_true() != expected {
+                return Ok(false.into());
+            }
+            left = right;
+        }
+        Ok(true.into())
+    }
+
+    fn slice_expression(&mut self, slice: &'a Slice<'a>) -> Outcome<Value> {
+        let value = self.evaluate(&slice.expr)?;
+        let mut bound = |bound: &'a Option<Expr<'a>>| -> Outcome<_> {
+            Ok(bound.as_ref().map(|bound| self.evaluate(bound)).transpose()?.and_then(|bound| bound.as_i64()))
+        };
+        let bounds = [bound(&slice.start)?, bound(&slice.stop)?, bound(&slice.step)?];
+        self.slice(&value, bounds)
+    }
+
+    /// `value[key]`, which in Jinja is `value.key` too.
+    pub fn item(&mut self, value: &Value, key: &Value) -> Outcome<Value> {
+        self.check_known(value)?;
+        if let (Some(callable), Some(name)) = (value.downcast_object_ref::<Callable>(), key.as_str()) {
+            return self.member(callable, name);
+        }
+        if is_unknown(value) || is_unknown(key) {
+            return Ok(Unknown::value());
+        }
+        if value.is_undefined() {
+            self.context.tolerate("an undefined value has no attributes")?;
+        }
+        self.spend_on_text(value.as_str().map_or(0, str::len))?;
+        let item = value.get_item(key).unwrap_or_default();
+        if item.is_undefined() {
+            self.check_missing(value, key)?;
+        }
+        Ok(item)
+    }
+
+    /// An exact render cannot take a key for missing when dbt's own value might have it.
+    pub(super) fn check_missing(&self, value: &Value, key: &Value) -> Outcome<()> {
+        match value.downcast_object_ref::<Dict>() {
+            Some(dict) if dict.partial => self.context.tolerate(format_args!("`{key}` is only known to dbt")),
+            _ => Ok(()),
+        }
+    }
+
+    /// An exact render cannot decide anything by a variable of the environment.
+    pub fn check_known(&self, value: &Value) -> Outcome<()> {
+        if self.context.is_exact() && value.as_str().is_some_and(|text| text.to_lowercase().contains(UNKNOWN_ENV)) {
+            return fail("it depends on an environment variable that has no default");
+        }
+        Ok(())
+    }
+
+    pub fn is_true(&self, value: &Value) -> Outcome<bool> {
+        self.check_known(value).map(|()| value.is_true())
+    }
+}

@@ -1,0 +1,213 @@
+//! The values that minijinja lacks: lists and dicts that change in place, and the unknown.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use indexmap::IndexMap;
+use minijinja::Value;
+use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
+use serde_json::Value as Json;
+
+use super::{MAX_DEPTH, Outcome, Render, TOO_DEEP, fail};
+use crate::expand::OPAQUE;
+
+type Entries = IndexMap<Value, Value, rustc_hash::FxBuildHasher>;
+
+#[derive(Debug)]
+pub struct List(Mutex<Vec<Value>>);
+
+#[derive(Debug)]
+pub struct Dict {
+    entries: Mutex<Entries>,
+    /// dbt's real value has more keys than this one.
+    pub partial: bool,
+}
+
+/// What only the warehouse or a missing package knows. Every use of it gives the unknown again,
+/// and a loop over it runs once, so that the SQL around it keeps its shape.
+#[derive(Debug)]
+pub struct Unknown(pub String);
+
+/// The `loop` of one turn.
+#[derive(Debug)]
+pub struct Loop {
+    pub index: usize,
+    pub items: Arc<[Value]>,
+}
+
+pub fn list(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
+    Value::from_object(List(Mutex::new(items.into_iter().map(Into::into).collect())))
+}
+
+pub fn dict(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
+    Dict::value(entries, false)
+}
+
+pub fn is_unknown(value: &Value) -> bool {
+    value.downcast_object_ref::<Unknown>().is_some()
+}
+
+pub fn from_json(json: &Json) -> Value {
+    match json {
+        Json::Array(items) => list(items.iter().map(from_json)),
+        Json::Object(entries) => dict(entries.iter().map(|(key, value)| (key.as_str(), from_json(value)))),
+        Json::String(text) => text.as_str().into(),
+        scalar => minijinja::value::Serde(scalar).into(),
+    }
+}
+
+/// The value must have been weighed, so that it is known to be finite.
+pub fn to_json(value: &Value) -> Json {
+    let items = || value.try_iter().into_iter().flatten();
+    match value.kind() {
+        ValueKind::Seq | ValueKind::Iterable if !is_unknown(value) => items().map(|item| to_json(&item)).collect(),
+        ValueKind::Map if !crate::expand::context::is_relation(value) => {
+            items().map(|key| (key.to_string(), to_json(&value.get_item(&key).unwrap_or_default()))).collect()
+        }
+        ValueKind::Undefined | ValueKind::None | ValueKind::Bool | ValueKind::Number => {
+            serde_json::to_value(value).unwrap_or_default()
+        }
+        _ => value.to_string().into(),
+    }
+}
+
+impl Render<'_> {
+    /// Pays for visiting all of `value`. This is what stops a list that holds itself, or one that
+    /// doubles by holding another twice, before it is printed or compared.
+    pub fn weigh(&self, value: &Value) -> Outcome<()> {
+        self.weigh_at(value, 0)
+    }
+
+    fn weigh_at(&self, value: &Value, depth: usize) -> Outcome<()> {
+        self.spend(1 + value.as_str().map_or(0, |text| text.len() / 16))?;
+        if depth > MAX_DEPTH / 2 {
+            return Err(TOO_DEEP);
+        }
+        let parts = match value.downcast_object_ref::<Dict>() {
+            Some(dict) => dict.entries().iter().flat_map(|(key, value)| [key.clone(), value.clone()]).collect(),
+            None if value.kind() == ValueKind::Seq && !is_unknown(value) => self.items(value)?,
+            None => Vec::new(),
+        };
+        parts.iter().try_for_each(|part| self.weigh_at(part, depth + 1))
+    }
+
+    /// What a loop over `value` visits.
+    pub fn items(&self, value: &Value) -> Outcome<Vec<Value>> {
+        self.spend(value.len().unwrap_or_default())?;
+        match value.downcast_object_ref::<List>() {
+            Some(list) => Ok(list.items().clone()),
+            None if is_unknown(value) => Ok(vec![Unknown::value()]),
+            None if value.is_none() => self.context.tolerate("cannot loop over none").map(|()| Vec::new()),
+            None => value
+                .try_iter()
+                .map_or_else(|_| fail(format!("cannot loop over {}", value.kind())), |items| Ok(items.collect())),
+        }
+    }
+}
+
+impl List {
+    pub fn items(&self) -> MutexGuard<'_, Vec<Value>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Object for List {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Seq
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.items().get(key.as_usize()?).cloned()
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Seq(self.items().len())
+    }
+}
+
+impl Dict {
+    pub fn value(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>, partial: bool) -> Value {
+        let entries = Mutex::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect());
+        Value::from_object(Self { entries, partial })
+    }
+
+    pub fn entries(&self) -> MutexGuard<'_, Entries> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Object for Dict {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        is_hashable(key).then(|| self.entries().get(key).cloned())?
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(self.entries().keys().cloned().collect())
+    }
+
+    fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
+        Some(self.entries().len())
+    }
+}
+
+/// As in Python, nothing that can change is a key. Hashing a dict as its own key would deadlock.
+pub fn is_hashable(key: &Value) -> bool {
+    let is_fixed = |value: &Value| {
+        !value.is_tuple()
+            && value.downcast_object_ref::<List>().is_none()
+            && value.downcast_object_ref::<Dict>().is_none()
+    };
+    is_fixed(key) || (key.is_tuple() && key.try_iter().into_iter().flatten().all(|item| is_fixed(&item)))
+}
+
+impl Unknown {
+    pub fn value() -> Value {
+        Value::from_object(Self(OPAQUE.into()))
+    }
+}
+
+impl Object for Unknown {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Iterable
+    }
+
+    fn get_value(self: &Arc<Self>, _: &Value) -> Option<Value> {
+        Some(Self::value())
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(vec![OPAQUE.into()])
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Object for Loop {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let (index, length) = (self.index, self.items.len());
+        Some(match key.as_str()? {
+            "index" => (index + 1).into(),
+            "index0" => index.into(),
+            "revindex" => (length - index).into(),
+            "revindex0" => (length - index - 1).into(),
+            "first" => (index == 0).into(),
+            "last" => (index + 1 == length).into(),
+            "length" => length.into(),
+            "depth" => 1.into(),
+            "depth0" => 0.into(),
+            "previtem" => self.items.get(index.checked_sub(1)?)?.clone(),
+            "nextitem" => self.items.get(index + 1)?.clone(),
+            _ => return None,
+        })
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<loop>")
+    }
+}
