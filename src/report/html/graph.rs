@@ -2,7 +2,7 @@
 //!
 //! With columns by distance, a join links neighbouring columns or stays within one, so no line runs through a box.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::report::outline::shorten;
@@ -57,15 +57,23 @@ struct Line<'a> {
     loops_back: bool,
     /// Whether the parent, which the arrow points to, is at `end`.
     ends_at_parent: bool,
-    /// Only the join that placed a table is labelled, so that labels cannot collide.
+    /// Only the join that first reached a table is labelled, so that labels cannot collide.
     label: Option<String>,
 }
 
 #[derive(Clone, Copy)]
 struct Cell {
+    table: usize,
     column: usize,
-    row: usize,
-    placed_by: Option<usize>,
+    /// `None` in the first column.
+    reached: Option<Reached>,
+}
+
+/// The cell and the join through which the walk first came to a table.
+#[derive(Clone, Copy)]
+struct Reached {
+    from: usize,
+    join: usize,
 }
 
 struct Links<'a> {
@@ -83,7 +91,7 @@ impl<'a> Drawing<'a> {
             if links.of_table[index].is_empty() {
                 alone.push(table);
             } else if !seen[index] {
-                let members: Vec<_> = links.spread(&[index]).into_iter().map(|(member, _)| member).collect();
+                let members: Vec<_> = links.spread(&[index]).into_iter().map(|cell| cell.table).collect();
                 members.iter().for_each(|&member| seen[member] = true);
                 islands.push(links.island(&links.spread(&links.starts(&members))));
             }
@@ -114,32 +122,29 @@ impl<'a> Links<'a> {
         if roots.is_empty() { most_joined.into_iter().collect() } else { roots }
     }
 
-    /// Walks breadth first, and puts each table level with the one that reached it, or in the next free row below.
-    fn spread(&self, starts: &[usize]) -> Vec<(usize, Cell)> {
-        let first_column = starts.iter().enumerate().map(|(row, &n)| (n, Cell { column: 0, row, placed_by: None }));
-        let mut placed: Vec<_> = first_column.collect();
-        let mut seen: rustc_hash::FxHashSet<_> = starts.iter().copied().collect();
-        let mut next = 0;
-        while let Some(&(table, from)) = placed.get(next) {
+    /// Walks breadth first, so the result is sorted by column.
+    fn spread(&self, starts: &[usize]) -> Vec<Cell> {
+        let mut cells: Vec<_> = starts.iter().map(|&table| Cell { table, column: 0, reached: None }).collect();
+        let mut seen: FxHashSet<_> = starts.iter().copied().collect();
+        let mut from = 0;
+        while let Some(&Cell { table, column, .. }) = cells.get(from) {
             for &(join, other) in self.of_table[table].iter().filter(|(_, other)| seen.insert(*other)) {
-                let above = placed.last().map(|(_, cell)| cell).filter(|cell| cell.column > from.column);
-                let row = above.map_or(from.row, |above| from.row.max(above.row + 1));
-                placed.push((other, Cell { column: from.column + 1, row, placed_by: Some(join) }));
+                cells.push(Cell { table: other, column: column + 1, reached: Some(Reached { from, join }) });
             }
-            next += 1;
+            from += 1;
         }
-        placed
+        cells
     }
 
-    fn island(&self, placed: &[(usize, Cell)]) -> Island<'a> {
-        let boxes = self.boxes(placed);
-        let position: FxHashMap<_, _> = placed.iter().enumerate().map(|(n, (table, _))| (*table, n)).collect();
+    fn island(&self, cells: &[Cell]) -> Island<'a> {
+        let boxes = self.boxes(cells);
+        let position: FxHashMap<_, _> = cells.iter().enumerate().map(|(n, cell)| (cell.table, n)).collect();
         let mut lines = Vec::new();
-        for (n, (table, _)) in placed.iter().enumerate() {
-            for &(join, other) in self.of_table[*table].iter().filter(|(_, other)| position[other] >= n) {
-                let (later, join_data) = (position[&other], &self.graph.joins[join]);
-                let label = (placed[later].1.placed_by == Some(join)).then(|| self.label(join));
-                lines.push(Line::new(join_data, &boxes[n], &boxes[later], label));
+        for (n, cell) in cells.iter().enumerate() {
+            for &(join, other) in self.of_table[cell.table].iter().filter(|(_, other)| position[other] >= n) {
+                let later = position[&other];
+                let label = cells[later].reached.filter(|reached| reached.join == join).map(|_| self.label(join));
+                lines.push(Line::new(&self.graph.joins[join], &boxes[n], &boxes[later], label));
             }
         }
         let right = boxes.iter().map(|b| b.x + b.width).chain(lines.iter().map(|line| line.bend_x)).fold(0.0, f64::max);
@@ -147,19 +152,20 @@ impl<'a> Links<'a> {
         Island { width: right + PADDING, height: bottom + PADDING, boxes, lines }
     }
 
-    /// One for each of `placed`, in order. The boxes of a column share their width.
-    fn boxes(&self, placed: &[(usize, Cell)]) -> Vec<TableBox<'a>> {
-        let name = |table: usize| shorten(&self.graph.tables[table].id, MOST_NAME_CHARS);
+    /// One for each cell, in order. The boxes of a column share their width.
+    fn boxes(&self, cells: &[Cell]) -> Vec<TableBox<'a>> {
+        let name = |cell: &Cell| shorten(&self.graph.tables[cell.table].id, MOST_NAME_CHARS);
+        let rows = rows(cells);
         let mut boxes = Vec::new();
         let mut x = PADDING;
-        for column in placed.chunk_by(|a, b| a.1.column == b.1.column) {
-            let labels = column.iter().filter_map(|(_, cell)| Some(self.label(cell.placed_by?)));
+        for column in cells.chunk_by(|a, b| a.column == b.column) {
+            let labels = column.iter().filter_map(|cell| Some(self.label(cell.reached?.join)));
             x += widest(labels, LABEL_CHAR).map_or(0.0, |label| BEND + label);
-            let width = widest(column.iter().map(|(table, _)| name(*table)), NAME_CHAR).unwrap_or_default();
-            boxes.extend(column.iter().map(|&(table, cell)| {
-                let y = PADDING + BOX_HEIGHT / 2.0 + cell.row as f64 * ROW_HEIGHT;
-                TableBox { table: &self.graph.tables[table], name: name(table), x, y, width }
-            }));
+            let width = widest(column.iter().map(name), NAME_CHAR).unwrap_or_default();
+            for cell in column {
+                let y = PADDING + BOX_HEIGHT / 2.0 + rows[boxes.len()] as f64 * ROW_HEIGHT;
+                boxes.push(TableBox { table: &self.graph.tables[cell.table], name: name(cell), x, y, width });
+            }
             x += width;
         }
         boxes
@@ -186,6 +192,25 @@ impl<'a> Line<'a> {
             label,
         }
     }
+}
+
+/// Gives each table a band of rows for all that is reached through it, so that labelled lines never cross.
+fn rows(cells: &[Cell]) -> Vec<usize> {
+    let mut band = vec![0; cells.len()];
+    for (n, cell) in cells.iter().enumerate().rev() {
+        band[n] = band[n].max(1);
+        if let Some(reached) = cell.reached {
+            band[reached.from] += band[n];
+        }
+    }
+    let (mut rows, mut free_in_band, mut free_at_top) = (Vec::new(), Vec::new(), 0);
+    for (cell, height) in cells.iter().zip(band) {
+        let free = cell.reached.map_or(&mut free_at_top, |reached| &mut free_in_band[reached.from]);
+        let row = std::mem::replace(free, *free + height);
+        rows.push(row);
+        free_in_band.push(row);
+    }
+    rows
 }
 
 /// The width that holds each of `texts`, with padding on both sides.
