@@ -1,0 +1,9 @@
+name: tpch
+profile: tpch
+
+models:
+  tpch:
+    staging:
+      +materialized: view
+    marts:
+      +materialized: table
