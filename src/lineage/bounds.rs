@@ -1,8 +1,13 @@
 //! Reads the range of days that a condition keeps.
 
+use std::ops::ControlFlow;
+
 use jiff::ToSpan;
 use jiff::civil::Date;
-use sqlparser::ast::{BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, InTarget, UnaryOperator};
+use sqlparser::ast::{
+    BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, InTarget, UnaryOperator,
+    visit_expressions_mut,
+};
 
 use super::DateBound;
 use super::functions::{bare_word, classify, function_name};
@@ -68,7 +73,16 @@ impl Reader<'_> {
             (Point::DaysAgo(days), Eq | GtEq | Gt) => last_days = Some(u32::try_from(days).ok()?),
             _ => return None,
         }
-        let column = dated_column(&lower::unscoped(column.clone(), self.grammar))?;
+        let mut column = column.clone();
+        let _ = visit_expressions_mut(&mut column, |expr| {
+            if let Expr::CompoundIdentifier(parts) = expr
+                && let Some(name) = parts.pop()
+            {
+                *expr = Expr::Identifier(name);
+            }
+            ControlFlow::<()>::Continue(())
+        });
+        let column = dated_column(&lower::unscoped(column, self.grammar))?;
         let known = self.bounds.iter().position(|bound| bound.column == column).unwrap_or_else(|| {
             self.bounds.push(DateBound { column, ..DateBound::default() });
             self.bounds.len() - 1

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::keys::{Keys, TracedKey, Uniqueness};
 use super::links::{Basis, Link};
 use super::naming::{Claim, looks_like_date};
+use super::origins::Origin;
 use super::{DateColumn, Join, JoinKind, Side};
 use crate::diagnostic::Location;
 use crate::project::TableId;
@@ -65,7 +66,7 @@ fn merge(merged: &mut BTreeMap<[Side; 2], Merged>, link: Link, dates: &FxHashSet
     let (straight, crossed) = (sides(&link.from, &link.to), sides(&link.to, &link.from));
     let (start, sides, traced) =
         if straight <= crossed { (0, straight, [&link.from, &link.to]) } else { (1, crossed, [&link.to, &link.from]) };
-    let is_date = |origin: &super::origins::Origin| {
+    let is_date = |origin: &Origin| {
         origin.part.is_date
             || dates.contains(&(origin.table, origin.part.expression.sql.as_str()))
             || origin.part.atoms.iter().all(|atom| looks_like_date(atom))

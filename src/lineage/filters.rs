@@ -28,7 +28,7 @@ pub fn joins(drafts: Vec<Draft>, keys: &Keys) -> Vec<Link> {
     let mut by_reading: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
     for candidate in rated {
         let link = &candidate.draft.link;
-        let readings = [reading(&link.from), reading(&link.to)];
+        let readings = [link.from.reading(), link.to.reading()];
         let mut rivals = readings.iter().filter_map(|reading| by_reading.get(reading)).flatten();
         if candidate.has_parent || !(parents.fix_both(link) || rivals.any(|&rival| kept[rival].replaces(&candidate))) {
             readings.into_iter().for_each(|reading| by_reading.entry(reading).or_default().push(kept.len()));
@@ -56,13 +56,9 @@ fn rate(draft: Draft, keys: &Keys, parents: &mut Parents) -> Rated {
 impl Rated {
     /// Whether `other` is the part of the same join's key that comes from a third table.
     fn replaces(&self, other: &Self) -> bool {
-        let inputs = |link: &Link| (input(&link.from), input(&link.to));
         let (own, draft) = (&self.draft, &other.draft);
-        let is_same_join =
-            (own.clause.is_some() && own.clause == draft.clause) || inputs(&own.link) == inputs(&draft.link);
-        let is_other_branch = own.comparisons.iter().any(|comparison| draft.comparisons.contains(comparison));
         let is_further_key = self.has_parent && other.is_keylike && !draft.in_arm;
-        is_same_join && !own.in_arm && !is_other_branch && !is_further_key
+        !own.in_arm && !is_further_key && !own.shares_comparison(draft) && own.is_same_join(draft)
     }
 }
 
@@ -75,8 +71,8 @@ struct Parents {
 
 impl Parents {
     fn add(&mut self, child: &TracedKey, parent: &TracedKey) {
-        if let (Some(child), Some(input)) = (input(child), input(parent)) {
-            self.of_reading.entry(reading(parent)).or_default().insert(child);
+        if let (Some(child), Some(input)) = (child.input(), parent.input()) {
+            self.of_reading.entry(parent.reading()).or_default().insert(child);
             self.of_input.entry(input).or_default().insert(child);
         }
     }
@@ -88,8 +84,8 @@ impl Parents {
     }
 
     fn fixed_by(&self, key: &TracedKey) -> FxHashSet<InputId> {
-        let mut found: FxHashSet<_> = input(key).into_iter().collect();
-        let mut pending: Vec<_> = self.of_reading.get(&reading(key)).into_iter().flatten().collect();
+        let mut found: FxHashSet<_> = key.input().into_iter().collect();
+        let mut pending: Vec<_> = self.of_reading.get(&key.reading()).into_iter().flatten().collect();
         while let Some(child) = pending.pop() {
             if found.insert(*child) {
                 pending.extend(self.of_input.get(child).into_iter().flatten());
@@ -105,17 +101,9 @@ pub fn keep_within_sources(drafts: &mut Vec<Draft>, project: &Project) {
     let is_within = |link: &Link| project.tables[link.from.table].source == project.tables[link.to.table].source;
     let within = drafts.iter().filter(|draft| is_within(&draft.link));
     let paired: FxHashSet<_> = within
-        .flat_map(|draft| [&draft.link.from, &draft.link.to].map(|key| (draft.comparisons[0], reading(key))))
+        .flat_map(|draft| [&draft.link.from, &draft.link.to].map(|key| (draft.comparisons[0], key.reading())))
         .collect();
     drafts.retain(|Draft { link, comparisons, .. }| {
-        is_within(link) || ![&link.from, &link.to].iter().all(|key| paired.contains(&(comparisons[0], reading(key))))
+        is_within(link) || ![&link.from, &link.to].iter().all(|key| paired.contains(&(comparisons[0], key.reading())))
     });
-}
-
-fn reading(key: &TracedKey) -> u64 {
-    key.parts[0].route.instance
-}
-
-fn input(key: &TracedKey) -> Option<InputId> {
-    key.parts[0].route.input
 }

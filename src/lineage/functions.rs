@@ -8,9 +8,7 @@ use sqlparser::ast::ObjectName;
 use super::DateType;
 use super::grammar::Grammar;
 use super::outline::Role;
-
-/// What `expand` prints for a macro that it does not know.
-pub const OPAQUE: &str = "thimble_opaque";
+use crate::expand::OPAQUE;
 
 /// The functions that are known to depend on one row and nothing else. Any other may be an
 /// aggregate, random, or defined only while its model runs.

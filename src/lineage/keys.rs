@@ -10,7 +10,7 @@ use super::naming::{Claim, Names};
 use super::origins::Origin;
 use super::outline::{Grain, selects};
 use super::resolve::Resolver;
-use super::values::ValueId;
+use super::values::{InputId, ValueId};
 use crate::project::{Relation, TableId};
 
 /// The parts of a key that come from one reading of one table.
@@ -101,8 +101,10 @@ impl Keys {
         self.uniqueness(key.table, &key.atoms()) > Uniqueness::Named(Claim::None)
     }
 
+    /// The latest row for each value of some other column than a declared key is no identity.
     pub fn is_identity(&self, table: TableId, atoms: &[String]) -> bool {
-        self.identities.get(&table).is_some_and(|keys| keys.keys().any(|key| is_within(key, atoms)))
+        (!self.declared.contains_key(&table) || self.repeats(table, atoms))
+            && self.identities.get(&table).is_some_and(|keys| keys.keys().any(|key| is_within(key, atoms)))
     }
 
     /// Whether the atoms are only a part of a declared key.
@@ -121,6 +123,14 @@ impl Keys {
 }
 
 impl TracedKey {
+    pub fn reading(&self) -> u64 {
+        self.parts[0].route.instance
+    }
+
+    pub fn input(&self) -> Option<InputId> {
+        self.parts[0].route.input
+    }
+
     /// Sorted, and each once.
     pub fn atoms(&self) -> Vec<String> {
         let atoms: BTreeSet<_> = self.parts.iter().flat_map(|origin| &origin.part.atoms).collect();

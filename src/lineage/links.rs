@@ -6,12 +6,15 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::UntracedJoin;
+use super::bridges::Bridges;
 use super::filters;
 use super::keys::{Keys, TracedKey};
+use super::origins::Origin;
 use super::outline::{Attachment, BlockId, Comparison, Select, selects};
 use super::pairs::{Pair, pairs};
 use super::resolve::Resolver;
-use super::values::{InputId, ValueId};
+use super::tags::Tags;
+use super::values::{InputId, ValueId, Values};
 use crate::diagnostic::Location;
 
 /// Two keys that one place in the project compares.
@@ -42,54 +45,95 @@ pub struct Draft {
     pub in_arm: bool,
 }
 
+impl Draft {
+    pub fn is_same_join(&self, other: &Self) -> bool {
+        let inputs = |link: &Link| (link.from.input(), link.to.input());
+        (self.clause.is_some() && self.clause == other.clause) || inputs(&self.link) == inputs(&other.link)
+    }
+
+    /// They come from different branches of a union, and not from different parts of a key.
+    pub fn shares_comparison(&self, other: &Self) -> bool {
+        self.comparisons.iter().any(|comparison| other.comparisons.contains(comparison))
+    }
+}
+
 type Drafts = IndexMap<(usize, u64, u64, (usize, usize)), Draft, FxBuildHasher>;
 
 /// A comparison between two inputs, with the one that the query starts from on the left.
 struct Meeting {
     left: ValueId,
     right: ValueId,
+    equal: bool,
+    /// As in [`Comparison`].
+    clause: Option<usize>,
+    arm: usize,
+    /// `None` where a column could not be placed.
     inputs: Option<(InputId, InputId)>,
     basis: Basis,
     location: Location,
 }
 
 pub fn find(resolver: &mut Resolver, keys: &Keys) -> (Vec<Link>, Vec<UntracedJoin>) {
-    let (mut links, mut untraced) = (declared(resolver), Vec::new());
-    for (id, select) in selects(resolver.outlines).filter(|(_, select)| !select.comparisons.is_empty()) {
-        let mut drafts = Drafts::default();
-        let (mut connected, mut loose, mut is_tagged) = (Connected::default(), Vec::new(), false);
-        for (index, comparison) in select.comparisons.iter().enumerate() {
-            let Some(meeting) = meeting(resolver, id, select, comparison) else { continue };
-            let writer = resolver.writer();
-            let parts = if comparison.equal { pairs(writer, meeting.left, meeting.right) } else { Vec::new() };
-            let has_no_source = || writer.tables(meeting.left).is_empty() || writer.tables(meeting.right).is_empty();
-            let is_generated = comparison.equal && parts.is_empty() && has_no_source();
-            is_tagged |= is_generated;
-            if parts.is_empty() && !is_generated {
-                loose.push(meeting);
-                continue;
-            }
-            connected.join(meeting.inputs);
-            for pair in parts.into_iter().flatten() {
-                add(&mut drafts, pair, index, Some(comparison), meeting.basis, &meeting.location);
-            }
-        }
-        let mut drafts: Vec<_> = drafts.into_values().collect();
-        if is_tagged {
-            filters::keep_within_sources(&mut drafts, resolver.catalog.project);
-        }
+    let (mut links, mut untraced, mut bridges) = (declared(resolver), Vec::new(), Bridges::default());
+    for (id, select) in selects(resolver.outlines) {
+        let naturals = select.naturals.iter().flat_map(|&(input, line)| resolver.natural(id, select, input, line));
+        let naturals: Vec<_> = naturals.collect();
+        let comparisons = select.comparisons.iter().chain(&naturals);
+        let meetings: Vec<_> = comparisons.filter_map(|comparison| meeting(resolver, id, select, comparison)).collect();
+        let drafts = drafts(resolver, &meetings, &mut untraced);
+        bridges.add(&drafts);
         links.extend(filters::joins(drafts, keys));
-        for meeting in loose {
-            if !connected.has(meeting.inputs) {
-                let found = untraced_join(resolver, &meeting);
-                connected.join(meeting.inputs.filter(|_| found.is_some()));
-                untraced.extend(found);
-            }
-        }
     }
+    links.extend(bridges.into_links());
     untraced.sort_by(|a, b| (&a.left, &a.right, &a.evidence).cmp(&(&b.left, &b.right, &b.evidence)));
     untraced.dedup_by(|a, b| (&a.left, &a.right) == (&b.left, &b.right));
     (links, untraced)
+}
+
+/// The links in one select's comparisons. Inputs that none of them ties together go to `untraced`.
+fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<UntracedJoin>) -> Vec<Draft> {
+    let (writer, mut drafts) = (resolver.writer(), Drafts::default());
+    let (mut connected, mut loose, mut has_constant) = (Connected::default(), Vec::new(), false);
+    let tagged = tagged(writer.values, meetings);
+    for (index, meeting) in meetings.iter().enumerate() {
+        let beside = tagged.iter().filter(|(other, _)| other.inputs == meeting.inputs && meeting.equal);
+        let tags: Vec<_> = beside
+            .map(|(_, [left, right])| {
+                (left.readings(writer.values, meeting.left), right.readings(writer.values, meeting.right))
+            })
+            .collect();
+        let can_meet = |left, right| {
+            tags.iter().all(|(own, other)| own.get(&left).zip(other.get(&right)).is_none_or(|(a, b)| a == b))
+        };
+        let parts = if meeting.equal { pairs(writer, meeting.left, meeting.right, &can_meet) } else { Vec::new() };
+        let has_no_source = || writer.tables(meeting.left).is_empty() || writer.tables(meeting.right).is_empty();
+        let is_generated = meeting.equal && parts.is_empty() && has_no_source();
+        has_constant |= is_generated;
+        if parts.is_empty() && !is_generated {
+            loose.push(meeting);
+            continue;
+        }
+        connected.join(meeting.inputs);
+        parts.into_iter().flatten().for_each(|pair| add(&mut drafts, pair, index, meeting));
+    }
+    for meeting in loose {
+        if let Some(found) = (!connected.has(meeting.inputs)).then(|| untraced_join(resolver, meeting)).flatten() {
+            connected.join(meeting.inputs);
+            untraced.push(found);
+        }
+    }
+    let mut drafts = drafts.into_values().collect();
+    if has_constant {
+        filters::keep_within_sources(&mut drafts, resolver.catalog.project);
+    }
+    drafts
+}
+
+/// The equalities whose sides both have a constant text, in some branch of a union at least.
+fn tagged<'a>(values: &Values, meetings: &'a [Meeting]) -> Vec<(&'a Meeting, [Tags; 2])> {
+    let equalities = meetings.iter().filter(|meeting| meeting.equal && meeting.arm == 0);
+    let tags = equalities.map(|meeting| (meeting, [meeting.left, meeting.right].map(|side| Tags::of(values, side))));
+    tags.filter(|(_, sides)| !sides.iter().any(Tags::is_empty)).collect()
 }
 
 fn declared(resolver: &mut Resolver) -> Vec<Link> {
@@ -98,10 +142,12 @@ fn declared(resolver: &mut Resolver) -> Vec<Link> {
         let mut drafts = Drafts::default();
         for (index, (child, parent)) in relationship.child_columns.iter().zip(&relationship.parent_columns).enumerate()
         {
-            let child = resolver.declared(relationship.child, child);
-            let parent = resolver.declared(relationship.parent, parent);
-            for pair in pairs(resolver.writer(), child, parent).into_iter().flatten() {
-                add(&mut drafts, pair, index, None, Basis::Declared, &relationship.location);
+            let left = resolver.declared(relationship.child, child);
+            let right = resolver.declared(relationship.parent, parent);
+            let (basis, location) = (Basis::Declared, relationship.location.clone());
+            let meeting = Meeting { left, right, equal: true, clause: None, arm: 0, inputs: None, basis, location };
+            for pair in pairs(resolver.writer(), left, right, &|_, _| true).into_iter().flatten() {
+                add(&mut drafts, pair, index, &meeting);
             }
         }
         links.extend(drafts.into_values().map(|draft| draft.link));
@@ -110,11 +156,11 @@ fn declared(resolver: &mut Resolver) -> Vec<Link> {
 }
 
 /// Equalities between the same two readings of tables make one composite key.
-fn add(drafts: &mut Drafts, pair: Pair, index: usize, comparison: Option<&Comparison>, basis: Basis, at: &Location) {
+fn add(drafts: &mut Drafts, pair: Pair, index: usize, meeting: &Meeting) {
     let Pair { left, right, variant } = pair;
-    let (clause, arm) = comparison.map_or((None, 0), |comparison| (comparison.clause, comparison.arm));
+    let &Meeting { clause, arm, basis, location: ref at, .. } = meeting;
     // A source's own relationship has no route to tell its tables apart by.
-    let instance = |origin: &super::origins::Origin| origin.route.instance.wrapping_add(origin.table as u64);
+    let instance = |origin: &Origin| origin.route.instance.wrapping_add(origin.table as u64);
     let draft = drafts.entry((arm, instance(&left), instance(&right), variant)).or_insert_with(|| {
         let [from, to] = [left.table, right.table].map(|table| TracedKey { table, parts: Vec::new() });
         Draft {
@@ -145,11 +191,22 @@ fn meeting(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &C
             values[side] = resolver.value(term, placed[1 - side].or(Some(InputId { select: id, index: usize::MAX })));
         }
     }
+    let &Comparison { equal, clause, arm, .. } = comparison;
+    let mut values = values.map(|value| resolver.compared(id, clause, value));
     let location =
         Location::new(&resolver.catalog.project.nodes[id.node].file.path, comparison.left.first_column()?.line);
     let [Some(mut first), Some(mut second)] = inputs(resolver, values) else {
         let [left, right] = values;
-        return comparison.clause.map(|_| Meeting { left, right, inputs: None, basis: Basis::Inner, location });
+        return comparison.clause.map(|_| Meeting {
+            left,
+            right,
+            equal,
+            clause,
+            arm,
+            inputs: None,
+            basis: Basis::Inner,
+            location,
+        });
     };
     if first > second {
         values.swap(0, 1);
@@ -165,7 +222,16 @@ fn meeting(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &C
     if attachment == Attachment::Right && first.select == second.select {
         values.swap(0, 1);
     }
-    Some(Meeting { left: values[0], right: values[1], inputs: Some((first, second)), basis, location })
+    Some(Meeting {
+        left: values[0],
+        right: values[1],
+        equal,
+        clause,
+        arm,
+        inputs: Some((first, second)),
+        basis,
+        location,
+    })
 }
 
 fn untraced_join(resolver: &Resolver, meeting: &Meeting) -> Option<UntracedJoin> {

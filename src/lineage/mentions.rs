@@ -9,6 +9,7 @@ use super::grammar::key;
 use super::lower::file_line;
 use super::outline::Mentions;
 use super::parse;
+use super::repair::keyword;
 use crate::expand::{self, Query};
 use crate::project::Relation;
 
@@ -29,7 +30,7 @@ pub fn scan(query: &Query, catalog: &Catalog, found: &mut Mentions) {
             pseudo_columns.push((&word.value, line));
         } else if after == Some(&Token::Period) {
             *qualifiers.entry(key(&word.value)).or_default() |= before == Some(&Token::Period);
-        } else if is(after, Keyword::AS) && token(Some(index + 2)) == Some(&Token::LParen) {
+        } else if after.map(keyword) == Some(Keyword::AS) && token(Some(index + 2)) == Some(&Token::LParen) {
             defined.insert(key(&word.value));
         }
     }
@@ -44,8 +45,4 @@ pub fn scan(query: &Query, catalog: &Catalog, found: &mut Mentions) {
 
 fn starts_alias(token: &Token) -> bool {
     matches!(token, Token::Word(Word { keyword, .. }) if !RESERVED_FOR_TABLE_ALIAS.contains(keyword))
-}
-
-fn is(token: Option<&Token>, keyword: Keyword) -> bool {
-    matches!(token, Some(Token::Word(word)) if word.keyword == keyword)
 }

@@ -3,10 +3,11 @@
 //!
 //! 1. `parse` and `lower` reduce each node, in parallel, to an `outline` of its selects.
 //! 2. `resolve` and `place` find what a column holds, and `origins` writes that over source tables.
-//! 3. `keys`, `dates` and `links` ask about the columns that matter to them. `pairs` and `filters`
-//!    serve `links`, and `direction` makes joins of its findings.
+//! 3. `keys`, `dates` and `links` ask about the columns that matter to them. `pairs`, `tags`,
+//!    `filters` and `bridges` serve `links`, and `direction` makes joins of its findings.
 
 mod bounds;
+mod bridges;
 mod catalog;
 mod dates;
 mod direction;
@@ -24,8 +25,10 @@ mod outline;
 mod pairs;
 mod parse;
 mod place;
+mod repair;
 mod resolve;
 mod shape;
+mod tags;
 mod values;
 
 use rayon::prelude::*;

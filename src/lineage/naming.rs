@@ -187,7 +187,7 @@ const DATE_WORDS: [&str; 16] = [
 pub fn looks_like_date(atom: &str) -> bool {
     let label = label(atom).to_ascii_lowercase();
     let is_word = |word: &str| {
-        DATE_WORDS.contains(&word) || word.ends_with("date") || word.ends_with("timestamp") || word.ends_with("time")
+        DATE_WORDS.contains(&word) || ["date", "timestamp", "time", "yr"].iter().any(|ending| word.ends_with(ending))
     };
     !words(&label).any(|word| ["id", "key"].contains(&word)) && words(&label).any(is_word)
 }

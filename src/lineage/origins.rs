@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +13,7 @@ use super::values::{Route, Value, ValueId, Values};
 use crate::project::TableId;
 
 /// The most steps that a walk over one value takes, and so its greatest depth.
-const MAX_SIZE: usize = 4000;
+pub const MAX_SIZE: usize = 10_000;
 const MAX_SQL_LENGTH: usize = 1000;
 
 /// One of the places that a value's contents come from.
@@ -24,12 +25,15 @@ pub struct Origin {
 }
 
 /// An expression, with what is needed to compare it and to build on it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Part {
     pub expression: Expression,
     /// The columns and fields that it is made of, without casts, hashes and other wrappers.
     pub atoms: Vec<String>,
     pub is_date: bool,
+    /// The text that it always starts with.
+    pub prefix: String,
+    outermost: Option<Arc<Operation>>,
     /// `expression` without the parentheses that an operator needs around it.
     open: Option<String>,
 }
@@ -60,7 +64,7 @@ impl Writer<'_> {
     /// Every table that the value depends on, except through an aggregate over all of its rows.
     pub fn tables(self, id: ValueId) -> BTreeSet<TableId> {
         let (mut pending, mut seen, mut tables) = (vec![id], FxHashSet::default(), BTreeSet::new());
-        while let Some(id) = pending.pop().filter(|_| seen.len() < 4 * MAX_SIZE) {
+        while let Some(id) = pending.pop().filter(|_| seen.len() < 2 * MAX_SIZE) {
             match &self.values[id] {
                 _ if !seen.insert(id) => {}
                 Value::Column(table, _) => tables.extend([table]),
@@ -73,7 +77,7 @@ impl Writer<'_> {
 
     fn write(self, id: ValueId) -> Written {
         match &self.values[id] {
-            Value::Unknown => Written::Origins(Vec::new()),
+            Value::Unknown | Value::Row(_) => Written::Origins(Vec::new()),
             Value::Column(table, name) => {
                 let part = Part::column(name, self.grammar).into();
                 Written::Origins(vec![Origin { table: *table, route: Route::default(), part }])
@@ -86,7 +90,7 @@ impl Writer<'_> {
         }
     }
 
-    fn call(self, operation: &Operation, arguments: &[ValueId]) -> Written {
+    fn call(self, operation: &Arc<Operation>, arguments: &[ValueId]) -> Written {
         let passes = |index: usize| operation.role.passes(index, arguments.len());
         if !operation.portable {
             let passed = arguments.iter().enumerate().filter(|(index, _)| passes(*index));
@@ -112,7 +116,7 @@ impl Writer<'_> {
 }
 
 /// The operation over each reading of a table that gives it all of its arguments.
-fn same_rows(operation: &Operation, arguments: &[Written]) -> Vec<Origin> {
+fn same_rows(operation: &Arc<Operation>, arguments: &[Written]) -> Vec<Origin> {
     let Some(lead) = arguments.iter().position(|argument| argument.constant().is_none()) else { return Vec::new() };
     let index = |argument: &'_ Written| -> FxHashMap<u64, usize> {
         argument.origins().iter().enumerate().rev().map(|(at, origin)| (origin.route.instance, at)).collect()
@@ -161,11 +165,32 @@ impl Written {
 impl Part {
     pub fn column(name: &Name, grammar: Grammar) -> Self {
         let expression = Expression { sql: grammar.sql(name), columns: vec![name.plain.to_string()], bare: true };
-        Self { expression, atoms: vec![name.plain.to_lowercase()], is_date: false, open: None }
+        Self {
+            expression,
+            atoms: vec![name.plain.to_lowercase()],
+            is_date: false,
+            prefix: String::new(),
+            outermost: None,
+            open: None,
+        }
     }
 
     /// `None` if the operation cannot be pasted into another query, or the result is too long.
-    pub fn call(operation: &Operation, arguments: &[&Self]) -> Option<Self> {
+    pub fn call(operation: &Arc<Operation>, arguments: &[&Self]) -> Option<Self> {
+        let starts = |names: &[&str]| names.iter().any(|name| operation.template.starts_with(name));
+        // Each layer of a project may repeat a cast.
+        if let [only] = arguments
+            && only.outermost.as_ref() == Some(operation)
+            && starts(&["cast(", "safe_cast(", "try_cast(", "date(", "trim(", "lower(", "upper("])
+        {
+            return Some((*only).clone());
+        }
+        let prefix = match arguments.first() {
+            Some(first) if starts(&["concat("]) || operation.template.contains("||") => first.prefix.clone(),
+            Some(first) if starts(&["cast("]) && operation.role == Role::Encode => first.prefix.clone(),
+
+            _ => operation.text().unwrap_or_default().to_owned(),
+        };
         let (mut sql, mut columns, mut atoms) = (String::new(), Vec::new(), Vec::new());
         for (index, piece) in operation.template.split(HOLE).enumerate() {
             if index % 2 == 0 {
@@ -195,6 +220,8 @@ impl Part {
             expression,
             atoms,
             is_date,
+            prefix,
+            outermost: Some(operation.clone()),
             open,
         })
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::DateType;
-use super::grammar::{Key, Name};
+use super::grammar::{Key, Name, key};
 use crate::project::{NodeId, TableId};
 
 #[derive(Debug, Default)]
@@ -65,6 +65,9 @@ pub struct Select {
     /// The select whose columns a subquery can see.
     pub outer: Option<BlockId>,
     pub comparisons: Vec<Comparison>,
+    pub restrictions: Vec<Restriction>,
+    /// The input and the line of each natural join.
+    pub naturals: Vec<(usize, usize)>,
     pub grain: Grain,
     /// The short prefixes, as in `l_orderkey`, if every unqualified column has one.
     pub prefixes: Vec<String>,
@@ -125,6 +128,16 @@ pub struct Comparison {
     pub clause: Option<usize>,
     /// Tells the arms of an `or` apart, and is 0 outside of one.
     pub arm: usize,
+}
+
+/// A condition that allows a column a few texts only.
+#[derive(Debug)]
+pub struct Restriction {
+    pub column: Term,
+    /// See [`Operation::tag`].
+    pub allowed: Vec<Key>,
+    /// As in [`Comparison`].
+    pub clause: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -223,6 +236,17 @@ impl Role {
 }
 
 impl Operation {
+    /// The content of a plain text literal.
+    pub fn text(&self) -> Option<&str> {
+        let content = self.template.strip_prefix(['\'', '"'])?.strip_suffix(['\'', '"'])?;
+        (self.portable && self.role != Role::Moment && !content.contains(['\\', '\'', '"'])).then_some(content)
+    }
+
+    /// Differs for two text literals only if no warehouse takes them for equal.
+    pub fn tag(&self) -> Option<Key> {
+        self.text().map(|text| key(text.trim_end()))
+    }
+
     /// An operation that cannot be written over one row of a table.
     pub fn opaque(role: Role) -> Self {
         Self { template: String::new(), role, portable: false, closed: true, encloses: true }

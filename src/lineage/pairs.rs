@@ -18,8 +18,11 @@ pub struct Pair {
     pub variant: (usize, usize),
 }
 
-/// One list of pairs for each part of the key that the equality compares.
-pub fn pairs(writer: Writer, left: ValueId, right: ValueId) -> Vec<Vec<Pair>> {
+/// Says whether the rest of a join's condition lets two readings of tables meet.
+pub type CanMeet<'a> = &'a dyn Fn(u64, u64) -> bool;
+
+/// One list of pairs for each part of the key that the equality compares, so none if it cannot be traced.
+pub fn pairs(writer: Writer, left: ValueId, right: ValueId, can_meet: CanMeet) -> Vec<Vec<Pair>> {
     let mut found = Vec::new();
     let mut pending = vec![((Route::default(), left), (Route::default(), right))];
     let mut steps = 0..UNWRAP_STEPS;
@@ -33,10 +36,10 @@ pub fn pairs(writer: Writer, left: ValueId, right: ValueId) -> Vec<Vec<Pair>> {
         if lefts.is_empty() || rights.is_empty() {
             pending.extend(unwrapped(writer, left, right).into_iter().rev());
         } else {
-            found.push(product(&lefts, &rights));
+            found.extend(product(&lefts, &rights, can_meet));
         }
     }
-    found.retain(|pairs| !pairs.is_empty());
+
     found
 }
 
@@ -82,22 +85,24 @@ fn calls(writer: Writer, start: Routed) -> Vec<Routed> {
 }
 
 /// Where a union is joined back to itself, each branch meets only itself.
-fn product(lefts: &[Origin], rights: &[Origin]) -> Vec<Pair> {
+fn product(lefts: &[Origin], rights: &[Origin], can_meet: CanMeet) -> Option<Vec<Pair>> {
     let (lefts, rights) = (sides(lefts, rights), sides(rights, lefts));
-    let own = |shared: bool, side: &[(&Origin, usize, bool)]| side.iter().filter(|origin| origin.2 == shared).count();
-    if own(false, &lefts) * rights.len() + own(true, &lefts) * own(false, &rights) > MAX_PAIRS {
-        return Vec::new();
-    }
     let mut pairs = Vec::new();
     for &(left, left_variant, left_is_shared) in &lefts {
         for &(right, right_variant, right_is_shared) in &rights {
-            if !left_is_shared || !right_is_shared || (left.table == right.table && left.part.atoms == right.part.atoms)
+            let (own, other) = (&left.part, &right.part);
+            if (!left_is_shared || !right_is_shared || (left.table == right.table && own.atoms == other.atoms))
+                && (own.prefix.starts_with(&other.prefix) || other.prefix.starts_with(&own.prefix))
+                && can_meet(left.route.instance, right.route.instance)
             {
                 pairs.push(Pair { left: left.clone(), right: right.clone(), variant: (left_variant, right_variant) });
             }
         }
+        if pairs.len() > MAX_PAIRS {
+            return None;
+        }
     }
-    pairs
+    Some(pairs)
 }
 
 /// Each origin with its variant, and whether the other side has it too.

@@ -1,4 +1,4 @@
-//! Parses SQL in the warehouse's dialect, then in others, then with repairs.
+//! Parses SQL in the warehouse's dialect, then with repairs, then in other dialects.
 
 use sqlparser::ast::{Expr, Query};
 use sqlparser::dialect::{
@@ -9,6 +9,7 @@ use sqlparser::parser::{Parser, ParserError, ParserOptions};
 use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 
 use super::grammar::Grammar;
+use super::repair;
 
 /// Leaves room for a few calls inside subqueries that are nested 200 deep.
 const MAX_NESTING: usize = 220;
@@ -54,11 +55,17 @@ pub fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option<Failur
 fn parse<T>(sql: &str, grammar: Grammar, rule: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Result<T, Failure> {
     let (read, failure) = tokens(sql, grammar);
     failure.or_else(|| beyond_limits(&read)).map_or(Ok(()), Err)?;
-    let error = match attempt(read, &*grammar.dialect(), &rule) {
+    let mut error = match attempt(read, &*grammar.dialect(), &rule) {
         Ok(parsed) => return Ok(parsed),
         Err(error) => error,
     };
-    let read = tokens(sql, grammar).0;
+    let mut read = tokens(sql, grammar).0;
+    if let Some(repaired) = repair::repaired(&read) {
+        match attempt(repaired.clone(), &*grammar.dialect(), &rule) {
+            Ok(parsed) => return Ok(parsed),
+            Err(later) => (read, error) = (repaired, later),
+        }
+    }
     FALLBACKS.iter().find_map(|dialect| attempt(read.clone(), *dialect, &rule).ok()).ok_or_else(|| explain(&error))
 }
 

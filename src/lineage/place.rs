@@ -10,7 +10,7 @@ use super::grammar::{Key, Name};
 use super::naming::{abbreviates, short_prefix};
 use super::outline::{Among, Attachment, Block, BlockId, ColumnUse, Item, Rows, Select};
 use super::resolve::{Answer, Found, Presence, Question, Resolver};
-use super::values::{InputId, Route, ValueId, Values};
+use super::values::{InputId, Route, Value, ValueId, Values};
 use crate::project::TableId;
 
 /// Which tables have a column, going by the queries that use it where it can belong to no other.
@@ -27,7 +27,8 @@ impl Resolver<'_> {
             Among::Input(input) => return Ok(self.through(id, select, input, name)?.value),
             Among::Row(input) => {
                 let found = self.through(id, select, input, name)?;
-                return Ok(if self.is_certain(found, name) { found.value } else { Values::UNKNOWN });
+                let row = Value::Row(select.inputs[input].rows);
+                return Ok(if self.is_certain(found, name) { found.value } else { self.values.add(row) });
             }
             Among::First(count) => count,
         };

@@ -4,13 +4,16 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Catalog;
 use super::grammar::Name;
 use super::origins::Writer;
-use super::outline::{Attachment, Block, BlockId, Grain, Item, Outline, Rows, Select, Term};
+use super::outline::{
+    Among, Attachment, Block, BlockId, ColumnUse, Comparison, Grain, Item, Outline, Role, Rows, Select, Term,
+};
 use super::place::Witnesses;
+use super::tags::{self, Tags};
 use super::values::{InputId, Route, Value, ValueId, Values};
 use crate::project::Relation;
 
@@ -26,6 +29,8 @@ pub struct Resolver<'a> {
     pub(super) witnesses: Witnesses,
     answers: FxHashMap<Question, Found>,
     names: FxHashMap<Rows, Option<Rc<[Name]>>>,
+    /// By select and clause, the branches that its conditions rule out.
+    excluded: FxHashMap<(BlockId, Option<usize>), FxHashSet<u64>>,
     depth: usize,
 }
 
@@ -72,8 +77,8 @@ pub(super) struct Context {
 
 impl<'a> Resolver<'a> {
     pub fn new(catalog: &'a Catalog<'a>, outlines: &'a [Outline]) -> Self {
-        let (witnesses, answers, names) = Default::default();
-        Self { catalog, outlines, values: Values::new(), witnesses, answers, names, depth: 0 }
+        let (witnesses, answers, names, excluded) = Default::default();
+        Self { catalog, outlines, values: Values::new(), witnesses, answers, names, excluded, depth: 0 }
     }
 
     pub fn writer(&self) -> Writer<'_> {
@@ -82,7 +87,12 @@ impl<'a> Resolver<'a> {
 
     /// The value of a term in a query.
     pub fn value(&mut self, term: &Term, avoid: Option<InputId>) -> ValueId {
-        self.settle(term, Context { avoid, ..Context::default() })
+        self.settle(|this| this.evaluate(term, Context { avoid, ..Context::default() }))
+    }
+
+    /// What is left of a value for a comparison in one clause of a select.
+    pub fn compared(&mut self, id: BlockId, clause: Option<usize>, value: ValueId) -> ValueId {
+        self.settle(|this| this.restrict(id, clause, value))
     }
 
     /// The value of a column or an expression that YAML or a config names on `relation`.
@@ -91,11 +101,12 @@ impl<'a> Resolver<'a> {
             Relation::Table(table) => Rows::Table(table),
             Relation::Node(node) => Rows::Node(node),
         };
-        self.settle(&self.catalog.term(relation, sql), Context { rows, avoid: None })
+        let term = self.catalog.term(relation, sql);
+        self.settle(|this| this.evaluate(&term, Context { rows, avoid: None }))
     }
 
     /// Keeps its own stack of the questions that were put off, so a chain of `ref()` can be of any length.
-    fn settle(&mut self, term: &Term, context: Context) -> ValueId {
+    fn settle(&mut self, work: impl Fn(&mut Self) -> Answer<ValueId>) -> ValueId {
         let mut waiting: Vec<Question> = Vec::new();
         loop {
             self.depth = 0;
@@ -104,7 +115,7 @@ impl<'a> Resolver<'a> {
                     self.answers.insert(question, found);
                     waiting.pop();
                 }),
-                None => match self.evaluate(term, context) {
+                None => match work(self) {
                     Ok(value) => return value,
                     Err(question) => Err(question),
                 },
@@ -127,7 +138,7 @@ impl<'a> Resolver<'a> {
                 self.depth += 1;
                 let arguments: Answer<_> = arguments.iter().map(|argument| self.evaluate(argument, context)).collect();
                 self.depth -= 1;
-                Ok(self.values.call(operation, arguments?))
+                Ok(self.values.add(Value::Call(operation.clone(), arguments?)))
             }
         }
     }
@@ -202,7 +213,7 @@ impl<'a> Resolver<'a> {
                         }
                         Item::Fields(term) => {
                             let whole = self.evaluate(term, Context::default())?;
-                            candidates.push(Found { value: self.values.derived(vec![whole]), ..Found::MAYBE });
+                            candidates.push(self.field(whole, name)?);
                         }
                         _ => {}
                     }
@@ -210,6 +221,7 @@ impl<'a> Resolver<'a> {
                 self.choose(select, candidates, name)
             }
         };
+        let found = Found { value: self.restrict(id, None, found.value)?, ..found };
         let route = match select.grain {
             Grain::Row => return Ok(found),
             Grain::Group(keys) => Route { merged: true, grouped: keys <= MAX_GROUP_KEYS, ..Route::default() },
@@ -217,6 +229,62 @@ impl<'a> Resolver<'a> {
             Grain::First(_) => Route { deduplicated: true, ..Route::default() },
         };
         Ok(Found { value: self.values.via(route, found.value), ..found })
+    }
+
+    /// Drops the branches of unions that the select's `where`, and the `on` of `clause`, rule out.
+    fn restrict(&mut self, id: BlockId, clause: Option<usize>, value: ValueId) -> Answer<ValueId> {
+        let restrictions = self.select(id).map_or(&[][..], |select| &select.restrictions);
+        if restrictions.is_empty() || !self.values.has_union(value) {
+            return Ok(value);
+        }
+        if !self.excluded.contains_key(&(id, clause)) {
+            let mut excluded = FxHashSet::default();
+            for restriction in restrictions.iter().filter(|own| own.clause.is_none() || own.clause == clause) {
+                let column = self.evaluate(&restriction.column, Context::default())?;
+                excluded.extend(Tags::of(&self.values, column).other_than(&restriction.allowed));
+            }
+            self.excluded.insert((id, clause), excluded);
+        }
+        Ok(tags::without(&mut self.values, value, &self.excluded[&(id, clause)]))
+    }
+
+    /// A field can be followed only into a row that was picked from a group, as `dbt_utils.deduplicate` does.
+    fn field(&mut self, whole: ValueId, name: &Name) -> Answer<Found> {
+        let (route, inner) = self.values.split(whole);
+        if let Value::Call(operation, arguments) = &self.values[inner]
+            && let (Role::Carry, Some(&Value::Row(rows))) =
+                (operation.role, arguments.first().map(|row| &self.values[*row]))
+        {
+            let found = self.column(rows, name)?;
+            let route = Route { merged: false, grouped: false, deduplicated: true, ..route };
+            return Ok(Found { value: self.values.via(route, found.value), ..found });
+        }
+        Ok(Found { value: self.values.derived(vec![whole]), ..Found::MAYBE })
+    }
+
+    /// The equalities of a natural join, as far as the columns of one of its sides are known.
+    pub fn natural(&mut self, id: BlockId, select: &Select, index: usize, line: usize) -> Vec<Comparison> {
+        let listed = select.inputs[..=index].iter().filter_map(|input| self.names(input.rows, 0)).collect::<Vec<_>>();
+        let mut comparisons = Vec::new();
+        for name in listed.iter().flat_map(|names| names.iter()) {
+            let [left, right] = [Among::First(index), Among::Input(index)].map(|among| {
+                Term::Column(ColumnUse { name: name.clone(), select: Some(id), among, aliased: false, line })
+            });
+            let is_shared = [&left, &right].into_iter().all(|side| {
+                let value = self.value(side, None);
+                let is_open =
+                    matches!(self.values[self.values.split(value).1], Value::Column(_, ref own) if own == name);
+                !is_open || self.is_certain(Found { value, ..Found::MAYBE }, name)
+            });
+            comparisons.extend(is_shared.then_some(Comparison {
+                left,
+                right,
+                equal: true,
+                clause: Some(index),
+                arm: 0,
+            }));
+        }
+        comparisons
     }
 
     /// Branches pair up by position. Where a `*` hides the positions, equal names stand in.
@@ -296,7 +364,7 @@ impl<'a> Resolver<'a> {
             }
         }
         // A repeated name was merged by `using`, which also moves it, so the positions are unknown.
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         names.iter().all(|name| seen.insert(name.key)).then(|| names.into())
     }
 

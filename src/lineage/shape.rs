@@ -6,11 +6,11 @@ use sqlparser::ast::{
     Expr, ObjectName, Query, Select, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, TableFactor, Visit, Visitor,
 };
 use sqlparser::keywords::Keyword;
-use sqlparser::tokenizer::Token;
 
 use super::functions::function_name;
 use super::grammar::Grammar;
 use super::lower::file_line;
+use super::repair::keyword;
 use super::{SampleShape, bounds, parse};
 use crate::expand;
 use crate::project::Relation;
@@ -31,10 +31,7 @@ pub fn of(query: &expand::Query, grammar: Grammar) -> Option<SampleShape> {
     };
     let condition = conditions.into_iter().cloned().reduce(and);
     let tokens = parse::tokens(&query.sql, grammar).0;
-    let keywords: Vec<_> = tokens
-        .iter()
-        .map(|token| if let Token::Word(word) = &token.token { word.keyword } else { Keyword::NoKeyword })
-        .collect();
+    let keywords: Vec<_> = tokens.iter().map(|token| keyword(&token.token)).collect();
     Some(SampleShape {
         table,
         random: reads.random

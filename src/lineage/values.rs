@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::grammar::{Name, fingerprint};
-use super::outline::{BlockId, Operation, Role};
+use super::outline::{BlockId, Operation, Role, Rows};
 use crate::project::TableId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +13,8 @@ pub struct ValueId(usize);
 pub enum Value {
     Unknown,
     Column(TableId, Name),
+    /// A whole row as one value.
+    Row(Rows),
     Call(Arc<Operation>, Vec<ValueId>),
     /// A union's column.
     Either(Vec<ValueId>),
@@ -31,6 +33,8 @@ pub struct InputId {
 pub struct Route {
     /// Equal for two values exactly when they come from the same reading of a table.
     pub instance: u64,
+    /// What its last step added to `instance`. In a union, that stands for the branch.
+    pub branch: u64,
     /// The last input it passed.
     pub input: Option<InputId>,
     pub joined: bool,
@@ -47,13 +51,15 @@ pub struct Route {
 impl Route {
     /// The way through one input of a select, or one branch of a union.
     pub fn through(block: BlockId, index: usize) -> Self {
-        Self { instance: fingerprint((block, index)), ..Self::default() }
+        let instance = fingerprint((block, index));
+        Self { instance, branch: instance, ..Self::default() }
     }
 
     /// This route, taken after `earlier`.
     pub fn after(self, earlier: Self) -> Self {
         Self {
             instance: self.instance.wrapping_add(earlier.instance),
+            branch: self.branch,
             input: self.input.or(earlier.input),
             joined: self.joined || earlier.joined,
             merged: self.merged || earlier.merged,
@@ -65,23 +71,34 @@ impl Route {
 }
 
 /// Values refer to earlier ones by index, so a chain of any length is dropped without recursion.
-pub struct Values(Vec<(Value, usize)>);
+pub struct Values(Vec<Entry>);
+
+struct Entry {
+    value: Value,
+    size: usize,
+    has_union: bool,
+}
 
 impl Values {
     pub const UNKNOWN: ValueId = ValueId(0);
 
     pub fn new() -> Self {
-        Self(vec![(Value::Unknown, 1)])
+        Self(vec![Entry { value: Value::Unknown, size: 1, has_union: false }])
     }
 
     /// How many steps a walk over the value takes.
     pub fn size(&self, id: ValueId) -> usize {
-        self.0[id.0].1
+        self.0[id.0].size
+    }
+
+    pub fn has_union(&self, id: ValueId) -> bool {
+        self.0[id.0].has_union
     }
 
     pub fn add(&mut self, value: Value) -> ValueId {
         let size = value.parts().iter().fold(1, |size: usize, part| size.saturating_add(self.size(*part)));
-        self.0.push((value, size));
+        let has_union = matches!(value, Value::Either(_)) || value.parts().iter().any(|part| self.has_union(*part));
+        self.0.push(Entry { value, size, has_union });
         ValueId(self.0.len() - 1)
     }
 
@@ -90,16 +107,13 @@ impl Values {
         self.add(Value::Via(route.after(earlier), inner))
     }
 
-    /// A cast that each layer of a project repeats counts once.
-    pub fn call(&mut self, operation: &Arc<Operation>, arguments: Vec<ValueId>) -> ValueId {
-        match arguments[..] {
-            [only]
-                if operation.template.contains("cast(")
-                    && matches!(&self[self.split(only).1], Value::Call(inner, _) if inner == operation) =>
-            {
-                only
-            }
-            _ => self.add(Value::Call(operation.clone(), arguments)),
+    /// The same value over other parts.
+    pub fn with_parts(&mut self, id: ValueId, parts: Vec<ValueId>) -> ValueId {
+        match &self[id] {
+            value if value.parts() == parts => id,
+            Value::Call(operation, _) => self.add(Value::Call(operation.clone(), parts)),
+            Value::Via(route, _) => self.via(*route, parts[0]),
+            _ => self.add(Value::Either(parts)),
         }
     }
 
@@ -141,7 +155,7 @@ impl Values {
 impl Value {
     pub fn parts(&self) -> &[ValueId] {
         match self {
-            Self::Unknown | Self::Column(..) => &[],
+            Self::Unknown | Self::Column(..) | Self::Row(_) => &[],
             Self::Call(_, parts) | Self::Either(parts) => parts,
             Self::Via(_, inner) => std::slice::from_ref(inner),
         }
@@ -152,6 +166,6 @@ impl std::ops::Index<ValueId> for Values {
     type Output = Value;
 
     fn index(&self, id: ValueId) -> &Value {
-        &self.0[id.0].0
+        &self.0[id.0].value
     }
 }

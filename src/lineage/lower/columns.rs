@@ -4,7 +4,7 @@ use sqlparser::ast::Ident;
 
 use super::{Label, Lowering};
 use crate::lineage::functions::bare_word;
-use crate::lineage::grammar::key;
+use crate::lineage::grammar::{has_placeholder, key};
 use crate::lineage::naming::short_prefix;
 use crate::lineage::outline::{Among, Attachment, ColumnUse, HOLE, Operation, Role, Rows, Term};
 
@@ -31,7 +31,8 @@ impl Lowering<'_> {
             return column;
         }
         let template = fields.iter().fold(format!("{HOLE}0{HOLE}"), |path, field| format!("{path}.{field}"));
-        let field = Operation { template, role: Role::Extract, portable: true, closed: true, encloses: false };
+        let portable = !has_placeholder(&template);
+        let field = Operation { template, role: Role::Extract, portable, closed: true, encloses: false };
         Term::Call(field.into(), [column].into())
     }
 
@@ -76,7 +77,7 @@ impl Lowering<'_> {
         if let Some(role) = bare_word(&name.plain).filter(|_| ident.quote_style.is_none()) {
             return Term::Call(Operation::opaque(role).into(), [].into());
         }
-        let is_unknown = name.plain.starts_with("thimble_") || name.plain.starts_with(['@', '#']);
+        let is_unknown = has_placeholder(&name.plain) || name.plain.starts_with(['@', '#']);
         let select = self.scopes.get(scope).map(|scope| scope.id);
         let column = ColumnUse { name, select, among, aliased, line };
         if is_unknown || (select.is_some() && !self.note(scope, &column, ident)) {

@@ -4,7 +4,7 @@ use sqlparser::ast::Query;
 
 use super::{Label, Lowering};
 use crate::lineage::grammar::Name;
-use crate::lineage::outline::{Among, Attachment, Block, ColumnUse, Comparison, Role, Rows, Term};
+use crate::lineage::outline::{Among, Attachment, Block, ColumnUse, Comparison, Restriction, Role, Rows, Term};
 
 impl Lowering<'_> {
     pub(super) fn filter(&mut self, condition: &Term) {
@@ -27,8 +27,22 @@ impl Lowering<'_> {
 
     /// Records the comparisons in a condition. `clause` is the input whose `on` it is.
     pub(super) fn relate(&mut self, condition: &Term, clause: Option<usize>) {
+        self.restrict(condition, clause);
         if self.input_count() > 1 || self.scopes.len() > 1 {
             self.relate_arm(condition, clause, 0);
+        }
+    }
+
+    fn restrict(&mut self, condition: &Term, clause: Option<usize>) {
+        match (condition.role(), condition.arguments()) {
+            (Role::And, parts) => parts.iter().for_each(|part| self.restrict(part, clause)),
+            (Role::Equal, [column @ Term::Column(_), texts @ ..]) => {
+                let tag = |text: &Term| if let Term::Call(literal, _) = text { literal.tag() } else { None };
+                if let (Some(allowed), Some(scope)) = (texts.iter().map(tag).collect(), self.scopes.last_mut()) {
+                    scope.select.restrictions.push(Restriction { column: column.clone(), allowed, clause });
+                }
+            }
+            _ => {}
         }
     }
 

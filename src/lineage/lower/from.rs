@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use sqlparser::ast::{
-    Expr, FunctionArg, Ident, JoinConstraint, JoinOperator, LateralView, ObjectName, TableAlias, TableFactor,
+    Expr, FunctionArg, Ident, JoinConstraint, JoinOperator, LateralView, ObjectName, Spanned, TableAlias, TableFactor,
     TableWithJoins,
 };
 
 use super::select::idents;
 use super::terms::argument;
-use super::{Label, Lowering};
+use super::{Label, Lowering, file_line};
 use crate::expand;
 use crate::lineage::grammar::{Name, key};
 use crate::lineage::outline::{Among, Attachment, Block, Grain, Input, Item, Rows, Term};
@@ -27,6 +27,7 @@ impl Lowering<'_> {
         for join in from.joins {
             let (attachment, constraint) = split(join.join_operator);
             let input = self.input_count();
+            let start = matches!(constraint, JoinConstraint::Natural).then(|| join.relation.span().start.line as usize);
             self.factor(join.relation, attachment);
             match constraint {
                 JoinConstraint::On(condition) => {
@@ -36,7 +37,11 @@ impl Lowering<'_> {
                 JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
                     names.into_iter().filter_map(|name| idents(name).pop()).for_each(|name| self.using(&name, input));
                 }
-                JoinConstraint::Natural | JoinConstraint::None => {}
+                JoinConstraint::Natural | JoinConstraint::None => {
+                    if let (Some(scope), Some(start)) = (self.scopes.last_mut(), start) {
+                        scope.select.naturals.push((input, file_line(self.lines, start)));
+                    }
+                }
             }
         }
     }

@@ -7,8 +7,9 @@ use sqlparser::ast::{
 };
 
 use super::{Lowering, Scope};
-use crate::lineage::functions::{OPAQUE, function_name};
-use crate::lineage::grammar::{Name, key};
+use crate::expand::OPAQUE;
+use crate::lineage::functions::function_name;
+use crate::lineage::grammar::{Name, has_placeholder, key};
 use crate::lineage::outline::{Block, Grain, Item, Role, Rows, Select, Term};
 
 impl Lowering<'_> {
@@ -65,6 +66,19 @@ impl Lowering<'_> {
         for (position, item) in projection.into_iter().enumerate() {
             self.use_aliases(if self.grammar.lateral_aliases { position } else { 0 });
             let (name, expr) = match item {
+                // A macro gives each column of a table the name that it has, in another case.
+                SelectItem::ExprWithAlias { expr, alias }
+                    if has_placeholder(&alias.value)
+                        && is_any_column(&alias)
+                        && implied_name(&expr).is_some_and(is_any_column) =>
+                {
+                    self.star(None, WildcardAdditionalOptions::default(), &mut items);
+                    continue;
+                }
+                SelectItem::ExprWithAlias { expr, alias } if has_placeholder(&alias.value) => {
+                    items.push(Item::Fields(self.term(expr)));
+                    continue;
+                }
                 SelectItem::ExprWithAlias { expr, alias } => (Some(self.grammar.name(&alias)), expr),
                 SelectItem::UnnamedExpr(expr) if !is_opaque(&expr) => {
                     (implied_name(&expr).map(|name| self.grammar.name(name)), expr)
@@ -164,6 +178,11 @@ fn implied_name(expr: &Expr) -> Option<&Ident> {
         Expr::Nested(inner) | Expr::Cast { expr: inner, .. } => implied_name(inner),
         _ => None,
     }
+}
+
+/// `expand` lists one stand-in for all the columns of a table that documents none.
+fn is_any_column(name: &Ident) -> bool {
+    name.value.to_lowercase().strip_prefix(OPAQUE) == Some("_column")
 }
 
 /// An unknown macro may stand for any number of columns.

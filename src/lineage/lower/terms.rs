@@ -4,13 +4,14 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{
     AccessExpr, BinaryOperator, CastKind, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident,
-    InTarget, JsonPathElem, Query, Subscript, UnaryOperator, Value, VisitMut, VisitorMut, WindowType,
+    InTarget, JsonPathElem, Query, Subscript, UnaryOperator, Value, ValueWithSpan, VisitMut, VisitorMut, WindowType,
 };
 
 use super::Lowering;
 use crate::lineage::DateType;
 use crate::lineage::bounds::is_iso_date;
 use crate::lineage::functions::{self, function_name};
+use crate::lineage::grammar::has_placeholder;
 use crate::lineage::outline::{HOLE, Operation, Role, Term};
 
 /// Anything deeper is no key, and later stages recurse over terms.
@@ -35,6 +36,11 @@ impl Lowering<'_> {
             Expr::Identifier(name) => self.column(None, &name),
             Expr::CompoundIdentifier(parts) => self.path(&parts),
             Expr::Nested(inner) | Expr::OuterJoin(inner) | Expr::Prior(inner) => self.lower(*inner),
+            Expr::Value(ValueWithSpan { value: Value::HexStringLiteral(digits), span })
+                if span.end.column == span.start.column + digits.len() as u64 + 2 =>
+            {
+                literal(format!("0x{digits}"))
+            }
             Expr::Value(value) => literal(value.value.to_string()),
             Expr::TypedString(typed) => {
                 let kind = typed.data_type.to_string().to_ascii_lowercase();
@@ -197,7 +203,8 @@ impl Lowering<'_> {
             }
             template += &access.to_string();
         }
-        let operation = Operation { template, role: Role::Extract, portable: true, closed: true, encloses: false };
+        let portable = !has_placeholder(&template);
+        let operation = Operation { template, role: Role::Extract, portable, closed: true, encloses: false };
         Term::Call(operation.into(), [root].into())
     }
 
@@ -215,6 +222,7 @@ impl Lowering<'_> {
                     operation.template[start..].make_ascii_lowercase();
                 }
             }
+            operation.portable &= !has_placeholder(&printed);
         }
         Term::Call(operation.into(), arguments.into())
     }
@@ -248,7 +256,7 @@ impl VisitorMut for Holes {
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_value(&mut self, value: &mut sqlparser::ast::ValueWithSpan) -> ControlFlow<()> {
+    fn pre_visit_value(&mut self, value: &mut ValueWithSpan) -> ControlFlow<()> {
         value.value = Value::Placeholder(verbatim(&value.value.to_string()));
         ControlFlow::Continue(())
     }
@@ -270,7 +278,7 @@ fn literal(sql: String) -> Term {
 fn literal_as(template: String, role: Role) -> Term {
     // Placeholders and parameters mean nothing in another query.
     let portable =
-        !template.contains("thimble_") && !template.contains(HOLE) && !template.starts_with(['$', '?', ':', '@']);
+        !has_placeholder(&template) && !template.contains(HOLE) && !template.starts_with(['$', '?', ':', '@']);
     Term::Call(Operation { template, role, portable, closed: true, encloses: true }.into(), [].into())
 }
 

@@ -1,0 +1,108 @@
+//! Which side of a join is the parent.
+
+use super::{Case, NONE, joins, on};
+
+const UNIQUE: &str = "columns: [{name: k, tests: [unique]}]";
+
+fn inner() -> Case {
+    on("duckdb").model("m", "select 1 from <a> join <b> on a.k = b.k")
+}
+
+fn unique_in(model: &str) -> String {
+    format!("models: [{{name: {model}, {UNIQUE}}}]")
+}
+
+#[test]
+fn nothing_shows_a_direction() {
+    assert_eq!(inner().trace().joins(), ["a(k) -- b(k)"]);
+}
+
+#[test]
+fn a_unique_side_is_the_parent_and_one_to_one_follows_the_query() {
+    assert_eq!(inner().table("a", UNIQUE).trace().joins(), ["b(k) -> a(k)"]);
+    assert_eq!(inner().table("a", UNIQUE).table("b", UNIQUE).trace().joins(), ["a(k) -> b(k)"]);
+}
+
+#[test]
+fn uniqueness_carries_to_the_source_unless_rows_were_merged() {
+    let traced = |sql: &str| inner().model("stg", sql).file("models/tests.yml", &unique_in("stg")).trace();
+    let plain = traced("select k from <a>");
+    assert_eq!(plain.joins(), ["b(k) -> a(k)"]);
+    assert_eq!(plain.lineage.unique_keys[0].1[0].sql, "k");
+    for sql in ["select distinct k from <a>", "select k, count(*) as n from <a> group by 1"] {
+        assert_eq!(traced(sql).lineage.unique_keys, [], "{sql}");
+    }
+}
+
+#[test]
+fn keeping_the_first_row_of_a_key_makes_it_the_identity() {
+    for sql in [
+        "select * from <a> qualify row_number() over (partition by k order by t) = 1",
+        "select * from (select *, row_number() over (partition by k order by t) as n from <a>) where n = 1",
+        "select distinct on (k) * from <a>",
+    ] {
+        assert_eq!(inner().model("latest", sql).trace().joins(), ["b(k) -> a(k)"], "{sql}");
+    }
+}
+
+#[test]
+fn names_show_the_parent() {
+    for (child, parent) in [
+        ("lines(order_id)", "raw_orders(order_id)"),
+        ("notes(item_id)", "order_items(item_id)"),
+        ("visits(category)", "categories(slug)"),
+        ("items(sku)", "products(sku)"),
+        ("cities(country_code)", "countries(country_code)"),
+    ] {
+        let [(a, x), (b, y)] = [parent, child].map(|side| side.trim_end_matches(')').split_once('(').unwrap());
+        assert_eq!(
+            joins("duckdb", &format!("select 1 from <{a}> a join <{b}> b on a.{x} = b.{y}")),
+            [format!("{child} -> {parent}")]
+        );
+    }
+}
+
+#[test]
+fn the_shape_of_the_query_shows_the_rest() {
+    let grouped = |table| format!("(select k, count(*) from <{table}> group by k) {table}");
+    for (from, expected) in [
+        (format!("<a> join {}", grouped("b")), "b(k) -> a(k)"),
+        (format!("{} join {}", grouped("b"), grouped("a")), "b(k) ~> a(k)"),
+        ("<b> left join <a>".into(), "b(k) ~> a(k)"),
+        ("<b> right join <a>".into(), "a(k) ~> b(k)"),
+    ] {
+        assert_eq!(joins("duckdb", &format!("select 1 from {from} on a.k = b.k")), [expected]);
+    }
+}
+
+#[test]
+fn children_of_one_parent_look_each_other_up() {
+    let sql = "select 1 from <items> i join <products> p on i.sku = p.sku
+               join (select sku, sum(cost) from <supplies> group by 1) s on i.sku = s.sku";
+    assert_eq!(joins("duckdb", sql), ["items(sku) -> products(sku)", "items(sku) ~> supplies(sku)"]);
+}
+
+#[test]
+fn a_relationship_between_models_is_traced_and_merged_with_the_sql() {
+    let test = |to: &str| {
+        format!(
+            "models: [{{name: x, columns: [{{name: p, tests: [{{relationships: {{to: \"ref('{to}')\", field: q}}}}]}}]}}]"
+        )
+    };
+    let models = |case: Case| {
+        case.model("x", "select k as p from <b>")
+            .model("y", "select k as q from <a>")
+            .model("z", "select k as q from <b>")
+    };
+    let traced = models(inner()).file("models/tests.yml", &test("y")).trace();
+    assert_eq!(traced.joins(), ["b(k) -> a(k)"]);
+    let evidence: Vec<_> = traced.lineage.joins[0].evidence.iter().map(ToString::to_string).collect();
+    assert_eq!(evidence, ["models/tests.yml:1", "models/m.sql:1"]);
+    assert_eq!(models(on("duckdb")).file("models/tests.yml", &test("z")).trace().joins(), NONE);
+}
+
+#[test]
+fn a_relationship_between_sources_needs_no_sql() {
+    let test = "columns: [{name: k, tests: [{relationships: {to: \"source('s', 'b')\", field: k}}]}]";
+    assert_eq!(on("duckdb").table("a", test).table("b", "").trace().joins(), ["a(k) -> b(k)"]);
+}
