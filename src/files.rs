@@ -14,6 +14,10 @@ use crate::jinja::settings::{Settings, Target};
 use crate::yaml;
 
 pub const PROJECT_FILE: &str = "dbt_project.yml";
+pub const SELECTORS_FILE: &str = "selectors.yml";
+pub const CONFIG_FILE: &str = "thimble.yml";
+pub const STATE_FILE: &str = ".thimble/state.json";
+pub const FACTS_FILE: &str = ".thimble/facts.yml";
 const MAX_FILE_MIB: u64 = 20;
 
 #[derive(Clone, Debug)]
@@ -53,6 +57,7 @@ pub struct Package {
     pub vars_file: Option<File>,
     /// Sorted by path within each folder.
     pub resources: Vec<Resource>,
+    ignored: Gitignore,
 }
 
 #[derive(Debug)]
@@ -61,6 +66,8 @@ pub struct Snapshot {
     pub root: Utf8PathBuf,
     /// The project itself, then what it has installed.
     pub packages: Vec<Package>,
+    /// Those of the files named above that exist.
+    named: Vec<File>,
 }
 
 impl Snapshot {
@@ -78,7 +85,16 @@ impl Snapshot {
         for folder in folders {
             packages.extend(read_package(&root, &folder)?);
         }
-        Ok(Self { root, packages })
+        let mut named = vec![packages[0].project_file.clone()];
+        for path in [SELECTORS_FILE, CONFIG_FILE, STATE_FILE, FACTS_FILE] {
+            named.extend(read(&root, path.as_ref())?);
+        }
+        Ok(Self { root, packages, named })
+    }
+
+    /// One of the files that have a fixed name, such as [`CONFIG_FILE`].
+    pub fn file(&self, path: &str) -> Option<&File> {
+        self.named.iter().find(|file| file.path == path)
     }
 
     pub fn project(&self) -> &Package {
@@ -87,6 +103,11 @@ impl Snapshot {
 }
 
 impl Package {
+    /// Whether `.dbtignore` hides this file from dbt.
+    pub fn ignores(&self, path: &Utf8Path) -> bool {
+        path.is_relative() && self.ignored.matched_path_or_any_parents(path, false).is_ignore()
+    }
+
     /// The folders of one kind, relative to the package.
     pub fn folders(&self, folder: Folder) -> Vec<Utf8PathBuf> {
         let (key, default) = match folder {
@@ -102,7 +123,8 @@ impl Package {
     }
 }
 
-fn paths(setting: &yaml::Node, default: &str) -> Vec<Utf8PathBuf> {
+/// The paths that a setting of `dbt_project.yml` lists, or its default.
+pub fn paths(setting: &yaml::Node, default: &str) -> Vec<Utf8PathBuf> {
     let settings = Settings::new(&Target::default(), Arc::default());
     let listed: Vec<_> = setting.texts().iter().map(|path| join("".into(), settings.text(path))).collect();
     if listed.is_empty() { vec![default.into()] } else { listed }
@@ -121,8 +143,8 @@ fn read_package(root: &Utf8Path, folder: &Utf8Path) -> Result<Option<Package>> {
     let Some(project_file) = read(root, &join(folder, PROJECT_FILE))? else { return Ok(None) };
     let settings = yaml::parse(&project_file.path, &project_file.text)?;
     let vars_file = read(root, &join(folder, "vars.yml"))?;
-    let mut package = Package { project_file, settings, vars_file, resources: Vec::new() };
     let (ignored, _) = Gitignore::new(root.join(folder).join(".dbtignore"));
+    let mut package = Package { project_file, settings, vars_file, resources: Vec::new(), ignored };
     let mut found = Vec::new();
     for kind in [Folder::Models, Folder::Macros, Folder::Snapshots, Folder::Tests, Folder::Analyses, Folder::Seeds] {
         for base in package.folders(kind) {
@@ -130,7 +152,7 @@ fn read_package(root: &Utf8Path, folder: &Utf8Path) -> Result<Option<Package>> {
             let inside = folder.as_str().is_empty().then(|| inside(root, &absolute)).flatten();
             for (relative, is_link) in walk(&absolute, kind)? {
                 let in_package = join(&base, &relative);
-                if in_package.is_absolute() || !ignored.matched_path_or_any_parents(&in_package, false).is_ignore() {
+                if !package.ignores(&in_package) {
                     let writable = inside.as_ref().map(|inside| join(inside, &relative));
                     found.push((kind, join(folder, in_package), relative, writable, is_link));
                 }

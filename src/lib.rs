@@ -4,16 +4,27 @@
 //!
 //! `files -> project -> expand -> lineage -> plan -> render -> changeset -> diff / apply`
 
+pub mod analysis;
+pub mod apply;
+pub mod changeset;
+pub mod cli;
+pub mod config;
 pub mod dbt;
 pub mod diagnostic;
+pub mod diff;
 pub mod expand;
 pub mod facts;
 pub mod files;
 pub mod inspect;
 pub mod jinja;
+pub mod layout;
 pub mod lineage;
+pub mod plan;
 pub mod project;
+pub mod render;
 pub mod report;
+pub mod seal;
 pub mod verify;
+pub mod view;
 pub mod warehouse;
 pub mod yaml;

@@ -242,6 +242,12 @@ fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
     if let [(Tilde, _), (Ident(ALIAS), _), (ParenOpen, _), ..] = &tokens[last + 1..] {
         last = arguments(tokens, last + 2)?.close;
     }
+    // A project's own `source` macro may name its parameters otherwise than the switch does.
+    let is_name =
+        |argument: &&Argument| argument.keyword.is_none_or(|keyword| ["source_name", "table_name"].contains(&keyword));
+    if list.values.iter().take(2).any(|argument| !is_name(&argument)) {
+        return None;
+    }
     let literal = |position: usize, keyword: &str| {
         let named = list.values.iter().find(|argument| argument.keyword == Some(keyword));
         named.or(list.values.get(position).filter(|argument| argument.keyword.is_none()))?.literal.clone()

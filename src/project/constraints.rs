@@ -1,6 +1,6 @@
 //! The keys and relationships that tests and constraints declare, on sources and on models.
 
-use super::{Project, Properties, Relation};
+use super::{Project, Properties, Relation, TableId};
 use crate::diagnostic::Location;
 use crate::jinja::calls;
 use crate::jinja::settings::Settings;
@@ -24,22 +24,24 @@ pub struct UniqueKey {
     pub location: Location,
 }
 
+#[derive(Default)]
+pub(super) struct Found {
+    pub relationships: Vec<Relationship>,
+    pub unique_keys: Vec<UniqueKey>,
+    pub test_reads: Vec<(TableId, Location)>,
+}
+
 struct Reader<'a> {
     project: &'a Project,
     file: &'a Properties<'a>,
-    relationships: &'a mut Vec<Relationship>,
-    unique_keys: &'a mut Vec<UniqueKey>,
+    found: &'a mut Found,
 }
 
-pub(super) fn declared(
-    project: &Project,
-    properties: &[Properties],
-    settings: &[Settings],
-) -> (Vec<Relationship>, Vec<UniqueKey>) {
-    let (mut relationships, mut unique_keys) = (Vec::new(), Vec::new());
+pub(super) fn declared(project: &Project, properties: &[Properties], settings: &[Settings]) -> Found {
+    let mut found = Found::default();
     for file in properties {
         let name = |block: &Node| settings[file.package].text(&block["name"].text().unwrap_or_default());
-        let mut reader = Reader { project, file, relationships: &mut relationships, unique_keys: &mut unique_keys };
+        let mut reader = Reader { project, file, found: &mut found };
         for source in file.root["sources"].items() {
             for table in source["tables"].items() {
                 if let Some(id) = project.table(&name(source), &name(table)) {
@@ -53,7 +55,7 @@ pub(super) fn declared(
             }
         }
     }
-    (relationships, unique_keys)
+    found
 }
 
 impl Reader<'_> {
@@ -76,6 +78,13 @@ impl Reader<'_> {
             let argument = |key: &str| body["arguments"][key].or(&body[key]);
             if body["config"]["enabled"].or(&body["enabled"]).to_json() == false {
                 continue;
+            }
+            let arguments = body["arguments"].or(body).entries().map(|(_, entry)| &entry.node);
+            let named = arguments.filter(|value| value.as_str().is_some_and(|text| text.contains("source")));
+            for read in named.filter_map(|value| self.resolve(value)).chain([relation]).collect::<Vec<_>>() {
+                if let Relation::Table(table) = read {
+                    self.found.test_reads.push((table, self.file.locate(test)));
+                }
             }
             let listed = argument("column_name").or(argument("combination_of_columns")).or(argument("column_list"));
             match name.rsplit('.').next().unwrap_or(name) {
@@ -112,7 +121,7 @@ impl Reader<'_> {
 
     fn unique(&mut self, relation: Relation, columns: Vec<String>, at: &Node) {
         if !columns.is_empty() {
-            self.unique_keys.push(UniqueKey { relation, columns, location: self.file.locate(at) });
+            self.found.unique_keys.push(UniqueKey { relation, columns, location: self.file.locate(at) });
         }
     }
 
@@ -121,7 +130,7 @@ impl Reader<'_> {
         if let Some(parent) =
             self.resolve(to).filter(|_| !child_columns.is_empty() && child_columns.len() == parent_columns.len())
         {
-            self.relationships.push(Relationship {
+            self.found.relationships.push(Relationship {
                 child,
                 child_columns,
                 parent,

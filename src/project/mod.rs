@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 pub use config::Config;
 pub use constraints::{Relationship, UniqueKey};
 pub use nodes::{Node, NodeKind};
-pub use sources::{Column, SourceTable};
+pub use sources::{Column, Declared, SourceTable};
 
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::files::{File, Folder, Resource, Snapshot};
@@ -65,6 +65,8 @@ pub struct Project {
     pub macros: Vec<MacroFile>,
     pub relationships: Vec<Relationship>,
     pub unique_keys: Vec<UniqueKey>,
+    /// The tests in YAML that read a source table: those on it, and those that name it.
+    pub test_reads: Vec<(TableId, Location)>,
     nodes_by_name: FxHashMap<String, Vec<NodeId>>,
 }
 
@@ -110,7 +112,11 @@ impl Project {
         let settings: Vec<_> = (0..project.packages.len()).map(|package| project.settings(package, target)).collect();
         project.tables = sources::tables(&project, &properties, &settings)?;
         nodes::complete(&mut project, &properties, &settings)?;
-        (project.relationships, project.unique_keys) = constraints::declared(&project, &properties, &settings);
+        constraints::Found {
+            relationships: project.relationships,
+            unique_keys: project.unique_keys,
+            test_reads: project.test_reads,
+        } = constraints::declared(&project, &properties, &settings);
         Ok(project)
     }
 

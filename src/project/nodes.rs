@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::{Config, NodeId, PackageId, Project, Properties};
+use super::{Config, NodeId, PackageId, Project, Properties, TableId};
 use crate::diagnostic::{Location, Result, line_at};
 use crate::files::{File, Folder, Resource};
 use crate::jinja::calls::{self, Calls, Form, SourceCall};
@@ -57,6 +57,18 @@ impl Node {
     /// Whether dbt builds a relation from it, unless it is ephemeral.
     pub fn is_built(&self) -> bool {
         matches!(self.kind, NodeKind::Model | NodeKind::PythonModel | NodeKind::Snapshot)
+    }
+
+    /// The `{{ source(...) }}` by which this node reads `table` at `line`, if it stands there as such.
+    pub fn call_of(&self, project: &Project, table: TableId, line: usize) -> Option<&SourceCall> {
+        let reads = |call: &&SourceCall| {
+            call.source.as_ref().zip(call.table.as_ref()).and_then(|(source, name)| project.table(source, name))
+                == Some(table)
+        };
+        // A tag that spans lines starts above its call.
+        let near =
+            self.calls.sources.iter().filter(reads).filter(|call| call.alone && (line..=line + 2).contains(&call.line));
+        near.min_by_key(|call| call.line).filter(|_| self.is_switchable())
     }
 
     pub fn location(&self) -> Location {

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::{Config, PackageId, Project, Properties};
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::jinja::settings::Settings;
+use crate::warehouse::Warehouse;
 use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub struct SourceTable {
     pub location: Location,
     /// The table's name in the warehouse.
     pub identifier: String,
+    /// Where it is and whether it is enabled, not yet rendered, since targets may differ in these.
+    pub declared: Declared,
     /// The documented columns. There are usually more.
     pub columns: Vec<Column>,
     pub event_time: Option<String>,
@@ -27,6 +30,15 @@ pub struct SourceTable {
     pub external: bool,
     /// The keys of the table's own `meta` that mark all of it as protected.
     pub protection: Config,
+}
+
+#[derive(Clone, Debug)]
+pub struct Declared {
+    /// `None` means the target's.
+    pub database: Option<String>,
+    pub schema: String,
+    pub identifier: String,
+    pub enabled: Json,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +61,14 @@ impl SourceTable {
 
     pub fn column(&self, name: &str) -> Option<&Column> {
         self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))
+    }
+
+    /// A column's name as SQL, quoted if the project says so or the name needs it.
+    pub fn column_sql(&self, name: &str, warehouse: &Warehouse) -> String {
+        match self.column(name) {
+            Some(column) if column.quote => warehouse.quoted(&column.name),
+            _ => warehouse.column(name),
+        }
     }
 }
 
@@ -108,6 +128,16 @@ pub(super) fn tables(project: &Project, properties: &[Properties], settings: &[S
             let found = SourceTable {
                 source: source_name.clone(),
                 identifier: text(table.get("identifier")).unwrap_or_else(|| name.clone()),
+                declared: Declared {
+                    database: source.get("database").or(source.get("project")).or(source.get("catalog")).text(),
+                    schema: source
+                        .get("schema")
+                        .or(source.get("dataset"))
+                        .text()
+                        .unwrap_or_else(|| source_name.clone()),
+                    identifier: table.get("identifier").text().unwrap_or_else(|| name.clone()),
+                    enabled: config.get("enabled").cloned().unwrap_or(true.into()),
+                },
                 name: name.clone(),
                 package: file.package,
                 location: file.locate(base),

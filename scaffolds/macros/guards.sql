@@ -1,0 +1,120 @@
+{# Runs before any model, from on-run-start, and gives no SQL. It does nothing in production.
+   `also` names the project's own sample models. #}
+{% macro thimble_guard(also=[]) %}
+    {% if execute and flags.WHICH in ['run', 'build', 'snapshot', 'clone', 'retry'] %}
+        {% if target.name == << sample_target | jinja >> %}
+            {% do thimble_prepare_samples(also) %}
+        {% elif thimble_is_dev() %}
+            {% do thimble_require_samples() %}
+        {% endif %}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}
+
+
+{% macro thimble_refuse(message) %}
+    {% do exceptions.raise_compiler_error('dbt-thimble: ' ~ message) %}
+{% endmacro %}
+
+
+{% macro thimble_place(database, schema, identifier) %}
+    {{ return([database, schema, identifier] | select | join('.') | lower) }}
+{% endmacro %}
+
+
+{# Refuses a run on the sample target that could do harm, then clears the way for one that cannot. #}
+{% macro thimble_prepare_samples(also) %}
+    {% set build = << ("dbt run --target " ~ sample_target) | jinja >> %}
+    {% if flags.EMPTY or invocation_args_dict.get('sample') %}
+        {% do thimble_refuse('--empty and --sample would empty the samples that the whole team reads. Run `' ~ build ~ '` without them.') %}
+    {% endif %}
+
+    {% set places = {} %}
+    {% for table in graph.sources.values() %}
+        {% set place = thimble_place(table.database, table.schema, table.identifier) %}
+        {% do places.update({place: table.loader == 'dbt-thimble' and places.get(place, true)}) %}
+    {% endfor %}
+
+    {% set selected = {} %}
+    {% for id in selected_resources | sort if id in graph.nodes and graph.nodes[id].resource_type in ['model', 'snapshot'] %}
+        {% set node = graph.nodes[id] %}
+        {% if node.fqn[:2] == [<< project | jinja >>, << folder | jinja >>] %}
+            {% set place = thimble_place(node.database, node.schema, node.alias) %}
+            {% if not places.get(place, node.name.endswith('__draft')) %}
+                {% do thimble_refuse(node.name ~ ' would be built as ' ~ place ~ ', which '
+                    ~ ('is a real source table' if place in places else 'is not where sample_source.yml declares it')
+                    ~ '. Make sample_schema and sample_database in thimble.yml match this target, or set sample_relation there, and run `dbt-thimble sync`.') %}
+            {% endif %}
+            {% do selected.update({id: node}) %}
+        {% elif node.name not in also and node.config.materialized != 'ephemeral' %}
+            {% do thimble_refuse('this target builds samples only, and ' ~ node.name ~ ' would be built on full data. Run `' ~ build ~ '` with no selection.') %}
+        {% endif %}
+    {% endfor %}
+
+    {% set followers = [] %}
+    {% for id, node in graph.nodes.items() if node.resource_type == 'model' and node.fqn[:2] == [<< project | jinja >>, << folder | jinja >>] %}
+        {% set leader = node.depends_on.nodes | select('in', selected) | list | first | default(none) %}
+        {% if leader and id not in selected %}
+            {% do thimble_refuse(node.name ~ ' follows ' ~ selected[leader].name ~ ' and would be left with its old keys. Run `'
+                ~ build ~ ' --select ' ~ selected[leader].name ~ '+`, or `' ~ build ~ '`.') %}
+        {% elif leader %}
+            {% do followers.append(adapter.get_relation(node.database, node.schema, node.alias)) %}
+        {% endif %}
+    {% endfor %}
+
+    {# Should this run fail halfway, dev finds a follower missing rather than stale, and stops. #}
+    {% do thimble_drop(followers | reject('none') | list) %}
+{% endmacro %}
+
+
+{% macro thimble_drop(relations) %}
+    {% if relations %}
+        {% call statement('thimble_begin', auto_begin=true) %}select 1{% endcall %}
+        {% for relation in relations %}
+            {% do adapter.drop_relation(relation) %}
+        {% endfor %}
+        {% do adapter.commit() %}
+    {% endif %}
+{% endmacro %}
+
+
+{# Stops a dev run whose models lead back to a sample that is not built. #}
+{% macro thimble_require_samples() %}
+    {% set upstream = [] %}
+    {% set seen = {} %}
+    {% for id in selected_resources | sort if id in graph.nodes and graph.nodes[id].resource_type in ['model', 'snapshot'] %}
+        {% do upstream.append(id) %}
+    {% endfor %}
+    {% for id in upstream %}
+        {% if id in graph.sources %}
+            {% set table = graph.sources[id] %}
+            {% set sample = graph.sources.get(<< ("source." ~ project ~ "." ~ prefix) | jinja >> ~ table.source_name ~ '.' ~ table.name) %}
+            {% if sample and adapter.get_relation(sample.database, sample.schema, sample.identifier) is none %}
+                {% do thimble_refuse('the sample of ' ~ table.source_name ~ '.' ~ table.name ~ ' is not built, or its last build failed. '
+                    ~ << ("Run `dbt run --target " ~ sample_target ~ "`, or set THIMBLE=off to read real data.") | jinja >>) %}
+            {% endif %}
+        {% elif id in graph.nodes %}
+            {% for parent in graph.nodes[id].depends_on.get('nodes', []) if parent not in seen %}
+                {% do seen.update({parent: true}) %}
+                {% do upstream.append(parent) %}
+            {% endfor %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# Each sample's post-hook. An empty sample is dropped, so that dev stops too. #}
+{% macro thimble_require_rows(real, role, filter=none) %}
+    {% if execute and not run_query('select 1 as one from ' ~ this ~ ' limit 1').rows %}
+        {% if run_query('select 1 as one from ' ~ real ~ (' where ' ~ filter if filter else '') ~ ' limit 1').rows %}
+            {% do adapter.drop_relation(this.incorporate(type=model.config.materialized)) %}
+            {% do thimble_refuse('the sample of ' ~ real ~ ' is empty, because '
+                ~ ('no row was drawn within its date range and `where`. In thimble.yml, widen its `window`, raise its `percent`, or name another `date`.'
+                    if role == 'root' else
+                    'none of its rows match the samples it follows. In thimble.yml, raise the `percent` or widen the `window` of its root, check the join with `dbt-thimble plan`, or set `allow_empty: true` for it.')
+                ~ ' Then run `dbt-thimble sync` and build again.') %}
+        {% endif %}
+        {% do log('dbt-thimble: the sample of ' ~ real ~ ' is empty because the table itself is.', info=true) %}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}

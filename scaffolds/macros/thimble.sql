@@ -1,0 +1,11 @@
+<# The project's macros/thimble.sql. It must not depend on the list of tables: dbt would mark every
+   switched model as modified whenever a source changed. #>
+<% include "sample/header.sql" %>
+
+<% include "macros/switch.sql" %>
+
+
+<% include "macros/guards.sql" %>
+
+
+<% include "macros/probes.sql" %>

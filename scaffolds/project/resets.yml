@@ -1,0 +1,21 @@
+# Config that suits a project's own models but not its samples. Where the project sets one of
+# these for all its models, the gate sets it back to this.
+schema: null
+dataset: null
+database: null
+project: null
+alias: null
+sql_header: null
+contract: {enforced: false}
+persist_docs: {relation: false, columns: false}
+event_time: null
+partition_by: null
+partitioned_by: null
+require_partition_filter: false
+partition_expiration_days: null
+hours_to_expiration: null
+cluster_by: null
+liquid_clustered_by: null
+indexes: []
+sort: null
+dist: null

@@ -1,0 +1,31 @@
+<# One sample model: a header, the probes that its build runs first, and the query. #>
+<% import "sample/parts.sql" as parts %>
+<% set this = parts.relation(real) %>
+<% set any_partition = parts.any_partition(real) %>
+<% set user_filter = "(" ~ filter ~ ("\n" if "--" in filter else "") ~ ")" if filter else none %>
+<% set probe_filter = [user_filter, any_partition] | select | join(" and ") %>
+<% set large = "large" if draw and draw.may_be_small else none %>
+<% include "sample/header.sql" %>
+--
+<% if is_draft %>
+-- The rows that the sample of << id | comment >> starts from. Its followers read these,
+-- and the finished sample then adds the rows that they refer to.
+<% else %>
+-- << id | comment >> << "is a root" if draw else "follows" >>: << reason | comment >>.
+<% endif %>
+<% if is_view %>
+-- It has protected columns, so its sample is a view and no value is copied.
+<% endif %>
+
+{{ config(
+    materialized='<< "view" if is_view else "table" >>',
+<% for argument in layout %>
+    << argument >>,
+<% endfor %>
+<% if not allow_empty %>
+    post_hook="{{ thimble_require_rows(<< this | in_double_quotes >>, '<< "root" if draw else "follows" >>'<% if any_partition %>, << any_partition | jinja | in_double_quotes >><% endif %>) }}",
+<% endif %>
+) }}
+<% include "sample/probes.sql" %>
+
+<% include "sample/query.sql" %>

@@ -1,0 +1,61 @@
+# Generated from thimble.yml by `dbt-thimble sync`. dbt-thimble seal:
+version: 2
+
+sources:
+<% for source in sources %>
+  - name: << source.name | yaml >>
+    description: << ("Samples of " ~ source.of ~ ", which dev targets read in its place.") | yaml >>
+    loader: dbt-thimble
+<% if source.database %>
+<# Other targets may have no access there, and `dbt docs generate` looks up every source. #>
+    database: << ("{{ " ~ source.database | map("jinja") | join(" ~ target.database ~ ") ~ " if target.name in [" ~ targets | map("jinja") | join(", ") ~ "] else target.database }}") | yaml_template >>
+<% endif %>
+    schema: << source.schema | yaml >>
+<% if quoting %>
+    quoting: << quoting | yaml_template >>
+<% endif %>
+    config:
+      enabled: true
+      freshness: null
+    tables:
+<% for table in source.tables %>
+      - name: << table.name | yaml >>
+        identifier: << table.identifier | yaml >>
+<% if table.event_time %>
+        config:
+          event_time: << table.event_time | yaml >>
+<% if table.event_time_is_quoted %>
+        quoting:
+          column: true
+<% endif %>
+<% endif %>
+<% endfor %>
+<% if not loop.last %>
+
+<% endif %>
+<% endfor %>
+<% if protected %>
+
+# These samples are views over protected data, and carry its labels.
+models:
+<% for model in protected %>
+  - name: << model.name >>
+<% if model.meta %>
+    config:
+      meta: << model.meta | yaml_template >>
+<% endif %>
+<% if model.columns %>
+    columns:
+<% for column in model.columns %>
+      - name: << column.name | yaml >>
+<% if column.policy_tags %>
+        policy_tags: << column.policy_tags | yaml_template >>
+<% endif %>
+<% if column.meta %>
+        config:
+          meta: << column.meta | yaml_template >>
+<% endif %>
+<% endfor %>
+<% endif %>
+<% endfor %>
+<% endif %>

@@ -1,0 +1,57 @@
+//! Runs the stages from a project's files up to its plan, and keeps what later stages need.
+
+use crate::config::{Config, Rules};
+use crate::diagnostic::Result;
+use crate::expand::Expander;
+use crate::facts::Facts;
+use crate::files::Snapshot;
+use crate::layout::Layout;
+use crate::lineage::{self, Lineage};
+use crate::plan::{self, Inputs, Plan};
+use crate::project::Project;
+use crate::render::{Engine, Renderer};
+
+pub struct Analysis {
+    pub snapshot: Snapshot,
+    pub config: Config,
+    pub layout: Layout,
+    pub project: Project,
+    pub facts: Facts,
+    pub lineage: Lineage,
+    pub plan: Plan,
+    pub engine: Engine,
+}
+
+impl Analysis {
+    /// `facts` gives what is known about the project's tables in the warehouse.
+    pub fn new(
+        snapshot: Snapshot,
+        config: Config,
+        facts: impl FnOnce(&Snapshot, &Project) -> Result<Facts>,
+    ) -> Result<Self> {
+        let layout = Layout::of(&snapshot)?;
+        let project = Project::load(&snapshot, &config.dev(), |file| layout.owns(file))?;
+        let facts = facts(&snapshot, &project)?;
+        let rules = Rules::new(&config.choices, &project)?;
+        let expander = Expander::new(&project, &config.dev());
+        let expansions = expander.all()?;
+        let lineage = lineage::trace(&project, &expansions, config.warehouse, &facts);
+        let plan = plan::make(Inputs {
+            project: &project,
+            config: &config,
+            rules: &rules,
+            layout: &layout,
+            facts: &facts,
+            expander: &expander,
+            expansions: &expansions,
+            lineage: &lineage,
+        })?;
+        drop(expander);
+        Ok(Self { engine: Engine::new(config.warehouse), snapshot, config, layout, project, facts, lineage, plan })
+    }
+
+    pub fn renderer(&self) -> Renderer<'_> {
+        let Self { engine, project, config, layout, lineage, plan, .. } = self;
+        Renderer { engine, project, config, layout, lineage, plan }
+    }
+}

@@ -1,0 +1,103 @@
+//! Combines the project as it is with what it should be, into new files, span edits and deletions.
+
+mod aftermath;
+mod generated;
+mod remove;
+mod settings;
+pub mod splice;
+mod sync;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub use aftermath::Aftermath;
+
+use crate::diagnostic::{Diagnostic, Label, Location, Result};
+use crate::files::{self, File, Snapshot};
+
+#[derive(Debug)]
+pub struct Change {
+    /// `None` where the file does not exist, before or after.
+    pub before: Option<Arc<str>>,
+    pub after: Option<String>,
+    /// What is out of line as long as this change is not made.
+    pub drift: Vec<Label>,
+}
+
+#[derive(Debug, Default)]
+pub struct Changeset {
+    /// By the path that is written, which is a link's target and not the link.
+    pub changes: BTreeMap<Utf8PathBuf, Change>,
+    /// Edits by hand that the changes would destroy. While there is one, nothing is written.
+    pub hand_edits: Vec<Diagnostic>,
+}
+
+/// Whether a change may overwrite or delete what a user has edited by hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HandEdits {
+    Keep,
+    Discard,
+}
+
+impl Changeset {
+    /// Makes the file with a fixed name hold `text`, or deletes it.
+    pub fn set_named(&mut self, snapshot: &Snapshot, path: &str, text: Option<String>, problem: &str) -> Result<()> {
+        let drift = vec![Label { location: Location::file(path), text: problem.to_owned() }];
+        match (snapshot.file(path), text) {
+            (Some(file), text) => self.change(file, text, drift),
+            (None, Some(text)) => self.create(snapshot, path.as_ref(), text, drift),
+            (None, None) => Ok(()),
+        }
+    }
+
+    fn change(&mut self, file: &File, after: Option<String>, drift: Vec<Label>) -> Result<()> {
+        if after.as_deref() != Some(&file.text) {
+            let path = file.writable.clone().ok_or_else(|| outside(&file.path))?;
+            self.changes.insert(path, Change { before: Some(file.text.clone()), after, drift });
+        }
+        Ok(())
+    }
+
+    fn create(&mut self, snapshot: &Snapshot, path: &Utf8Path, text: String, drift: Vec<Label>) -> Result<()> {
+        let real = files::inside(&snapshot.root, &snapshot.root.join(path)).ok_or_else(|| outside(path))?;
+        self.changes.insert(real, Change { before: None, after: Some(text), drift });
+        Ok(())
+    }
+}
+
+fn outside(path: &Utf8Path) -> Diagnostic {
+    Diagnostic::error(
+        "outside-project",
+        format!("{path} has to change, but a link takes it outside the project folder"),
+    )
+    .at(Location::file(path))
+    .help("replace the link with a file or folder of the project's own")
+}
+
+/// `text` with each span replaced. The spans refer to the untouched text, and must not overlap.
+fn edited<'a>(text: &str, edits: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> String {
+    let mut edits: Vec<_> = edits.into_iter().collect();
+    edits.sort_by_key(|(span, _)| (span.start, span.end));
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (span, replacement) in edits {
+        result.push_str(&text[copied..span.start]);
+        result.push_str(replacement);
+        copied = span.end;
+    }
+    result + &text[copied..]
+}
+
+/// The line end that `text` uses at `offset`, or at its start if that is the last line.
+pub fn line_end(text: &str, offset: usize) -> &'static str {
+    let end = text[offset..].find('\n').map(|end| offset + end).or_else(|| text.find('\n'));
+    if end.is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
+}
+
+/// Whether git has left the two sides of a merge in `text`.
+fn has_conflict(text: &str) -> bool {
+    ["<<<<<<< ", ">>>>>>> "].iter().all(|marker| text.lines().any(|line| line.starts_with(marker)))
+}

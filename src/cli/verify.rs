@@ -1,0 +1,11 @@
+//! `verify`.
+
+use super::{Status, Workspace};
+use crate::diagnostic::{Diagnostic, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Workspace, _: &Args) -> Result<Status> {
+    Err(Diagnostic::error("unavailable", "`verify` is not built yet"))
+}

@@ -1,0 +1,100 @@
+//! Finds the project and the profile as dbt does, and loads them.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::args::Places;
+use crate::analysis::Analysis;
+use crate::apply;
+use crate::config::{Choices, Config, Profile};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::facts::{self, Facts};
+use crate::files::{self, CONFIG_FILE, FACTS_FILE, PROJECT_FILE, Snapshot};
+
+pub const PROFILES_FILE: &str = "profiles.yml";
+
+pub struct Workspace {
+    pub root: Utf8PathBuf,
+    /// The folder that the user has named, by flag or in the environment.
+    pub profiles_dir: Option<Utf8PathBuf>,
+}
+
+/// A path from one of dbt's environment variables, which have two spellings.
+fn from_environment(name: &str) -> Option<Utf8PathBuf> {
+    ["DBT_ENGINE_", "DBT_"]
+        .iter()
+        .find_map(|prefix| std::env::var(format!("{prefix}{name}")).ok().filter(|path| !path.is_empty()))
+        .map(Into::into)
+}
+
+impl Workspace {
+    pub fn locate(places: &Places) -> Result<Self> {
+        let here = Utf8Path::new(".")
+            .canonicalize_utf8()
+            .map_err(|error| Diagnostic::io("open", "the current folder", error))?;
+        let named = places.project_dir.clone().or_else(|| from_environment("PROJECT_DIR")).map(|path| here.join(path));
+        let has_project = |folder: &&Utf8Path| folder.join(PROJECT_FILE).is_file();
+        let root = match &named {
+            Some(folder) => Some(folder.as_path()).filter(has_project).ok_or(format!("{folder} has no {PROJECT_FILE}")),
+            None => {
+                here.ancestors().find(has_project).ok_or(format!("there is no {PROJECT_FILE} in {here} or above it"))
+            }
+        };
+        let root = root.map_err(|cause| {
+            Diagnostic::error("no-project", cause).help("run this inside a dbt project, or pass --project-dir")
+        })?;
+        let profiles_dir =
+            places.profiles_dir.clone().or_else(|| from_environment("PROFILES_DIR")).map(|path| here.join(path));
+        Ok(Self { root: root.to_owned(), profiles_dir })
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        apply::require_settled(&self.root)?;
+        Snapshot::read(&self.root)
+    }
+
+    pub fn profile(&self, snapshot: &Snapshot) -> Result<Option<Profile>> {
+        let home = std::env::home_dir().and_then(|home| Utf8PathBuf::try_from(home.join(".dbt")).ok());
+        let folders =
+            self.profiles_dir.clone().map_or_else(|| [Some(Utf8PathBuf::new()), home], |folder| [Some(folder), None]);
+        for folder in folders.into_iter().flatten() {
+            if let Some(file) = files::read(&snapshot.root, &folder.join(PROFILES_FILE))? {
+                return Profile::find(&file, &snapshot.project().settings);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The project with its plan. Without a `thimble.yml`, that is the plan `init` would make.
+    pub fn analyse(&self) -> Result<Analysis> {
+        self.analyse_snapshot(self.snapshot()?)
+    }
+
+    /// As [`Self::analyse`], for the commands that make no sense before `init`.
+    pub fn analyse_initialised(&self) -> Result<Analysis> {
+        let snapshot = self.snapshot()?;
+        if snapshot.file(CONFIG_FILE).is_none() {
+            return Err(Diagnostic::error("not-initialised", format!("{} has no {CONFIG_FILE}", self.root))
+                .help("run `dbt-thimble init`, or `dbt-thimble init --dry-run` to see its diff first"));
+        }
+        self.analyse_snapshot(snapshot)
+    }
+
+    fn analyse_snapshot(&self, snapshot: Snapshot) -> Result<Analysis> {
+        let choices = Choices::parse(snapshot.file(CONFIG_FILE).map_or("", |file| &file.text))?;
+        let profile = if choices.is_pinned() { None } else { self.profile(&snapshot)? };
+        let config = Config::resolve(choices, profile.as_ref())?;
+        Analysis::new(snapshot, config, |snapshot, _| recorded_facts(snapshot))
+    }
+
+    /// Where dbt writes its artifacts. `settings` is the project's `dbt_project.yml`.
+    pub fn target_dir(&self, settings: &crate::yaml::Node) -> Utf8PathBuf {
+        self.root.join(
+            from_environment("TARGET_PATH")
+                .unwrap_or_else(|| files::paths(&settings["target-path"], "target").swap_remove(0)),
+        )
+    }
+}
+
+pub fn recorded_facts(snapshot: &Snapshot) -> Result<Facts> {
+    snapshot.file(FACTS_FILE).map_or(Ok(Facts::new()), facts::parse)
+}

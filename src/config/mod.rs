@@ -1,0 +1,230 @@
+//! The user's choices, from `thimble.yml` and the profile, resolved once into one checked value.
+
+mod file;
+mod join;
+mod profile;
+mod rules;
+mod window;
+
+use std::collections::BTreeMap;
+
+pub use file::*;
+pub use join::{JoinEnd, JoinRule};
+pub use profile::Profile;
+pub use rules::{Rule, Rules, matches};
+pub use window::Window;
+
+use crate::diagnostic::{Diagnostic, Location, Result, nearest};
+use crate::files::CONFIG_FILE;
+use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
+use crate::warehouse::Warehouse;
+use crate::yaml;
+
+/// Stands in a target's database or schema for what only the profile or the environment knows.
+pub const UNKNOWN_PLACE: &str = "thimble_unknown_";
+
+/// `thimble.yml` as it is written.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    pub file: ConfigFile,
+    source: yaml::Node,
+}
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub choices: Choices,
+    pub adapter: String,
+    pub warehouse: &'static Warehouse,
+    pub dev_targets: Vec<String>,
+    pub sample_target: String,
+    pub sample_schema: String,
+    pub sample_database: Option<String>,
+    pub targets: BTreeMap<String, Place>,
+    pub switch: Switch,
+    pub whole_below: u64,
+    pub margin_days: u32,
+}
+
+impl Choices {
+    pub fn parse(text: &str) -> Result<Self> {
+        let source = yaml::parse(CONFIG_FILE.as_ref(), text)?;
+        if let Some((key, line)) = repeated_key(&source) {
+            return Err(invalid(format!("`{key}` is set twice"))
+                .at(Location::new(CONFIG_FILE, line))
+                .help("keep one of the two"));
+        }
+        let mut choices = Self { source, ..Self::default() };
+        if choices.source.is_null() {
+            return Ok(choices);
+        }
+        if !choices.source.is_map() {
+            return Err(invalid("expected keys such as `percent: 10`")
+                .at(choices.locate(&[]))
+                .help("write one `key: value` a line"));
+        }
+        choices.file = serde_path_to_error::deserialize(without_nulls(choices.source.to_json()))
+            .map_err(|error| choices.explain(&error))?;
+        Ok(choices)
+    }
+
+    /// Whether the profile has nothing to add.
+    pub fn is_pinned(&self) -> bool {
+        let file = &self.file;
+        file.adapter.is_some() && file.dev_targets.is_some() && file.sample_schema.is_some() && file.targets.is_some()
+    }
+
+    pub fn sets(&self, key: &str) -> bool {
+        self.source.entry(key).is_some()
+    }
+
+    /// The line of the deepest key or list index along `path` that is there.
+    pub fn locate(&self, path: &[&str]) -> Location {
+        let (mut node, mut line) = (&self.source, self.source.mark.line.max(1));
+        for part in path {
+            let item = part.parse().ok().and_then(|index: usize| node.items().get(index));
+            match (node.entry(part), item) {
+                (Some(entry), _) => (node, line) = (&entry.node, entry.key.line),
+                (None, Some(item)) => (node, line) = (item, item.mark.line),
+                (None, None) => break,
+            }
+        }
+        Location::new(CONFIG_FILE, line)
+    }
+
+    fn explain(&self, error: &serde_path_to_error::Error<serde_json::Error>) -> Diagnostic {
+        let path: Vec<_> = error
+            .path()
+            .iter()
+            .map(|part| match part {
+                serde_path_to_error::Segment::Seq { index } => index.to_string(),
+                other => other.to_string(),
+            })
+            .collect();
+        let location = self.locate(&path.iter().map(String::as_str).collect::<Vec<_>>());
+        let cause = error.inner().to_string();
+        // serde lists the unknown name and then the known ones, each in backticks.
+        let names: Vec<_> = cause.split('`').skip(1).step_by(2).collect();
+        let kind = [("unknown field", "key"), ("unknown variant", "value")]
+            .into_iter()
+            .find(|(start, _)| cause.starts_with(start));
+        match (kind, names.split_first()) {
+            (Some((_, kind)), Some((name, known))) => {
+                invalid(format!("unknown {kind} `{name}`")).at(location).help(format!(
+                    "did you mean `{}`? The choices here are: {}",
+                    nearest(name, known.iter().copied()).unwrap_or_default(),
+                    known.join(", ")
+                ))
+            }
+            _ => invalid(format!("{}: {cause}", error.path()))
+                .at(location)
+                .help("mend the value; `dbt-thimble schema` describes every key"),
+        }
+    }
+}
+
+pub(crate) fn invalid(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("invalid-config", message)
+}
+
+fn repeated_key(node: &yaml::Node) -> Option<(&str, usize)> {
+    node.entries()
+        .find_map(|(key, entry)| if entry.repeated { Some((key, entry.key.line)) } else { repeated_key(&entry.node) })
+}
+
+/// A key with nothing after it, as when its lines are commented out, counts as not set.
+fn without_nulls(mut file: serde_json::Value) -> serde_json::Value {
+    for section in ["/tables", ""] {
+        if let Some(serde_json::Value::Object(map)) = file.pointer_mut(section) {
+            map.retain(|_, value| !value.is_null());
+        }
+    }
+    file
+}
+
+impl Config {
+    /// Fills what `choices` leaves open from the profile, then from the defaults.
+    pub fn resolve(choices: Choices, profile: Option<&Profile>) -> Result<Self> {
+        let file = &choices.file;
+        let sample_target = file.sample_target.clone().unwrap_or_else(|| "sample".into());
+        let dev_targets = match (&file.dev_targets, profile) {
+            (Some(names), _) => names.as_slice().to_vec(),
+            (None, Some(profile)) => profile.dev_target().into_iter().map(str::to_owned).collect(),
+            (None, None) => vec!["dev".into()],
+        };
+        if dev_targets.contains(&sample_target) {
+            return Err(invalid(format!("`{sample_target}` cannot both build the samples and read them"))
+                .at(choices.locate(&["dev_targets"]))
+                .help("take it out of `dev_targets`, or name another `sample_target`"));
+        }
+        let adapter = file.adapter.clone().or_else(|| profile?.adapter(&dev_targets)).ok_or_else(|| {
+            Diagnostic::error("unknown-adapter", "no profiles.yml shows which warehouse this project uses").help(
+                format!(
+                    "pass --profiles-dir, or name it with `init --adapter` or `adapter` in {CONFIG_FILE}: {}",
+                    Warehouse::adapters().collect::<Vec<_>>().join(", ")
+                ),
+            )
+        })?;
+        let warehouse = Warehouse::for_adapter(&adapter)
+            .map_err(|error| if file.adapter.is_some() { error.at(choices.locate(&["adapter"])) } else { error })?;
+        let sample = profile.and_then(|profile| profile.sample_place(&sample_target, &dev_targets));
+        Ok(Self {
+            sample_schema: file
+                .sample_schema
+                .clone()
+                .or(sample.clone().map(|place| place.schema))
+                .unwrap_or_else(|| "sample_raw".into()),
+            sample_database: file.sample_database.clone().or(sample.and_then(|place| place.database)),
+            targets: file
+                .targets
+                .clone()
+                .or_else(|| Some(profile?.places(&dev_targets, &sample_target)))
+                .unwrap_or_default(),
+            switch: file.switch.unwrap_or_default(),
+            whole_below: file.whole_below.unwrap_or(10_000),
+            margin_days: file.margin_days.unwrap_or(7).into(),
+            adapter,
+            warehouse,
+            dev_targets,
+            sample_target,
+            choices,
+        })
+    }
+
+    /// dbt's `target` when it runs on `name`.
+    pub fn target(&self, name: &str) -> Target {
+        let place = self.targets.get(name);
+        let settings = Settings::new(&Target::default(), Default::default());
+        let known = |text: Option<&String>| {
+            text.map_or_else(|| UNKNOWN_PLACE.into(), |text| settings.text(text).replace(UNKNOWN_ENV, UNKNOWN_PLACE))
+        };
+        Target {
+            name: name.to_owned(),
+            adapter: self.adapter.clone(),
+            database: known(place.and_then(|place| place.database.as_ref())),
+            schema: known(place.map(|place| &place.schema)),
+        }
+    }
+
+    /// The target that the project is read for.
+    pub fn dev(&self) -> Target {
+        self.target(self.dev_targets.first().map_or("dev", String::as_str))
+    }
+
+    pub fn sample(&self) -> Target {
+        let dev = self.dev();
+        Target {
+            name: self.sample_target.clone(),
+            schema: self.sample_schema.clone(),
+            database: self.sample_database.clone().unwrap_or(dev.database),
+            adapter: dev.adapter,
+        }
+    }
+
+    /// The targets known to share a server with dev while they read real data.
+    pub fn production(&self) -> impl Iterator<Item = Target> {
+        self.targets
+            .keys()
+            .filter(|name| !self.dev_targets.contains(name) && **name != self.sample_target)
+            .map(|name| self.target(name))
+    }
+}

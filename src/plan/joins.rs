@@ -1,0 +1,79 @@
+//! Merges the joins that the SQL shows with those that `thimble.yml` declares and ignores.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Inputs, columns};
+use crate::config::{JoinEnd, JoinRule};
+use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::lineage::{Join, JoinKind, Side};
+use crate::project::TableId;
+
+/// A join's tables and source columns, whichever way round and in whatever order it is written.
+type Identity = [(TableId, BTreeSet<String>); 2];
+
+pub fn merge(inputs: Inputs, tables: &BTreeSet<TableId>, findings: &mut Vec<Diagnostic>) -> Result<Vec<Join>> {
+    let file = &inputs.config.choices.file;
+    let mut joins: BTreeMap<Identity, Vec<Join>> = BTreeMap::new();
+    for join in &inputs.lineage.joins {
+        joins.entry(identity(join)).or_default().push(join.clone());
+    }
+    for ignored in declared(inputs, "ignore_joins", &file.ignore_joins)? {
+        if joins.remove(&identity(&ignored)).is_none() {
+            findings.push(
+                Diagnostic::warning("unused-ignore", "no model shows the join that this line ignores")
+                    .at(ignored.evidence[0].clone())
+                    .help("delete the line, or copy the join from `dbt-thimble plan source.table`"),
+            );
+        }
+    }
+    for join in declared(inputs, "joins", &file.joins)? {
+        let inferred = joins.entry(identity(&join)).or_default();
+        if inferred.is_empty() || join.from.key.iter().chain(&join.to.key).any(|part| !part.bare) {
+            inferred.retain(|found| (&found.from, &found.to) != (&join.from, &join.to));
+            inferred.push(join);
+            continue;
+        }
+        // The models know how the columns are compared, and the user knows which is the parent.
+        for found in inferred {
+            if columns_of(&found.from) != columns_of(&join.from) {
+                std::mem::swap(&mut found.from, &mut found.to);
+            }
+            found.kind = JoinKind::Parent;
+            found.evidence.splice(..0, join.evidence.clone());
+        }
+    }
+    let in_use =
+        |join: &Join| tables.contains(&join.from.table) && tables.contains(&join.to.table) && join.from != join.to;
+    let mut joins: Vec<_> = joins.into_values().flatten().filter(in_use).collect();
+    joins.sort_by(|a, b| (&a.from, &a.to).cmp(&(&b.from, &b.to)));
+    Ok(joins)
+}
+
+fn declared(inputs: Inputs, section: &str, rules: &[JoinRule]) -> Result<Vec<Join>> {
+    let side = |end: &JoinEnd, at: &Location| {
+        let table = inputs.rules.find(&end.table).map_err(|error| error.at(at.clone()))?;
+        let key = end.key.iter().map(|text| columns::expression(inputs, table, text, at)).collect::<Result<_>>()?;
+        Ok::<_, Diagnostic>(Side { table, key })
+    };
+    let join = |(index, rule): (usize, &JoinRule)| {
+        let at = inputs.config.choices.locate(&[section, &index.to_string()]);
+        Ok(Join {
+            from: side(&rule.child, &at)?,
+            to: side(&rule.parent, &at)?,
+            kind: JoinKind::Parent,
+            on_date: false,
+            evidence: vec![at],
+        })
+    };
+    rules.iter().enumerate().map(join).collect()
+}
+
+fn identity(join: &Join) -> Identity {
+    let mut sides = [columns_of(&join.from), columns_of(&join.to)];
+    sides.sort();
+    sides
+}
+
+fn columns_of(side: &Side) -> (TableId, BTreeSet<String>) {
+    (side.table, side.key.iter().flat_map(|part| &part.columns).map(|name| name.to_lowercase()).collect())
+}

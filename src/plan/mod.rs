@@ -1,0 +1,129 @@
+//! Decides how each source table is sampled so that joins still match, and records why.
+
+mod align;
+mod by_hand;
+mod choose;
+mod columns;
+mod estimate;
+mod joins;
+mod names;
+mod production;
+mod ranges;
+mod sample;
+mod topology;
+mod traits;
+mod types;
+mod vocabulary;
+mod whole;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use estimate::{Estimate, estimates};
+pub use names::DRAFT_SUFFIX;
+pub use types::*;
+
+use crate::config::{Config, Role, Rules, Switch};
+use crate::diagnostic::{Location, Result};
+use crate::expand::{Expander, Expansion};
+use crate::facts::{Facts, TableFacts};
+use crate::layout::Layout;
+use crate::lineage::Lineage;
+use crate::project::{Node, NodeId, NodeKind, Project, Relation, TableId};
+
+/// Everything that a plan is made from.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub project: &'a Project,
+    pub config: &'a Config,
+    pub rules: &'a Rules,
+    pub layout: &'a Layout,
+    pub facts: &'a Facts,
+    /// For the dev target, like the expansions.
+    pub expander: &'a Expander<'a>,
+    pub expansions: &'a [Expansion],
+    pub lineage: &'a Lineage,
+}
+
+pub fn make(inputs: Inputs) -> Result<Plan> {
+    let mut findings = Vec::new();
+    let names = names::Names::new(inputs);
+    let by_hand = by_hand::find(inputs, &names)?;
+    let read = inputs.tables_in_use(&by_hand);
+    let joins = joins::merge(inputs, &read, &mut findings)?;
+    let dates = columns::dates(inputs, &read)?;
+    let traits = traits::of_tables(inputs, &joins, &dates);
+    let whole = whole::required(inputs, &read, &joins, &by_hand, &mut findings)?;
+    let choice = choose::roles(inputs, &read, &joins, &traits, whole)?;
+    let ranges = ranges::assign(inputs, &choice, &dates, &by_hand, &mut findings)?;
+
+    let mut plan = Plan { source_prefix: names.source_prefix, joins, ..Plan::default() };
+    plan.tables = sample::describe(inputs, &plan.joins, &choice, dates, &ranges, &names)?;
+    by_hand.record(&mut plan);
+    findings.extend(align::check(inputs, &plan, &choice, &ranges));
+    findings.extend(by_hand.check_written(inputs, &plan));
+    plan.recipe_findings = by_hand.check_recipe(inputs, &plan);
+    plan.real_reads = real_reads(inputs, &plan);
+    plan.findings = findings;
+    Ok(plan)
+}
+
+impl<'a> Inputs<'a> {
+    /// The nodes that run in dev, with what they expand to.
+    fn enabled(self) -> impl Iterator<Item = (NodeId, &'a Node, &'a Expansion)> {
+        let nodes = self.project.nodes.iter().zip(self.expansions).enumerate();
+        nodes.filter(|(_, (_, expansion))| expansion.enabled).map(|(id, (node, expansion))| (id, node, expansion))
+    }
+
+    fn id(self, table: TableId) -> String {
+        self.project.tables[table].id()
+    }
+
+    fn facts(self, table: TableId) -> Option<&'a TableFacts> {
+        if self.facts.is_empty() { None } else { self.facts.get(&self.id(table)) }
+    }
+
+    fn locate(self, table: TableId, key: &str) -> Location {
+        self.rules[table].locate(&self.config.choices, key)
+    }
+
+    /// The tables that get a role: those that a model reads, and those that the user gives one.
+    fn tables_in_use(self, by_hand: &by_hand::ByHand) -> BTreeSet<TableId> {
+        let models = self.enabled().filter(|(_, node, _)| node.is_built());
+        let mut tables: BTreeSet<_> =
+            models.flat_map(|(.., expansion)| &expansion.reads).map(|read| read.table).collect();
+        tables.extend(
+            (0..self.project.tables.len())
+                .filter(|&table| matches!(self.rules[table].own.role, Some(Role::Root | Role::Follows))),
+        );
+        if self.config.switch == Switch::Override {
+            // A source's own tests read samples too, so the child in each must find its parent.
+            tables.extend(self.project.relationships.iter().filter_map(|link| match link.child {
+                Relation::Table(table) => Some(table),
+                Relation::Node(_) => None,
+            }));
+        }
+        tables.retain(|table| !by_hand.copies.contains(table));
+        tables
+    }
+}
+
+/// What goes on reading the real table in dev although the table has a sample.
+fn real_reads(inputs: Inputs, plan: &Plan) -> Vec<RealRead> {
+    let mut reads = BTreeMap::new();
+    for (_, node, expansion) in inputs.enabled() {
+        let is_python = node.kind == NodeKind::PythonModel;
+        for read in expansion
+            .reads
+            .iter()
+            .filter(|read| is_python || !(read.switchable || inputs.config.switch == Switch::Override))
+        {
+            let reader = if is_python { format!("the Python model {}", node.name) } else { node.name.clone() };
+            reads.insert((read.table, read.location.clone()), reader);
+        }
+    }
+    if inputs.config.switch != Switch::Override {
+        reads.extend(inputs.project.test_reads.iter().map(|read| (read.clone(), "a test in YAML".to_owned())));
+    }
+    let of_samples = reads.into_iter().filter(|((table, _), _)| plan.sample(*table).is_some());
+    of_samples.map(|((table, location), reader)| RealRead { table, reader, location }).collect()
+}

@@ -1,0 +1,158 @@
+//! Names for samples: valid everywhere, unique in any letter case, and stable from run to run.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Inputs, SampleRelation, TARGET_DATABASE};
+use crate::config::{UNKNOWN_PLACE, invalid};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::expand::{Expander, NodeName};
+use crate::layout::TAG;
+use crate::project::{NodeKind, ROOT, TableId};
+use crate::seal::digest;
+
+/// dbt builds a table under its name and this.
+const DBT_SUFFIX: &str = "__dbt_backup";
+pub const DRAFT_SUFFIX: &str = "__draft";
+/// Keeps paths within what Windows takes.
+const MAX_LENGTH: usize = 100;
+
+pub struct Names {
+    /// By table.
+    pub models: Vec<String>,
+    pub folders: Vec<String>,
+    pub source_prefix: &'static str,
+    max_length: usize,
+}
+
+impl Names {
+    pub fn new(inputs: Inputs) -> Self {
+        let tables = &inputs.project.tables;
+        let max_length = (inputs.config.warehouse.max_name_length - DBT_SUFFIX.len()).min(MAX_LENGTH);
+        let nodes = inputs.project.nodes.iter().map(|node| &node.name);
+        let taken: FxHashSet<_> =
+            nodes.chain(tables.iter().map(|table| &table.identifier)).map(|name| name.to_lowercase()).collect();
+        let wanted = tables.iter().map(|table| {
+            (
+                format!("sample_{}__{}", slug(&table.source), slug(&table.name)),
+                format!("{}\n{}", table.source, table.name),
+            )
+        });
+        let sources: FxHashSet<_> = tables.iter().map(|table| table.source.as_str()).collect();
+        let clashes =
+            sources.iter().any(|source| source.strip_prefix("sample_").is_some_and(|rest| sources.contains(rest)));
+        Self {
+            models: distinct(wanted.collect(), max_length, |name| taken.contains(name) || name.ends_with(DRAFT_SUFFIX)),
+            folders: distinct(
+                tables.iter().map(|table| (slug(&table.source), table.source.clone())).collect(),
+                40,
+                str::is_empty,
+            ),
+            source_prefix: if clashes { "thimble_sample_" } else { "sample_" },
+            max_length,
+        }
+    }
+
+    pub fn draft(&self, table: TableId) -> String {
+        let (name, room) = (&self.models[table], self.max_length - DRAFT_SUFFIX.len());
+        (if name.len() > room { with_digest(name, name, room) } else { name.clone() }) + DRAFT_SUFFIX
+    }
+
+    /// Where the project's naming macros put the sample. `expander` is for the sample target.
+    pub fn relation(
+        &self,
+        inputs: Inputs,
+        expander: &Expander,
+        table: TableId,
+        custom_schema: Option<&str>,
+    ) -> Result<SampleRelation> {
+        let (config, model) = (inputs.config, &self.models[table]);
+        if let Some(given) = &config.choices.file.sample_relation {
+            let identifier = given.identifier.as_deref().unwrap_or("{}");
+            if !identifier.contains("{}") {
+                return Err(invalid("every sample would have the same identifier")
+                    .at(config.choices.locate(&["sample_relation", "identifier"]))
+                    .help("write `{}` in it for the model's name"));
+            }
+            return Ok(SampleRelation {
+                database: given.database.clone(),
+                schema: given.schema.clone(),
+                identifier: identifier.replace("{}", model),
+            });
+        }
+        let mut node_config = config.choices.file.sample_config.clone();
+        node_config.extend([("materialized".into(), "table".into()), ("tags".into(), vec![TAG].into())]);
+        node_config.extend(custom_schema.map(|schema| ("schema".into(), schema.into())));
+        let name = NodeName {
+            kind: NodeKind::Model,
+            name: model,
+            version: None,
+            package: ROOT,
+            folders: &[inputs.layout.folder.to_owned(), self.folders[table].clone()],
+            path: &inputs.layout.model(&self.folders[table], model),
+            config: &node_config,
+        };
+        let built = expander.relation_name(&name).map_err(|cause| unknown_relation(inputs, model, &cause))?;
+        let target = config.sample().database;
+        let database = if built.database.eq_ignore_ascii_case(&target) || built.database.is_empty() {
+            config.sample_database.clone()
+        } else {
+            Some(if target.contains(UNKNOWN_PLACE) {
+                built.database.replace(&target, TARGET_DATABASE)
+            } else {
+                built.database
+            })
+        };
+        if database
+            .iter()
+            .chain([&built.schema, &built.identifier])
+            .any(|part| part.to_lowercase().contains(UNKNOWN_PLACE))
+        {
+            return Err(unknown_relation(inputs, model, "it depends on the target's database, which is not known"));
+        }
+        Ok(SampleRelation { database, schema: built.schema, identifier: built.identifier })
+    }
+}
+
+fn unknown_relation(inputs: Inputs, model: &str, cause: &str) -> Diagnostic {
+    let is_naming = |name: &str| {
+        ["generate_schema_name", "generate_alias_name", "generate_database_name"]
+            .iter()
+            .any(|known| name.ends_with(known))
+    };
+    let files = inputs
+        .project
+        .macros
+        .iter()
+        .filter(|file| file.package == ROOT && file.calls.macros.iter().any(|(name, _)| is_naming(name)));
+    let error = Diagnostic::error(
+        "unknown-relation",
+        format!("cannot tell where the project's naming macros would build {model}: {cause}"),
+    );
+    files.map(|file| crate::diagnostic::Location::file(&file.file.path)).fold(error, Diagnostic::at).help(format!(
+        "say where a model with no custom schema lands on the target {}, with `sample_relation: {{schema: ...}}` in thimble.yml",
+        inputs.config.sample_target
+    ))
+}
+
+fn slug(name: &str) -> String {
+    name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' }).collect()
+}
+
+/// Each wanted name, with a digest of its owner where it is too long, refused or also another's.
+fn distinct(wanted: Vec<(String, String)>, max_length: usize, is_refused: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut owners: FxHashMap<&str, Option<&str>> = FxHashMap::default();
+    for (name, owner) in &wanted {
+        let only = owners.entry(name).or_insert(Some(owner));
+        *only = only.filter(|only| only == owner);
+    }
+    let is_fine = |name: &str| name.len() <= max_length && owners[name].is_some() && !is_refused(name);
+    wanted
+        .iter()
+        .map(|(name, owner)| if is_fine(name) { name.clone() } else { with_digest(name, owner, max_length) })
+        .collect()
+}
+
+fn with_digest(name: &str, owner: &str, max_length: usize) -> String {
+    const DIGITS: usize = 8;
+    format!("{}_{}", &name[..name.len().min(max_length - DIGITS - 1)], digest(owner, DIGITS))
+}

@@ -1,0 +1,79 @@
+//! How much each table looks like an event table, which is what makes a good root.
+
+use std::collections::BTreeMap;
+
+use super::vocabulary::{self, Noun};
+use super::{Inputs, TableDate};
+use crate::lineage::{DateOrigin, Join, JoinKind};
+use crate::project::TableId;
+
+/// A parent with more children each than this is something they refer to, not their header.
+const MAX_FAN_OUT: u64 = 200;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub noun: Option<Noun>,
+    /// Its name or its date shows that it grows with time.
+    pub eventful: bool,
+    /// Known to have fewer than `whole_below` rows.
+    pub small: bool,
+    /// The higher, the better a root.
+    pub score: i32,
+}
+
+/// For every table of the project.
+pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, TableDate>) -> Vec<Traits> {
+    let count = inputs.project.tables.len();
+    let rows = |table: TableId| inputs.facts(table)?.rows;
+    let (mut has_parent, mut has_child, mut is_referred_to) =
+        (vec![false; count], vec![false; count], vec![false; count]);
+    for join in joins.iter().filter(|join| join.kind == JoinKind::Parent && join.from.table != join.to.table) {
+        let (child, parent) = (join.from.table, join.to.table);
+        let fans_out =
+            rows(child).zip(rows(parent)).is_some_and(|(children, parents)| children / parents.max(1) > MAX_FAN_OUT);
+        has_parent[child] = true;
+        has_child[parent] = true;
+        is_referred_to[parent] |= fans_out || has_few_values(join);
+    }
+    let traits = |table: TableId| {
+        let noun = if is_referred_to[table] {
+            Some(Noun::Entity)
+        } else {
+            vocabulary::noun(&inputs.project.tables[table].name)
+        };
+        let date = dates.get(&table);
+        let eventful = noun == Some(Noun::Event) || (date.is_some() && noun != Some(Noun::Entity));
+        let by_name = match noun {
+            Some(Noun::Event) => 8,
+            None => 0,
+            Some(Noun::Detail) => -2,
+            Some(Noun::Entity) => -14,
+        };
+        let by_date = date.map_or(0, |date| match date.origin {
+            DateOrigin::LoadedAt => 2,
+            DateOrigin::Typed => 4,
+            _ => 6,
+        });
+        // The event table that others hang off beats its children; any other parent loses to them.
+        let by_children = if !has_child[table] {
+            0
+        } else if eventful {
+            7
+        } else {
+            -2
+        };
+        let score = by_name + by_date + by_children + if has_parent[table] { 3 } else { 0 };
+        Traits { noun, eventful, small: rows(table).is_some_and(|rows| rows < inputs.config.whole_below), score }
+    };
+    (0..count).map(traits).collect()
+}
+
+/// Whether the join is on a date, a status, a country or the like, so that one value matches a
+/// large part of a table.
+pub fn has_few_values(join: &Join) -> bool {
+    let mut parts = join.from.key.iter().zip(&join.to.key);
+    join.on_date
+        || parts.all(|(from, to)| {
+            [from, to].iter().any(|part| part.columns.iter().all(|name| vocabulary::has_few_values(name)))
+        })
+}

@@ -1,0 +1,151 @@
+//! The tables that must stay on real data whatever their joins are.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::by_hand::ByHand;
+use super::{Inputs, production};
+use crate::config::{Role, Switch};
+use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::lineage::Join;
+use crate::project::{NodeKind, Relation, TableId};
+
+/// Why a table is whole.
+#[derive(Clone, Debug)]
+pub struct Whole {
+    pub reason: String,
+    pub evidence: Option<Location>,
+    pub remedy: Option<String>,
+}
+
+impl Whole {
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), evidence: None, remedy: None }
+    }
+
+    pub fn shown(self, evidence: Location) -> Self {
+        Self { evidence: Some(evidence), ..self }
+    }
+
+    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+}
+
+pub fn required(
+    inputs: Inputs,
+    tables: &BTreeSet<TableId>,
+    joins: &[Join],
+    by_hand: &ByHand,
+    findings: &mut Vec<Diagnostic>,
+) -> Result<BTreeMap<TableId, Whole>> {
+    let mut unsafe_to_sample = production::feeding_shared_relations(inputs)?;
+    for (table, whole) in would_break(inputs).into_iter().chain(by_hand.out_of_reach(inputs, joins)) {
+        unsafe_to_sample.entry(table).or_insert(whole);
+    }
+    let mut would_mix = would_mix(inputs, tables, joins);
+    let mut whole = BTreeMap::new();
+    for &table in tables {
+        let rule = &inputs.rules[table];
+        let why = match (rule.role(), unsafe_to_sample.remove(&table)) {
+            (Some(Role::Whole), _) => Whole::new("set in thimble.yml").shown(inputs.locate(table, "role")),
+            _ if rule.excluded => Whole::new("not in `select`").shown(inputs.config.choices.locate(&["select"])),
+            (Some(_), Some(why)) => {
+                let warning =
+                    Diagnostic::warning("role-overruled", format!("{} stays whole: {}", inputs.id(table), why.reason));
+                let warning =
+                    why.evidence.iter().cloned().fold(warning.at(inputs.locate(table, "role")), Diagnostic::at);
+                findings.push(warning.help(why.remedy.as_deref().unwrap_or("set `role: whole` for it")));
+                why
+            }
+            (None, Some(why)) => why,
+            (None, None) => match would_mix.remove(&table) {
+                Some(why) => why,
+                None => continue,
+            },
+            (Some(_), None) => continue,
+        };
+        whole.insert(table, why);
+    }
+    Ok(whole)
+}
+
+/// The tables for which a sample could not be built, or a dev model could not read it.
+fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
+    let Inputs { project, lineage, config, .. } = inputs;
+    let mut found = Vec::new();
+    for column in &lineage.pseudo_columns {
+        let reason = format!("a model uses its {}, which a copy would lack", column.name);
+        found.push((
+            column.table,
+            Whole::new(reason)
+                .shown(column.evidence.clone())
+                .remedy("bound that filter on dev targets in the model itself"),
+        ));
+    }
+    for name in lineage
+        .own_names
+        .iter()
+        .filter(|name| name.with_schema || project.nodes[name.node].call_of(project, name.table, name.line).is_none())
+    {
+        let node = &project.nodes[name.node];
+        let reason =
+            format!("{} qualifies columns with the table's own name, which the sample does not have", node.name);
+        found.push((
+            name.table,
+            Whole::new(reason).shown(Location::new(&node.file.path, name.line)).remedy("give the table an alias there"),
+        ));
+    }
+    let settings: Vec<_> =
+        (0..project.packages.len()).map(|package| project.settings(package, &config.sample())).collect();
+    for (id, table) in project.tables.iter().enumerate() {
+        if settings[table.package].flag(&table.declared.enabled) == Some(false) {
+            let reason = format!("it is disabled on the target {}, which builds the samples", config.sample_target);
+            found.push((id, Whole::new(reason).shown(table.location.clone()).remedy("enable it on that target too")));
+        }
+    }
+    found
+}
+
+/// The tables that dev would read both sampled and in full. A `role` in `thimble.yml` overrules this.
+fn would_mix(inputs: Inputs, tables: &BTreeSet<TableId>, joins: &[Join]) -> BTreeMap<TableId, Whole> {
+    const OVERRIDE: &str = "set `switch: override` in thimble.yml, which reaches it";
+    let reaches_all = inputs.config.switch == Switch::Override;
+    let mut found = BTreeMap::new();
+    let mut read_by_sql = BTreeSet::new();
+    let (python, sql): (Vec<_>, Vec<_>) = inputs
+        .enabled()
+        .filter(|(_, node, _)| node.is_built())
+        .partition(|(_, node, _)| node.kind == NodeKind::PythonModel);
+    for (_, node, expansion) in sql {
+        read_by_sql.extend(expansion.reads.iter().map(|read| read.table));
+        for read in expansion.reads.iter().filter(|read| !read.switchable && !reaches_all) {
+            let reason =
+                format!("{} reads it through a package, a variable or YAML, where no switch is written", node.name);
+            found.entry(read.table).or_insert_with(|| Whole::new(reason).shown(read.location.clone()).remedy(OVERRIDE));
+        }
+    }
+    for read in
+        python.iter().flat_map(|(.., expansion)| &expansion.reads).filter(|read| !read_by_sql.contains(&read.table))
+    {
+        found
+            .entry(read.table)
+            .or_insert_with(|| Whole::new("only Python models read it").shown(read.location.clone()));
+    }
+    // A test on a source reads the real table, and would miss its parents in a model built on samples.
+    let tests = inputs
+        .project
+        .relationships
+        .iter()
+        .filter(|test| matches!((test.child, test.parent), (Relation::Table(_), Relation::Node(_))));
+    let tests: BTreeSet<_> = tests.filter(|_| !reaches_all).map(|test| &test.location).collect();
+    for join in inputs.lineage.joins.iter().chain(joins).filter(|join| tables.contains(&join.to.table)) {
+        if let Some(test) = join.evidence.iter().find(|location| tests.contains(location)) {
+            let reason = format!(
+                "a test looks up every row of the real {} in a model built from it",
+                inputs.id(join.from.table)
+            );
+            found.entry(join.to.table).or_insert_with(|| Whole::new(reason).shown(test.clone()).remedy(OVERRIDE));
+        }
+    }
+    found
+}

@@ -1,0 +1,102 @@
+//! Fills the templates in `scaffolds/` from the plan, giving whole files and snippets to splice in.
+
+mod checks;
+mod engine;
+mod model;
+mod settings;
+mod sources;
+mod switch;
+
+use camino::Utf8PathBuf;
+use rayon::prelude::*;
+use serde_json::json;
+
+pub use engine::{Engine, yaml as flow_yaml};
+pub use settings::{SELECTORS_HEADER, Snippets};
+pub use switch::Rewrite;
+
+use crate::config::{Config, Switch};
+use crate::diagnostic::{Diagnostic, Location, Result, line_at};
+use crate::files::join;
+use crate::jinja::calls;
+use crate::layout::{Layout, SOURCE_FILE};
+use crate::lineage::Lineage;
+use crate::plan::Plan;
+use crate::project::{Project, ROOT};
+use crate::seal;
+
+#[derive(Clone, Copy)]
+pub struct Renderer<'a> {
+    pub engine: &'a Engine,
+    pub project: &'a Project,
+    pub config: &'a Config,
+    pub layout: &'a Layout,
+    pub lineage: &'a Lineage,
+    pub plan: &'a Plan,
+}
+
+#[derive(Debug)]
+pub struct GeneratedFile {
+    pub path: Utf8PathBuf,
+    /// `None` for a sample that the user maintains.
+    pub text: Option<String>,
+    /// What it is, in words, such as "the sample of erp.orders".
+    pub subject: String,
+}
+
+impl GeneratedFile {
+    fn sealed(path: Utf8PathBuf, text: &str, subject: impl Into<String>) -> Self {
+        Self { text: Some(seal::apply(&path, text)), path, subject: subject.into() }
+    }
+}
+
+impl Renderer<'_> {
+    /// Every file that is ours as a whole.
+    pub fn files(self) -> Result<Vec<GeneratedFile>> {
+        let samples: Vec<_> = self.plan.samples().collect();
+        let mut files = vec![self.macros()?];
+        files.par_extend(
+            samples.par_iter().flat_map_iter(|&(table, planned, sample)| self.models(table, planned, sample)),
+        );
+        if !samples.is_empty() {
+            files.push(GeneratedFile::sealed(
+                join(&self.layout.samples, SOURCE_FILE),
+                &self.sources()?,
+                "the sources of the samples",
+            ));
+        }
+        files.extend(self.checks());
+        Ok(files)
+    }
+
+    fn macros(self) -> Result<GeneratedFile> {
+        let context = json!({
+            "project": self.project.name(),
+            "folder": self.layout.folder,
+            "prefix": self.plan.source_prefix,
+            "dev_targets": self.config.dev_targets,
+            "sample_target": self.config.sample_target,
+            "switch": self.config.switch,
+        });
+        let text = self.engine.render("macros/thimble.sql", context);
+        let ours = calls::scan(&self.layout.macros, &text)?.macros;
+        for file in self.project.macros.iter().filter(|file| file.package == ROOT) {
+            if let Some((name, offset)) =
+                file.calls.macros.iter().find(|(name, _)| ours.iter().any(|(own, _)| own == name))
+            {
+                let is_override = self.config.switch == Switch::Override && name == "source";
+                return Err(Diagnostic::error(
+                    "name-clash",
+                    format!("the project has a macro `{name}`, and dbt-thimble needs that name"),
+                )
+                .at(Location::new(&file.file.path, line_at(&file.file.text, *offset)))
+                .help(if is_override {
+                    "set `switch: macro` in thimble.yml, which calls your macro for the real table"
+                } else {
+                    "rename your macro and its calls"
+                }));
+            }
+        }
+        Ok(GeneratedFile::sealed(self.layout.macros.clone(), &text, "the switch and the guards"))
+    }
+}

@@ -1,0 +1,259 @@
+//! The plan as people and scripts read it: one set of facts, as JSON, as text and as a graph.
+
+mod explain;
+mod mermaid;
+mod overview;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use explain::explanation;
+pub use mermaid::mermaid;
+pub use overview::{brief, overview, wrapped};
+
+use crate::analysis::Analysis;
+use crate::config::{Role, Window};
+use crate::diagnostic::Location;
+use crate::lineage::{DateOrigin, DateType, Join, JoinKind, Side};
+use crate::plan::{self, DrawMethod, Estimate, Range, Sample, TablePlan};
+use crate::project::{NodeKind, ROOT, TableId};
+
+/// The JSON of `plan`. Its field names are a contract.
+#[derive(Serialize)]
+pub struct PlanView {
+    pub adapter: String,
+    pub dev_targets: Vec<String>,
+    pub tables: Vec<TableView>,
+    pub joins: Vec<JoinView>,
+    /// What reads a real table in dev although it has a sample.
+    pub real_reads: Vec<RealReadView>,
+    /// The enabled SQL models and snapshots, and those of them whose SQL could not be analysed.
+    pub models: usize,
+    pub unchecked: Vec<UncheckedView>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct TableView {
+    pub id: String,
+    pub role: Role,
+    pub sample: Option<SampleView>,
+    pub reason: String,
+    pub evidence: Option<Location>,
+    pub remedy: Option<String>,
+    /// The table by which a follower was first reached.
+    pub follows: Option<String>,
+    pub percent: Option<f64>,
+    /// How a root is drawn.
+    pub method: Option<String>,
+    /// In words.
+    pub range: Option<String>,
+    #[serde(rename = "where")]
+    pub filter: Option<String>,
+    pub date: Option<DateView>,
+    pub partition_by: Option<String>,
+    pub scans_whole_table: bool,
+    /// Whole storage blocks are drawn, so a small partition is in or out as a whole.
+    pub block_bias: bool,
+    /// It is copied whole if its build finds fewer rows than this.
+    pub whole_below: Option<u64>,
+    pub rows: Option<u64>,
+    #[serde(flatten)]
+    pub estimate: Estimate,
+}
+
+#[derive(Serialize)]
+pub struct SampleView {
+    pub database: Option<String>,
+    pub schema: String,
+    pub identifier: String,
+    pub model: String,
+    pub file: String,
+    pub view: bool,
+    pub hand_written: bool,
+}
+
+#[derive(Serialize)]
+pub struct DateView {
+    pub sql: String,
+    #[serde(rename = "type")]
+    pub data_type: Option<DateType>,
+    pub origin: DateOrigin,
+    pub evidence: Location,
+}
+
+#[derive(Serialize)]
+pub struct JoinView {
+    pub from: String,
+    pub from_columns: Vec<String>,
+    pub to: String,
+    pub to_columns: Vec<String>,
+    pub kind: JoinKind,
+    /// The join as `joins` and `ignore_joins` in `thimble.yml` take it.
+    pub rule: String,
+    pub evidence: Vec<Location>,
+}
+
+#[derive(Serialize)]
+pub struct RealReadView {
+    pub table: String,
+    pub reader: String,
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+#[derive(Serialize)]
+pub struct UncheckedView {
+    pub model: String,
+    pub file: String,
+    pub reason: String,
+}
+
+impl PlanView {
+    pub fn new(analysis: &Analysis) -> Self {
+        let Analysis { project, plan, config, .. } = analysis;
+        let estimates = plan::estimates(plan, project, &analysis.facts);
+        let unchecked = analysis.lineage.unchecked.iter().map(|(node, reason)| (&project.nodes[*node], reason));
+        Self {
+            adapter: config.adapter.clone(),
+            dev_targets: config.dev_targets.clone(),
+            tables: plan.tables.iter().map(|(&id, table)| TableView::new(analysis, id, table, &estimates)).collect(),
+            joins: plan.joins.iter().map(|join| JoinView::new(analysis, join)).collect(),
+            real_reads: plan
+                .real_reads
+                .iter()
+                .map(|read| RealReadView {
+                    table: project.tables[read.table].id(),
+                    reader: read.reader.clone(),
+                    location: read.location.clone(),
+                })
+                .collect(),
+            models: project
+                .nodes
+                .iter()
+                .filter(|node| node.enabled && matches!(node.kind, NodeKind::Model | NodeKind::Snapshot))
+                .count(),
+            unchecked: unchecked
+                .map(|(node, reason)| UncheckedView {
+                    model: node.name.clone(),
+                    file: node.file.path.to_string(),
+                    reason: reason.clone(),
+                })
+                .collect(),
+            notes: inherited(analysis),
+        }
+    }
+
+    /// Narrows the view to some tables and their joins.
+    pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.tables.retain(|table| is_wanted(&table.id));
+        self.joins.retain(|join| is_wanted(&join.from) || is_wanted(&join.to));
+        self.real_reads.retain(|read| is_wanted(&read.table));
+    }
+}
+
+/// dbt adds hooks and tags up along a model's path, so the gate cannot clear them.
+fn inherited(analysis: &Analysis) -> Vec<String> {
+    let config = analysis.project.config(ROOT, "models", &[], &[]);
+    let is_set = |key: &&str| {
+        config.get(*key).is_some_and(|value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()))
+    };
+    let hooks = ["pre_hook", "post_hook"]
+        .into_iter()
+        .filter(is_set)
+        .map(|key| format!("the project-wide {} also runs on every sample", key.replace('_', "-")));
+    let tags = ["tags"].into_iter().filter(is_set).map(|_| "samples inherit the project-wide tags".to_owned());
+    hooks.chain(tags).filter(|_| analysis.plan.samples().next().is_some()).collect()
+}
+
+impl TableView {
+    fn new(analysis: &Analysis, id: TableId, table: &TablePlan, estimates: &BTreeMap<TableId, Estimate>) -> Self {
+        let name = |table: TableId| analysis.project.tables[table].id();
+        let sample = table.sample.as_ref();
+        let draw = sample
+            .and_then(|sample| sample.draw.as_ref())
+            .filter(|_| sample.is_some_and(|sample| !sample.hand_written));
+        let method = |method: &DrawMethod| match method {
+            DrawMethod::Blocks | DrawMethod::Rows => "tablesample".to_owned(),
+            DrawMethod::Random => "by row".to_owned(),
+            DrawMethod::Hash(key) => {
+                format!("hash of {}", key.iter().map(|part| part.sql.as_str()).collect::<Vec<_>>().join(", "))
+            }
+        };
+        Self {
+            role: table.role,
+            sample: sample.map(|sample| SampleView {
+                database: sample.relation.database.clone(),
+                schema: sample.relation.schema.clone(),
+                identifier: sample.relation.identifier.clone(),
+                model: sample.name.clone(),
+                file: analysis.layout.model(&sample.folder, &sample.name).into_string(),
+                view: sample.is_view,
+                hand_written: sample.hand_written,
+            }),
+            reason: table.reason.clone(),
+            evidence: table.evidence.clone(),
+            remedy: table.remedy.clone(),
+            follows: sample.filter(|sample| sample.draw.is_none()).map(|sample| name(sample.matches[0].table)),
+            percent: draw.and(sample).map(|sample| sample.percent),
+            method: draw.map(|draw| method(&draw.method)),
+            range: sample.filter(|sample| !sample.hand_written).and_then(range),
+            filter: sample.and_then(|sample| sample.filter.clone()),
+            date: table.date.as_ref().map(|date| DateView {
+                sql: date.value.sql.clone(),
+                data_type: date.data_type,
+                origin: date.origin,
+                evidence: date.evidence.clone(),
+            }),
+            partition_by: sample.and_then(|sample| Some(sample.partition.as_ref()?.column.clone())),
+            scans_whole_table: sample.is_some_and(Sample::scans_whole_table),
+            block_bias: draw.is_some_and(|draw| draw.method == DrawMethod::Blocks),
+            whole_below: draw.filter(|draw| draw.may_be_small).map(|_| analysis.config.whole_below),
+            rows: analysis.facts.get(&name(id)).and_then(|facts| facts.rows),
+            estimate: estimates.get(&id).copied().unwrap_or_default(),
+            id: name(id),
+        }
+    }
+}
+
+fn range(sample: &Sample) -> Option<String> {
+    Some(match sample.range {
+        Range::Open | Range::Window { window: Window::All, .. } => return None,
+        Range::Window { window: window @ Window::Rolling(_), .. } => format!("the last {window}"),
+        Range::Window { window, .. } => window.to_string(),
+        Range::SinceRoot { days } => format!("the last {days} days on"),
+        Range::Since(day) => format!("{day} on"),
+    })
+}
+
+impl JoinView {
+    fn new(analysis: &Analysis, join: &Join) -> Self {
+        let id = |side: &Side| analysis.project.tables[side.table].id();
+        let columns = |side: &Side| {
+            let names: indexmap::IndexSet<_> = side.key.iter().flat_map(|part| part.columns.iter().cloned()).collect();
+            names.into_iter().collect()
+        };
+        let end = |side: &Side| {
+            format!("{}({})", id(side), side.key.iter().map(|part| part.sql.as_str()).collect::<Vec<_>>().join(", "))
+        };
+        Self {
+            from: id(&join.from),
+            from_columns: columns(&join.from),
+            to: id(&join.to),
+            to_columns: columns(&join.to),
+            kind: join.kind,
+            rule: format!("{} -> {}", end(&join.from), end(&join.to)),
+            evidence: join.evidence.clone(),
+        }
+    }
+
+    /// What to say of a join that has no known parent.
+    fn caveat(&self) -> &'static str {
+        match self.kind {
+            JoinKind::Parent => "",
+            JoinKind::Lookup => "  (many to many)",
+            JoinKind::Unknown => "  (direction unknown)",
+        }
+    }
+}
