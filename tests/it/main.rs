@@ -1,11 +1,17 @@
 //! The integration tests, in one binary so that they link once and share their engines.
 
+mod commands;
+mod docs;
+mod editing;
 mod example;
 mod expand;
+mod graphs;
 mod inspect;
 mod lineage;
 mod packaging;
+mod planning;
 mod report;
 mod support;
+mod traps;
 mod verify;
 mod warehouses;

@@ -1,0 +1,1 @@
+//! Edits to the files of a project, as people keep them.

@@ -1,0 +1,1 @@
+//! Random join graphs and data.

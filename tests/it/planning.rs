@@ -1,0 +1,1 @@
+//! Roles, ranges and findings.

@@ -1,0 +1,1 @@
+//! Where sampling goes wrong in dbt.
