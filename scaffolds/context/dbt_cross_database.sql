@@ -4,7 +4,11 @@
 #}
 
 {% macro type_string() -%}
-    {{ {'bigquery': 'string', 'spark': 'string', 'databricks': 'string', 'trino': 'varchar', 'athena': 'varchar'}.get(target.type, 'TEXT') }}
+    {%- if target.type in ['bigquery', 'spark', 'databricks'] -%}
+        string
+    {%- else -%}
+        {{ 'varchar' if target.type in ['trino', 'athena'] else 'TEXT' }}
+    {%- endif -%}
 {%- endmacro %}
 {% macro type_timestamp() %}timestamp{% endmacro %}
 {% macro type_boolean() %}boolean{% endmacro %}
@@ -98,7 +102,8 @@
     {%- if target.type == 'bigquery' -%}
         datetime_add(cast({{ from_date_or_timestamp }} as datetime), interval {{ interval }} {{ datepart }})
     {%- elif target.type in ['duckdb', 'postgres'] -%}
-        ({{ from_date_or_timestamp }} + interval '1 {{ datepart }}' * ({{ interval }}))
+        {%- set step = '3 months' if datepart | lower == 'quarter' else '1 ' ~ datepart -%}
+        ({{ from_date_or_timestamp }} + interval '{{ step }}' * ({{ interval }}))
     {%- elif target.type in ['trino', 'athena'] -%}
         date_add('{{ datepart }}', {{ interval }}, {{ from_date_or_timestamp }})
     {%- elif target.type in ['spark', 'databricks'] -%}

@@ -11,17 +11,17 @@ mod naming;
 mod opaque;
 mod query;
 mod reads;
+mod sql;
 mod template;
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use camino::Utf8Path;
-use minijinja::Value;
+
 use rayon::prelude::*;
 use typed_arena::Arena;
 
-use self::context::{Findings, Mode, Subject};
+use self::context::{Findings, Graph, Mode, Subject};
 use self::engine::{Render, Stop};
 use self::macros::Library;
 use self::template::Template;
@@ -42,8 +42,7 @@ pub struct Expander<'p> {
     library: Library<'p>,
     /// By package.
     settings: Vec<Settings>,
-    /// dbt's `graph`, which few projects use.
-    graph: OnceLock<Value>,
+    graph: Graph,
 }
 
 /// What dbt knows about a node when it works out where to build it.
@@ -81,7 +80,7 @@ impl<'p> Expander<'p> {
             target: target.clone(),
             library: Library::new(project, &target.adapter),
             settings: (0..project.packages.len()).map(|package| project.settings(package, target)).collect(),
-            graph: OnceLock::new(),
+            graph: Graph::default(),
         }
     }
 
@@ -95,7 +94,8 @@ impl<'p> Expander<'p> {
             }
             self.node(id).inspect_err(|_| _ = first_failure.fetch_min(id, Ordering::Relaxed))
         };
-        let expansions: Vec<_> = (0..self.project.nodes.len()).into_par_iter().map(expand).collect();
+        // The scope moves even a lone node to a worker thread, with the stack that deep recursion needs.
+        let expansions: Vec<_> = rayon::scope(|_| (0..self.project.nodes.len()).into_par_iter().map(expand).collect());
         expansions.into_iter().collect()
     }
 
@@ -108,7 +108,7 @@ impl<'p> Expander<'p> {
         let has_sql = !matches!(node.kind, NodeKind::Seed | NodeKind::PythonModel);
         // The file's own `config(enabled=true)` wins over YAML.
         let may_be_enabled = config::is_enabled(&config) || node.template.contains("enabled");
-        self.expand(subject, (has_sql && may_be_enabled).then_some(&node.template), &node.calls)
+        self.expand(subject, &node.file, (has_sql && may_be_enabled).then_some(&node.template), &node.calls)
     }
 
     /// Expands a model file that is not among the project's nodes.
@@ -123,10 +123,11 @@ impl<'p> Expander<'p> {
             config: &Config::new(),
         };
         let subject = Subject { id: None, name, switchable: file.writable.is_some() };
-        self.expand(subject, Some(&file.text), &calls::scan(&file.path, &file.text)?)
+        self.expand(subject, file, Some(&file.text), &calls::scan(&file.path, &file.text)?)
     }
 
-    fn expand(&self, subject: Subject, text: Option<&str>, calls: &Calls) -> Result<Expansion> {
+    /// `text` is the Jinja to render, if there is any.
+    fn expand(&self, subject: Subject, file: &File, text: Option<&str>, calls: &Calls) -> Result<Expansion> {
         let mut findings = Findings::default();
         let (queries, problem) = match text.map_or(Ok(Vec::new()), |text| self.queries(subject, text, &mut findings)) {
             Ok(queries) => (queries, None),
@@ -134,16 +135,15 @@ impl<'p> Expander<'p> {
             Err(stop) => (Vec::new(), Some(stop.to_string())),
         };
         let (reads, refs) =
-            self.dependencies(subject, calls, &findings, queries.is_empty() || findings.has_open_source);
+            self.dependencies(subject, &file.text, calls, &findings, queries.is_empty() || findings.has_open_source);
         let config = config::merged(subject.name.config, findings.config);
         Ok(Expansion { queries, enabled: config::is_enabled(&config), config, reads, refs, problem })
     }
 
     fn queries(&self, subject: Subject, text: &str, findings: &mut Findings) -> engine::Outcome<Vec<Query>> {
         let template = Template::parse(text, 1)?;
-        let render = |mode, findings: &mut Findings| {
-            Render::new(self, subject, mode, findings, &Arena::new()).run(&template)?.into_query(&template)
-        };
+        let render =
+            |mode, findings: &mut Findings| Render::new(self, subject, mode, findings, &Arena::new()).run(&template);
         let mut queries = vec![render(Mode::Full, findings)?];
         if findings.asked_incremental {
             match render(Mode::Incremental, findings) {

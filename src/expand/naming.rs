@@ -4,58 +4,81 @@ use minijinja::Value;
 use serde_json::Value as Json;
 use typed_arena::Arena;
 
-use super::context::{Findings, Mode, Subject};
+use super::context::{Findings, Mode, Subject, unnamed_node};
 use super::engine::{Args, Outcome, Render, fail};
-use super::{Expander, NodeName, RelationName, config};
-use crate::jinja::is_template;
+use super::{Expander, NodeName, RelationName};
 use crate::jinja::settings::UNKNOWN_ENV;
-use crate::project::NodeKind;
+use crate::project::{NodeKind, PackageId};
+
+/// The other names that adapters take for a config key: the adapter, its name and dbt's.
+const KEY_ALIASES: [(&str, &str, &str); 9] = [
+    ("athena", "catalog", "database"),
+    ("bigquery", "project", "database"),
+    ("bigquery", "dataset", "schema"),
+    ("bigquery", "target_project", "target_database"),
+    ("bigquery", "target_dataset", "target_schema"),
+    ("databricks", "catalog", "database"),
+    ("databricks", "target_catalog", "target_database"),
+    ("postgres", "dbname", "database"),
+    ("trino", "catalog", "database"),
+];
 
 impl Expander<'_> {
     /// Where dbt builds `node` on this target, or why that cannot be known. It never guesses.
+    ///
+    /// Jinja in the node's config is rendered for this target.
     pub fn relation_name(&self, node: &NodeName) -> Result<RelationName, String> {
-        let config = config::rendered(node.config, &self.settings[node.package]);
-        let node = NodeName { config: &config, ..*node };
-        let part = |part, keys, fixed| self.name_part(node, part, keys, fixed).map_err(|stop| stop.to_string());
-        Ok(RelationName {
-            database: part("database", &["database", "project", "catalog"], &["target_database", "target_project"])?,
-            schema: part("schema", &["schema", "dataset"], &["target_schema", "target_dataset"])?,
-            identifier: part("alias", &["alias"], &[])?,
+        let value = unnamed_node(self, *node);
+        let part = |part| self.name_part(*node, &value, part).map_err(|stop| stop.to_string());
+        Ok(RelationName { database: part("database")?, schema: part("schema")?, identifier: part("alias")? })
+    }
+
+    fn name_part(&self, node: NodeName, value: &Value, part: &str) -> Outcome<String> {
+        let fixed = if node.kind == NodeKind::Snapshot { self.setting(node, &format!("target_{part}"))? } else { None };
+        let name = match fixed.filter(|name| !name.is_empty()) {
+            Some(name) => name,
+            None => self.generate(
+                node,
+                &format!("generate_{part}_name"),
+                [self.setting(node, part)?.into(), value.clone()],
+            )?,
+        };
+        if name.to_lowercase().contains(UNKNOWN_ENV) {
+            return fail(format!("the {part} depends on an environment variable that has no default"));
+        }
+        Ok(name)
+    }
+
+    fn setting(&self, node: NodeName, key: &str) -> Outcome<Option<String>> {
+        let aliases = KEY_ALIASES.iter().filter(|alias| alias.0 == self.target.adapter && alias.2 == key);
+        match aliases.map(|alias| alias.1).chain([key]).find_map(|key| node.config.get(key)) {
+            None | Some(Json::Null) => Ok(None),
+            Some(Json::String(text)) => {
+                self.exactly(node, node.package, |render| Ok(Some(render.render_value(text, None)?.to_string())))
+            }
+            Some(other) => Ok(Some(other.to_string())),
+        }
+    }
+
+    fn generate(&self, node: NodeName, generator: &str, arguments: [Value; 2]) -> Outcome<String> {
+        let Some(id) = self.library.find(node.package, generator) else {
+            return fail(format!("`{generator}` is not defined"));
+        };
+        // The macro sees the variables of its own package, whichever node it names.
+        let package = self.library.file(id).package;
+        self.exactly(node, package, |render| {
+            let name = render.call_macro(id, Args::from(arguments.to_vec()))?;
+            Ok(if name.is_none() { String::new() } else { render.text(&name)?.trim().to_owned() })
         })
     }
 
-    /// `keys` hold the custom name that the macro gets. On a snapshot, `fixed` keys bypass the macro.
-    fn name_part(&self, node: NodeName, part: &str, keys: &[&str], fixed: &[&str]) -> Outcome<String> {
-        let configured = |keys: &[&str]| {
-            let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            keys.iter().find_map(|key| node.config.get(*key).filter(|value| !value.is_null())).map(text)
-        };
-        let name = match configured(fixed).filter(|_| node.kind == NodeKind::Snapshot) {
-            Some(name) => name,
-            None => self.generate(node, &format!("generate_{part}_name"), configured(keys))?,
-        };
-        if name.to_lowercase().contains(UNKNOWN_ENV) {
-            fail(format!("the {part} depends on an environment variable that has no default"))
-        } else if is_template(&name) {
-            fail(format!("the {part} `{name}` cannot be rendered"))
-        } else {
-            Ok(name)
-        }
-    }
-
-    fn generate(&self, name: NodeName, generator: &str, custom: Option<String>) -> Outcome<String> {
-        let Some(id) = self.library.find(name.package, generator) else {
-            return fail(format!("`{generator}` is not defined"));
-        };
-        let (mut findings, arena) = (Findings::default(), Arena::new());
-        let subject = Subject { id: None, name, switchable: false };
-        let mut render = Render::new(self, subject, Mode::Exact, &mut findings, &arena);
-        let mut arguments = vec![Value::from(custom), render.model()];
-        // dbt still accepts a `generate_schema_name` that takes the custom name alone.
-        if self.library.template(id)?.as_macro().is_some_and(|definition| definition.args.len() == 1) {
-            arguments.pop();
-        }
-        let result = render.call_macro(id, Args::from(arguments))?;
-        Ok(if result.is_none() { String::new() } else { render.text(&result)?.trim().to_owned() })
+    fn exactly<T>(
+        &self,
+        node: NodeName,
+        package: PackageId,
+        run: impl FnOnce(&mut Render) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let subject = Subject { id: None, name: NodeName { package, ..node }, switchable: false };
+        run(&mut Render::new(self, subject, Mode::Exact, &mut Findings::default(), &Arena::new()))
     }
 }

@@ -1,12 +1,11 @@
 //! Keeps SQL parseable around what cannot be known: a macro of a package that is not installed,
 //! or the columns of a table.
 
-use std::ops::Range;
-
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
 use super::engine::{Args, Outcome, fail};
+use super::sql::{Splicer, is_one_of, is_operand, lexemes, unquoted};
 use super::{OPAQUE, relation};
 
 /// The name of the one column that stands for all those of an undocumented table.
@@ -15,8 +14,7 @@ pub const ANY_COLUMN: &str = "thimble_opaque_column";
 /// What the call of an unknown macro prints: the arguments that look like SQL stay visible, so
 /// that later stages see which columns it depends on.
 pub fn call(args: &Args) -> String {
-    let values = args.positional.iter().chain(args.named.iter().map(|(_, value)| value));
-    let flat = values.flat_map(|value| match value.kind() {
+    let flat = args.all().flat_map(|value| match value.kind() {
         ValueKind::Seq => value.try_iter().into_iter().flatten().collect(),
         _ => vec![value.clone()],
     });
@@ -27,6 +25,7 @@ pub fn call(args: &Args) -> String {
 /// Names, literals and calls, joined by operators.
 fn is_expression(text: &str) -> bool {
     const KEYWORDS: [&str; 8] = ["select", "from", "where", "order", "group", "table", "all", "end"];
+    const DATE_PARTS: [&str; 8] = ["year", "quarter", "month", "week", "day", "hour", "minute", "second"];
     let (mut depth, mut wants_operand) = (0usize, true);
     for span in lexemes(text) {
         let lexeme = &text[span];
@@ -41,7 +40,12 @@ fn is_expression(text: &str) -> bool {
         }
     }
     let is_balanced = text.matches('\'').count().is_multiple_of(2);
-    depth == 0 && !wants_operand && is_balanced && !text.contains("--") && relation(text).is_none()
+    depth == 0
+        && !wants_operand
+        && is_balanced
+        && !text.contains("--")
+        && relation(text).is_none()
+        && !is_one_of(text, &DATE_PARTS)
 }
 
 /// Fits each stand-in to the place where it ended up. No line moves.
@@ -51,62 +55,63 @@ pub fn settle(sql: String) -> Outcome<String> {
     }
     let spans: Vec<_> = lexemes(&sql).collect();
     let lexeme = |at: usize| spans.get(at).map_or("", |span| &sql[span.clone()]);
-    let (mut settled, mut copied) = (String::new(), 0);
-    let (mut kept, mut at) = (Vec::new(), 0);
+    let is_any_column = |at| unquoted(lexeme(at)).eq_ignore_ascii_case(ANY_COLUMN);
+    let (mut splicer, mut kept, mut at) = (Splicer::new(&sql), Vec::new(), 0);
     while at < spans.len() {
-        let is_call = lexeme(at) == OPAQUE && lexeme(at + 1) == "(";
-        let last = if is_call { closing(at + 1, lexeme) } else { at };
+        let last = match lexeme(at + 1) {
+            "(" if lexeme(at) == OPAQUE => closing(at + 1, lexeme),
+            word if is_any_column(at) && word.eq_ignore_ascii_case("as") && is_any_column(at + 2) => at + 2,
+            _ => at,
+        };
         let span = spans[at].start..spans.get(last).map_or(sql.len(), |span| span.end);
-        let after = [lexeme(last + 1), lexeme(last + 2)];
         let replacement = match lexeme(at) {
-            OPAQUE => fit(&sql[span.clone()], &kept, after),
-            _ if lexeme(at).trim_matches(['"', '`']) == ANY_COLUMN => is_select_item(&kept, after).then(|| "*".into()),
-            _ => None,
+            OPAQUE => fit(&sql[span.clone()], &kept, lexeme(last + 1)),
+            _ => (is_any_column(at) && is_select_item(&kept, lexeme(last + 1))).then(|| "*".into()),
         };
         if replacement.as_deref() != Some("") {
             kept.push(lexeme(last));
         }
         if let Some(replacement) = replacement {
-            settled.extend([&sql[copied..span.start], &replacement]);
-            settled.extend(sql[span.clone()].matches('\n').skip(replacement.matches('\n').count()));
-            copied = span.end;
+            splicer.replace(span, &replacement);
         }
         at = last + 1;
     }
     if kept.is_empty() {
         return fail("its SQL comes from a macro that is not installed, or from a query");
     }
-    Ok(settled + &sql[copied..])
+    Ok(splicer.finish())
 }
 
-/// What `text` must become between the lexemes `before` and `after` it.
-fn fit(text: &str, before: &[&str], after: [&str; 2]) -> Option<String> {
+/// What `text` must become between the lexemes `before` and `after` it: a query where one is
+/// due, nothing where it stands as a statement or a clause, and otherwise the value that it is.
+fn fit(text: &str, before: &[&str], after: &str) -> Option<String> {
     const SET_OPERATORS: [&str; 3] = ["union", "intersect", "except"];
-    const BEFORE_OPERAND: [&str; 23] = [
-        "select", "distinct", "from", "join", "on", "where", "and", "or", "not", "by", "having", "qualify", "case",
-        "when", "then", "else", "as", "in", "like", "between", "limit", "interval", "with",
-    ];
-    let query = || Some(format!("select {text} from {OPAQUE}"));
+    const BEFORE_OPERAND: &str = "select distinct all from join on where and or not by having qualify case when then \
+        else as in like ilike rlike between limit offset top interval with over zone date time timestamp datetime";
     let back = |steps: usize| before.len().checked_sub(steps).map_or("", |at| before[at]);
-    let starts_query = is_one_of(back(1), &SET_OPERATORS)
-        || (is_one_of(back(2), &SET_OPERATORS) && back(1) != "(")
-        || (back(1) == "(" && is_one_of(back(2), &["as", "from", "join", "exists"]));
-    let follows_operand =
-        back(1) == ")" || back(1).bytes().next().is_some_and(is_operand) && !is_one_of(back(1), &BEFORE_OPERAND);
-    if is_one_of(after[0], &SET_OPERATORS) && (starts_query || before.is_empty())
-        || starts_query && matches!(after[0], ")" | "")
-    {
-        query()
+    let starts_query = match back(1) {
+        "(" => is_one_of(back(2), &["as", "from", "join", "exists"]),
+        word => {
+            is_one_of(word, &SET_OPERATORS)
+                || is_one_of(back(2), &SET_OPERATORS) && is_one_of(word, &["all", "distinct"])
+        }
+    };
+    let wants_operand = BEFORE_OPERAND.split(' ').any(|word| word.eq_ignore_ascii_case(back(1)));
+    let follows_operand = back(1) == ")" || back(1).bytes().next().is_some_and(is_operand) && !wants_operand;
+    let is_query = match after {
+        ")" | "" => starts_query,
+        word => is_one_of(word, &SET_OPERATORS) && (starts_query || before.is_empty()),
+    };
+    if is_query {
+        Some(format!("select {text} from {OPAQUE}"))
     } else if before.is_empty() || starts_query || follows_operand || back(1) == ";" {
         Some(String::new())
-    } else if back(1).eq_ignore_ascii_case("in") {
-        Some(format!("({text})"))
     } else {
-        None
+        back(1).eq_ignore_ascii_case("in").then(|| format!("({text})"))
     }
 }
 
-fn is_select_item(before: &[&str], after: [&str; 2]) -> bool {
+fn is_select_item(before: &[&str], after: &str) -> bool {
     let before = before.strip_suffix(&["."]).map_or(before, |rest| &rest[..rest.len().saturating_sub(1)]);
     let mut depth = 0;
     let clause = before.iter().rev().take(2000).find(|&&lexeme| {
@@ -115,7 +120,7 @@ fn is_select_item(before: &[&str], after: [&str; 2]) -> bool {
     });
     clause.is_some_and(|clause| clause.eq_ignore_ascii_case("select"))
         && before.last().is_some_and(|last| is_one_of(last, &["select", "distinct", ","]))
-        && is_one_of(after[0], &[",", "from"])
+        && is_one_of(after, &[",", "from"])
 }
 
 /// The position of the bracket that closes the one at `open`.
@@ -126,43 +131,4 @@ fn closing<'a>(open: usize, lexeme: impl Fn(usize) -> &'a str) -> usize {
         depth == 0 || lexeme(at).is_empty()
     };
     (open..).find(closes).unwrap_or(open)
-}
-
-fn is_one_of(lexeme: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| word.eq_ignore_ascii_case(lexeme))
-}
-
-fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
-}
-
-fn is_operand(first: u8) -> bool {
-    is_word(first) || b"'\"`".contains(&first)
-}
-
-/// The words, quoted texts and single signs of `sql`, without its comments.
-fn lexemes(sql: &str) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut at) = (sql.as_bytes(), 0);
-    let past = move |from: usize, end: &[u8]| {
-        memchr::memmem::find(&bytes[from..], end).map_or(bytes.len(), |found| from + found + end.len())
-    };
-    std::iter::from_fn(move || {
-        loop {
-            let start = at;
-            let (end, is_lexeme) = match &bytes[start..] {
-                [] => return None,
-                [b'-', b'-', ..] => (past(start, b"\n"), false),
-                [b'/', b'*', ..] => (past(start + 2, b"*/"), false),
-                [quote @ (b'\'' | b'"' | b'`'), ..] => (past(start + 1, &[*quote]), true),
-                rest @ [first, ..] if is_word(*first) => {
-                    (start + rest.iter().take_while(|b| is_word(**b)).count(), true)
-                }
-                [first, ..] => (start + 1, !first.is_ascii_whitespace()),
-            };
-            at = end;
-            if is_lexeme {
-                return Some(start..end);
-            }
-        }
-    })
 }

@@ -1,8 +1,7 @@
 //! Collects rendered text together with the lines that produced it.
 
-use super::engine::Outcome;
+use super::Query;
 use super::template::Template;
-use super::{Query, opaque};
 
 #[derive(Default)]
 pub struct Output {
@@ -33,7 +32,7 @@ impl Output {
     }
 
     /// A line belongs to whatever produced its first visible character.
-    pub fn into_query(self, template: &Template) -> Outcome<Query> {
+    pub fn into_query(self, template: &Template) -> Query {
         let pieces = self.pieces.unwrap_or_default();
         let (mut start, mut current) = (0, 0);
         let line_of = |line: &str| {
@@ -46,6 +45,6 @@ impl Output {
             template.line(pieces.get(current).map_or(0, origin)) as u32
         };
         let lines = self.text.split('\n').map(line_of).collect();
-        Ok(Query { sql: opaque::settle(self.text)?, lines })
+        Query { sql: self.text, lines }
     }
 }

@@ -8,16 +8,26 @@ use rustc_hash::FxHashSet;
 use super::context::{Findings, Subject};
 use super::macros::MacroId;
 use super::{Expander, Read};
-use crate::diagnostic::Location;
-use crate::jinja::calls::{Calls, SourceCall};
-use crate::project::{NodeId, PackageId, TableId};
+use crate::diagnostic::{Location, line_at};
+use crate::files::PROJECT_FILE;
+use crate::jinja::calls::{self, Calls, SourceCall};
+use crate::jinja::is_template;
+use crate::project::{MacroFile, NodeId, PackageId, ROOT, TableId};
 
 /// The calls in one node or macro.
 struct Part<'a> {
     path: &'a Utf8Path,
     switchable: bool,
     calls: &'a Calls,
+    /// The text that the offsets of `calls` refer to.
+    text: &'a str,
     span: Range<usize>,
+}
+
+impl<'a> Part<'a> {
+    fn others(&self) -> &'a [(String, usize)] {
+        within(&self.calls.others, &self.span, |call| call.1)
+    }
 }
 
 impl Expander<'_> {
@@ -25,6 +35,7 @@ impl Expander<'_> {
     pub(super) fn dependencies(
         &self,
         subject: Subject,
+        text: &str,
         calls: &Calls,
         findings: &Findings,
         unrendered: bool,
@@ -33,17 +44,25 @@ impl Expander<'_> {
         let (mut reads, mut refs) = (findings.reads.clone(), findings.refs.clone());
         // The render knows the package and version of a `ref()`, where the text gives only its name.
         let resolved: FxHashSet<_> = refs.iter().map(|&id| project.nodes[id].name.as_str()).collect();
-        let own = Part { path: subject.name.path, switchable: subject.switchable, calls, span: 0..usize::MAX };
-        for part in self.reachable(own, subject.name.package, &findings.macros) {
-            for call in within(&part.calls.sources, &part.span, |call| call.span.start) {
-                let read =
-                    |table| Read { table, location: Location::new(part.path, call.line), switchable: part.switchable };
+        let own = Part { path: subject.name.path, switchable: subject.switchable, calls, text, span: 0..usize::MAX };
+        let mut add = |calls: &Calls, span, locate: &dyn Fn(&SourceCall) -> Location, switchable| {
+            for call in within(&calls.sources, &span, |call| call.span.start) {
+                let read = |table| Read { table, location: locate(call), switchable };
                 reads.extend(self.tables(call, unrendered).into_iter().map(read));
             }
-            let names = within(&part.calls.refs, &part.span, |call| call.1).iter().map(|call| call.0.as_str());
+            let names = within(&calls.refs, &span, |call| call.1).iter().map(|call| call.0.as_str());
             refs.extend(
                 names.filter(|name| !resolved.contains(name)).filter_map(|name| project.node(None, name, None)),
             );
+        };
+        let package = subject.name.package;
+        for part in self.reachable(own, package, &findings.macros) {
+            add(part.calls, part.span.clone(), &|call| Location::new(part.path, call.line), part.switchable);
+            for (name, offset, calls) in self.calls_in_vars(&part, package) {
+                let declared = self.line_of_var(package, name).map(|line| Location::new(PROJECT_FILE, line));
+                let location = declared.unwrap_or_else(|| Location::new(part.path, line_at(part.text, offset)));
+                add(&calls, 0..usize::MAX, &|_| location.clone(), false);
+            }
         }
         reads.sort_by(|a, b| (a.table, &a.location, a.switchable).cmp(&(b.table, &b.location, b.switchable)));
         reads.dedup();
@@ -57,7 +76,7 @@ impl Expander<'_> {
     fn reachable<'a>(&'a self, own: Part<'a>, package: PackageId, called: &FxHashSet<MacroId>) -> Vec<Part<'a>> {
         let library = &self.library;
         let callees = |part: &Part<'a>| {
-            let names = within(&part.calls.others, &part.span, |call| call.1).iter();
+            let names = part.others().iter();
             names.filter_map(move |(name, _)| match name.split_once('.') {
                 Some((namespace, name)) => library.member(namespace, name),
                 None => library.find(package, name),
@@ -69,17 +88,35 @@ impl Expander<'_> {
             if library.is_stand_in(id) || !seen.insert(id) {
                 continue;
             }
-            let source = library.file(id);
-            let switchable = source.file.writable.is_some();
-            let part = Part { path: &source.file.path, switchable, calls: &source.calls, span: library.span(id) };
+            let MacroFile { package: owner, file, calls } = library.file(id);
+            let (switchable, span) = (file.writable.is_some(), library.span(id));
+            let part = Part { path: &file.path, switchable, calls, text: &file.text, span };
             pending.extend(callees(&part));
-            if within(&part.calls.others, &part.span, |call| call.1).iter().any(|call| call.0 == "adapter.dispatch") {
-                let namespace = &self.project.packages[source.package].name;
+            if part.others().iter().any(|call| call.0 == "adapter.dispatch") {
+                let namespace = &self.project.packages[*owner].name;
                 pending.extend(library.dispatch(package, library.name(id), Some(namespace)));
             }
             parts.push(part);
         }
         parts
+    }
+
+    /// The variables that `part` names and whose values hold Jinja: the name, its offset and the calls in the value.
+    fn calls_in_vars<'a>(&self, part: &Part<'a>, package: PackageId) -> Vec<(&'a str, usize, Calls)> {
+        let calls = |(_, offset): &(String, usize)| {
+            let argument = part.text.get(*offset..)?.split_once('(')?.1.trim_start().strip_prefix(['\'', '"'])?;
+            let name = argument.split(['\'', '"']).next()?;
+            let value = self.project.packages[package].vars.get(name)?.as_str().filter(|value| is_template(value))?;
+            Some((name, *offset, calls::scan(part.path, value).ok()?))
+        };
+        part.others().iter().filter(|call| call.0 == "var").filter_map(calls).collect()
+    }
+
+    /// Where the project's `dbt_project.yml` sets a variable for `package`.
+    pub(super) fn line_of_var(&self, package: PackageId, name: &str) -> Option<usize> {
+        let packages = &self.project.packages;
+        let vars = &packages[ROOT].settings["vars"];
+        vars[packages[package].name.as_str()].entry(name).or(vars.entry(name)).map(|entry| entry.key.line)
     }
 
     fn tables(&self, call: &SourceCall, widely: bool) -> Vec<TableId> {

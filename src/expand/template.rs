@@ -6,8 +6,11 @@ use std::sync::OnceLock;
 use minijinja::machinery::ast::{Macro, Stmt};
 use minijinja::machinery::{Token, Tokenizer, parse};
 
-use super::engine::{Outcome, fail};
+use super::engine::{Outcome, TOO_DEEP, fail};
 use crate::jinja::with_plain_spaces;
+
+/// The parser recurses once for each operator or `elif` of a chain, with no limit of its own.
+const MAX_CHAIN: usize = 10_000;
 
 self_cell::self_cell!(
     struct Parsed {
@@ -28,6 +31,9 @@ impl Template {
     pub fn parse(text: &str, first_line: usize) -> Outcome<Self> {
         let attempt = |text| Parsed::try_new_or_recover(text, |text| parse(text, "", Default::default()));
         let text = with_plain_spaces(text.trim_start_matches('\u{feff}')).into_owned();
+        if text.len() > MAX_CHAIN && longest_chain(&text) > MAX_CHAIN {
+            return Err(TOO_DEEP);
+        }
         match attempt(text).or_else(|(text, _)| attempt(in_minijinja_grammar(&text))) {
             Ok(parsed) => Ok(Self { parsed, first_line, line_breaks: OnceLock::new() }),
             Err((_, error)) => {
@@ -75,6 +81,27 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (Token<'_>, Range<usize>)> {
         .map(|(token, span)| (token, span.start_offset as usize..span.end_offset as usize))
 }
 
+/// The most tokens that follow each other without a comma, or the most `elif`s of one `if`.
+fn longest_chain(text: &str) -> usize {
+    use Token::*;
+    let (mut chain, mut starts, mut branches) = (0, Vec::new(), Vec::new());
+    let (mut longest, mut starts_tag) = (0, false);
+    for (token, _) in tokens(text) {
+        match token {
+            Ident("if") if starts_tag => branches.push(branches.last().copied().unwrap_or(0)),
+            Ident("elif") if starts_tag => branches.last_mut().into_iter().for_each(|count| *count += 1),
+            Ident("endif") if starts_tag => drop(branches.pop()),
+            ParenOpen | BracketOpen | BraceOpen => starts.push(chain),
+            ParenClose | BracketClose | BraceClose => chain = starts.pop().unwrap_or(0) + 1,
+            Comma | VariableEnd | BlockEnd => chain = starts.last().copied().unwrap_or(0),
+            _ => chain += 1,
+        }
+        starts_tag = matches!(token, BlockStart);
+        longest = longest.max(chain + branches.last().unwrap_or(&0));
+    }
+    longest
+}
+
 /// Rewrites what Jinja accepts and minijinja does not, keeping every line in its place: `do` with
 /// any expression, a colon that ends a tag, a tuple without brackets, and a unary plus.
 fn in_minijinja_grammar(text: &str) -> String {
@@ -86,6 +113,7 @@ fn in_minijinja_grammar(text: &str) -> String {
         let (span, replacement) = match (first, second) {
             (BlockStart, Ident("do")) => (after.clone(), "set _ ="),
             (Colon, BlockEnd) => (before.clone(), ""),
+            (VariableStart, Plus) => (after.clone(), "("),
             (VariableStart, _) => (after.start..after.start, "("),
             (_, VariableEnd) => (before.end..before.end, ")"),
             (ParenOpen | BracketOpen | Comma | Assign | Plus | Minus | Tilde, Plus) => (after.clone(), ""),

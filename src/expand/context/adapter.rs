@@ -3,7 +3,7 @@
 use minijinja::Value;
 
 use super::relation::RelationValue;
-use crate::expand::engine::{Args, Callable, Dict, Outcome, Render, Unknown, list};
+use crate::expand::engine::{Args, Callable, Outcome, Render, Unknown, fixed, list};
 use crate::expand::opaque::ANY_COLUMN;
 use crate::project::Relation;
 use crate::warehouse::{Warehouse, fill};
@@ -74,7 +74,7 @@ fn known(relation: &Value) -> Option<Relation> {
 fn column(name: &str, data_type: Option<&str>) -> Value {
     let names = ["name", "column", "quoted"].map(|key| (key, name.into()));
     let types = ["dtype", "data_type"].map(|key| (key, data_type.map_or_else(Unknown::value, Value::from)));
-    Dict::value(names.into_iter().chain(types), true)
+    fixed(names.into_iter().chain(types))
 }
 
 /// `is_string()` and its like.

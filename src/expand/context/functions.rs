@@ -10,7 +10,7 @@ use crate::expand::config;
 use crate::expand::engine::{Args, Outcome, Render, Stop, dict, fail, from_json, is_unknown, list, to_json};
 use crate::jinja::calls::{ALIAS, CONDITION};
 use crate::jinja::settings::env_var;
-use crate::project::{Config, ROOT};
+use crate::project::Config;
 
 impl Render<'_> {
     /// Calls the part of the context that has the dotted `name`.
@@ -38,6 +38,7 @@ impl Render<'_> {
             "context.get" => self
                 .global(first.as_str().unwrap_or_default())
                 .map(|found| if found.is_undefined() { args.get(1, "default").cloned().into() } else { found }),
+            "graph.get" => Ok(self.context.expander.graph_part(first.as_str().unwrap_or_default())),
             "render" => self.render_value(&self.text(&first)?, None),
             "statement" => {
                 self.guess("a query needs the warehouse")?;
@@ -62,6 +63,7 @@ impl Render<'_> {
         let parsed =
             |json: Option<Json>| json.map_or_else(|| args.get(1, "default").cloned().into(), |json| from_json(&json));
         let text = first.as_str().unwrap_or_default();
+        self.spend(text.len())?;
         Ok(match name {
             "range" => self.range(&args)?,
             "dict" | "namespace" => {
@@ -146,17 +148,11 @@ impl Render<'_> {
         };
         self.context.vars.insert(name.to_owned(), value.clone());
         match value.as_str().filter(|text| crate::jinja::is_template(text)) {
-            Some(text) => self.render_value(text, self.line_of_var(name)),
+            Some(text) => {
+                self.render_value(text, self.context.expander.line_of_var(self.context.subject.name.package, name))
+            }
             None => Ok(value),
         }
-    }
-
-    /// Where the project's `dbt_project.yml` sets a variable.
-    fn line_of_var(&self, name: &str) -> Option<usize> {
-        let packages = &self.context.expander.project.packages;
-        let vars = &packages[ROOT].settings["vars"];
-        let scoped = &vars[packages[self.context.subject.name.package].name.as_str()];
-        scoped.entry(name).or(vars.entry(name)).map(|entry| entry.key.line)
     }
 
     fn set_config(&mut self, args: Args) -> Outcome<Value> {

@@ -8,11 +8,14 @@ mod patterns;
 mod relation;
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use minijinja::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::dates::arithmetic as date_arithmetic;
+pub use self::node::{Graph, unnamed_node};
+use self::relation::RelationValue;
 pub use self::relation::is_relation;
 use super::engine::{Args, Callable, Dict, Frame, Origin, Outcome, Render, Unknown, dict, fail, list};
 use super::macros::MacroId;
@@ -20,7 +23,7 @@ use super::{Expander, NodeName, Read, opaque};
 use crate::diagnostic::Location;
 use crate::files::PROJECT_FILE;
 use crate::jinja::calls::{ALIAS, CONDITION, SWITCH};
-use crate::project::{Config, NodeId, Relation};
+use crate::project::{Config, NodeId};
 
 /// The names that are functions, or hold functions.
 const BUILTINS: [&str; 41] = [
@@ -107,14 +110,29 @@ pub struct Context<'a> {
     /// Values that are made on first use and may then be changed.
     globals: FxHashMap<&'static str, Value>,
     vars: FxHashMap<String, Value>,
-    /// The relations handed out so far, by their lower-case identifier.
-    relations: FxHashMap<String, Relation>,
+    /// The project's relations that have been handed out.
+    relations: Vec<Arc<RelationValue>>,
+    /// A part of a relation's name was used, so the SQL may spell the name out.
+    pub took_relation_apart: bool,
+    /// The regular expressions that have been paid for.
+    patterns: FxHashSet<String>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(expander: &'a Expander<'a>, subject: Subject<'a>, mode: Mode, findings: &'a mut Findings) -> Self {
-        let (globals, vars, relations) = Default::default();
-        Self { expander, findings, subject, mode, guessed: false, globals, vars, relations }
+        let (globals, vars, relations, patterns) = Default::default();
+        Self {
+            expander,
+            findings,
+            subject,
+            mode,
+            guessed: false,
+            globals,
+            vars,
+            relations,
+            took_relation_apart: false,
+            patterns,
+        }
     }
 
     pub fn is_exact(&self) -> bool {
@@ -162,7 +180,7 @@ impl Render<'_> {
         Ok(match name {
             "target" => self.target()?,
             "this" => self.this()?,
-            "model" => self.model(),
+            "model" => self.model()?,
             // dbt names relations while it parses.
             "execute" => (!self.context.is_exact()).into(),
             "project_name" => expander.project.name().into(),
@@ -188,11 +206,10 @@ impl Render<'_> {
     }
 
     fn of_this_run(&mut self, name: &str) -> Outcome<Value> {
-        let expander = self.context.expander;
         Ok(match name {
-            "graph" => expander.graph.get_or_init(|| node::graph(expander)).clone(),
+            "graph" => Callable::Builtin("graph".into()).into(),
             "flags" => dict([("FULL_REFRESH", false.into()), ("WHICH", "run".into())]),
-            "invocation_args_dict" => dict([("which", "run".into()), ("vars", dict([("", Value::UNDEFINED); 0]))]),
+            "invocation_args_dict" => dict([("which", "run".into()), ("vars", node::no_entries())]),
             "selected_resources" => list([0; 0]),
             "run_started_at" => dates::now(),
             "schema" | "database" => self.this()?.get_attr(name)?,
@@ -202,19 +219,21 @@ impl Render<'_> {
 
     fn target(&mut self) -> Outcome<Value> {
         if !self.context.globals.contains_key("target") {
-            let target = Dict::value(self.pairs(&self.context.expander.target.to_value())?, true);
+            let target = Dict::partial(self.pairs(&self.context.expander.target.to_value())?);
             self.context.globals.insert("target", target);
         }
         Ok(self.context.globals["target"].clone())
     }
 
-    /// dbt's `model`.
-    pub fn model(&mut self) -> Value {
-        self.context.remembered("model", |context| {
+    fn model(&mut self) -> Outcome<Value> {
+        self.context.tolerate("there is no `model` while dbt names a node")?;
+        if !self.context.globals.contains_key("model") {
+            self.spend(serde_json::to_vec(&self.context.findings.config).map_or(0, |config| config.len()))?;
+        }
+        Ok(self.context.remembered("model", |context| {
             let config = super::config::merged(context.subject.name.config, context.findings.config.clone());
-            let subject = Subject { name: NodeName { config: &config, ..context.subject.name }, ..context.subject };
-            node::model(context.expander, subject, context.is_exact())
-        })
+            node::node(context.expander, NodeName { config: &config, ..context.subject.name }, context.subject.id)
+        }))
     }
 
     /// `holder.name`
@@ -226,6 +245,7 @@ impl Render<'_> {
             }
             Callable::Builtin(path) if path == "builtins" => self.provided(name)?,
             Callable::Builtin(path) if path == "context" && name != "get" => self.global(name)?,
+            Callable::Builtin(path) if path == "graph" && name != "get" => self.context.expander.graph_part(name),
             Callable::Builtin(path) => {
                 let path = format!("{path}.{name}");
                 patterns::constant(&path).unwrap_or_else(|| Callable::Builtin(path.into()).into())

@@ -15,8 +15,8 @@ use crate::expand::engine::{Args, Outcome, Render, list};
 const FLAGS: [(&str, i64, &str); 4] =
     [("IGNORECASE", 2, "I"), ("MULTILINE", 8, "M"), ("DOTALL", 16, "S"), ("VERBOSE", 64, "X")];
 
-/// What the use of a pattern costs. It is the same whether or not the pattern is compiled already.
-const PATTERN_STEPS: usize = 100;
+/// What a render pays for each pattern, whether or not another render has compiled it already.
+const COMPILE_STEPS: usize = 10_000;
 
 thread_local! {
     static COMPILED: RefCell<FxHashMap<String, Option<Rc<Regex>>>> = RefCell::default();
@@ -66,7 +66,10 @@ impl Render<'_> {
         let pattern = letters.collect::<String>() + &pattern;
         let text = args.value(text_at, "string").to_string();
         self.check_known(&text.as_str().into())?;
-        self.spend(PATTERN_STEPS + text.len())?;
+        let is_new = self.context.patterns.insert(pattern.clone());
+        // A counted repeat is compiled once for each count.
+        let compile_steps = if pattern.contains('{') { 20 * COMPILE_STEPS } else { COMPILE_STEPS };
+        self.spend(pattern.len() + text.len() + if is_new { compile_steps } else { 0 })?;
         let regex = match name {
             "compile" => return Ok(Value::from_object(Pattern(pattern))),
             "match" => compiled(format!(r"\A(?:{pattern})")),

@@ -6,9 +6,12 @@ use std::sync::Arc;
 
 use minijinja::Value;
 use minijinja::value::{DynObject, Object};
+use rustc_hash::FxHashMap;
 
+use super::Context;
 use super::node::default_name;
 use crate::expand::engine::{Args, Frame, Origin, Outcome, Render, dict};
+use crate::expand::sql::replace_qualified;
 use crate::expand::{NodeName, OPAQUE, Read, RelationName, placeholder};
 use crate::jinja::settings::UNKNOWN_ENV;
 use crate::project::Relation;
@@ -56,6 +59,23 @@ impl Object for RelationValue {
                 write!(f, "thimble_unknown_{}", self.name.identifier.chars().map(plain).collect::<String>())
             }
         }
+    }
+}
+
+impl Context<'_> {
+    /// `sql` with a placeholder wherever it spells a relation out from its schema and identifier.
+    pub fn with_placeholders(&self, sql: String) -> String {
+        let relations = if self.took_relation_apart { &self.relations[..] } else { &[] };
+        let mentioned = relations.iter().filter(|relation| {
+            let mut places = memchr::memmem::find_iter(sql.as_bytes(), &relation.name.identifier);
+            places.any(|at| matches!(sql.as_bytes()[..at].last(), Some(b'.' | b'"' | b'`')))
+        });
+        let key = |name: &RelationName| (name.schema.to_lowercase(), name.identifier.to_lowercase());
+        let known: FxHashMap<_, _> = mentioned.map(|relation| (key(&relation.name), relation.known)).collect();
+        if known.is_empty() {
+            return sql;
+        }
+        replace_qualified(&sql, |schema, identifier| known.get(&(schema.into(), identifier.into()))?.map(placeholder))
     }
 }
 
@@ -132,14 +152,18 @@ impl Render<'_> {
             schema: part(1, "schema")?,
             identifier: part(2, "identifier")?,
         };
-        self.relation(self.context.relations.get(&name.identifier.to_lowercase()).copied(), name)
+        self.spend(self.context.relations.len())?;
+        let same =
+            self.context.relations.iter().rfind(|known| known.name.identifier.eq_ignore_ascii_case(&name.identifier));
+        self.relation(same.and_then(|same| same.known), name)
     }
 
     fn relation(&mut self, known: Option<Relation>, name: RelationName) -> Outcome<Value> {
         self.context.tolerate("other relations are not known while dbt names a node")?;
         self.spend(16)?;
-        self.context.relations.extend(known.map(|known| (name.identifier.to_lowercase(), known)));
-        Ok(Value::from_object(RelationValue { known, name }))
+        let relation = Arc::new(RelationValue { known, name });
+        self.context.relations.extend(known.map(|_| relation.clone()));
+        Ok(Value::from_dyn_object(relation))
     }
 
     pub(super) fn relation_method(&mut self, receiver: &Value, name: &str, args: &Args) -> Option<Value> {

@@ -6,10 +6,11 @@ use minijinja::value::Tuple;
 
 use super::values::is_hashable;
 use super::{Callable, Dict, Outcome, Render, Unknown, dict, fail, is_unknown, list};
+use crate::expand::context::is_relation;
 use crate::jinja::settings::UNKNOWN_ENV;
 
 /// What a new list or dict costs, which bounds how deeply they can be nested.
-const CONTAINER_STEPS: usize = 32;
+const CONTAINER_STEPS: usize = 64;
 
 impl<'a> Render<'a> {
     pub(super) fn evaluate(&mut self, expression: &'a Expr<'a>) -> Outcome<Value> {
@@ -112,6 +113,8 @@ impl<'a> Render<'a> {
     /// `value[key]`, which in Jinja is `value.key` too.
     pub fn item(&mut self, value: &Value, key: &Value) -> Outcome<Value> {
         self.check_known(value)?;
+        self.check_known(key)?;
+        self.context.took_relation_apart |= is_relation(value);
         if let (Some(callable), Some(name)) = (value.downcast_object_ref::<Callable>(), key.as_str()) {
             return self.member(callable, name);
         }
@@ -131,9 +134,10 @@ impl<'a> Render<'a> {
 
     /// An exact render cannot take a key for missing when dbt's own value might have it.
     pub(super) fn check_missing(&self, value: &Value, key: &Value) -> Outcome<()> {
-        match value.downcast_object_ref::<Dict>() {
-            Some(dict) if dict.partial => self.context.tolerate(format_args!("`{key}` is only known to dbt")),
-            _ => Ok(()),
+        if Dict::is_partial(value) {
+            self.context.tolerate(format_args!("`{key}` is only known to dbt"))
+        } else {
+            Ok(())
         }
     }
 

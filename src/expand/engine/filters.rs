@@ -8,8 +8,8 @@ use minijinja::{Environment, ErrorKind, State, Value};
 
 use super::{Args, Callable, List, Outcome, Render, fail, is_unknown, list};
 
-/// The steps that one render may take: a few tenths of a second.
-const FUEL: u64 = 5_000_000;
+/// The steps that one render may take: about half a second. The largest models of public projects take a twentieth of it.
+const FUEL: u64 = 10_000_000;
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = crate::jinja::settings::environment();
@@ -67,6 +67,7 @@ impl<'a> Render<'a> {
             }
             "length" | "count" => {
                 self.check_known(&input)?;
+                self.spend_on_text(input.as_str().map_or(0, str::len))?;
                 return Ok(input.len().unwrap_or_default().into());
             }
             _ if is_unknown(&input) => return Ok(input),

@@ -40,6 +40,9 @@ impl Render<'_> {
         self.spend_on_text(text.len())?;
         let first = args.value(0, "sep");
         let first = &*self.text(&first)?;
+        if name == "format" {
+            self.spend_on_format(text, args)?;
+        }
         let triple = |parts: [&str; 3]| Tuple::new(parts.map(Value::from).into()).into();
         Ok(Some(match name {
             "replace" => {
@@ -70,6 +73,22 @@ impl Render<'_> {
                 result => self.adopt(result?)?,
             },
         }))
+    }
+
+    /// Pays for the most that `text.format(..)` could make, since minijinja makes it unchecked.
+    fn spend_on_format(&self, text: &str, args: &Args) -> Outcome<()> {
+        let longest = args.all().map(|value| self.text(value).map_or(0, |text| text.len())).max().unwrap_or(0);
+        let widths = text.split('{').skip(1).filter_map(|field| {
+            field
+                .split('}')
+                .next()?
+                .split_once(':')?
+                .1
+                .split(|c: char| !c.is_ascii_digit())
+                .filter_map(|digits| digits.parse().ok())
+                .max()
+        });
+        self.spend(text.matches('{').count().saturating_mul(widths.fold(longest, usize::max)) / 64)
     }
 
     fn padded(&self, text: &str, method: &str, args: &Args) -> Outcome<Value> {
@@ -149,7 +168,8 @@ impl Render<'_> {
 
     fn mapping_method(&mut self, receiver: &Value, name: &str, args: &Args) -> Outcome<Option<Value>> {
         let (key, default) = (args.value(0, "key"), args.get(1, "default").cloned().unwrap_or(NONE.into()));
-        let changing = receiver.downcast_object_ref::<Dict>().filter(|_| name == "update" || is_hashable(&key));
+        self.check_known(&key)?;
+        let changing = Dict::changeable(receiver).filter(|_| name == "update" || is_hashable(&key));
         Ok(Some(match (name, changing) {
             ("get", _) if is_unknown(&key) => key,
             ("get", _) => match receiver.get_item(&key)? {

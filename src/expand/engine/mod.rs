@@ -18,20 +18,20 @@ use minijinja::{ErrorKind, State, Value};
 use typed_arena::Arena;
 
 pub use self::calls::{Args, Callable};
-pub use self::values::{Dict, List, Unknown, dict, from_json, is_unknown, list, to_json};
-use super::Expander;
+pub use self::values::{Dict, List, Unknown, dict, fixed, fixed_from_json, from_json, is_unknown, list, to_json};
 use super::context::{Context, Findings, Mode, Subject};
 use super::macros::MacroId;
 use super::query::Output;
 use super::template::Template;
+use super::{Expander, Query, opaque};
 
 /// The longest text that a render may make.
 const MAX_TEXT: usize = 20 << 20;
 /// How deep blocks, expressions, calls and values may nest.
-const MAX_DEPTH: usize = 1000;
+const MAX_DEPTH: usize = 2000;
 
 const TOO_LONG: Stop = Stop::Limit("makes more than 20 MB of text");
-const TOO_DEEP: Stop = Stop::Limit("nests or recurses too deeply");
+pub const TOO_DEEP: Stop = Stop::Limit("nests or recurses too deeply");
 const TOO_SLOW: Stop = Stop::Limit("takes too many steps to render");
 
 pub type Outcome<T> = Result<T, Stop>;
@@ -122,10 +122,11 @@ impl<'a> Render<'a> {
     }
 
     /// Renders the node's own template.
-    pub fn run(mut self, template: &'a Template) -> Outcome<Output> {
+    pub fn run(mut self, template: &'a Template) -> Outcome<Query> {
         let mut output = Output::with_lines();
         self.in_frame(Origin::Node, template, None, |render| render.statements(template.body(), &mut output))?;
-        Ok(output)
+        let Query { sql, lines } = output.into_query(template);
+        Ok(Query { sql: opaque::settle(self.context.with_placeholders(sql))?, lines })
     }
 
     /// Renders a value that may hold Jinja. `line` is its place in `dbt_project.yml`.
@@ -200,6 +201,7 @@ impl<'a> Render<'a> {
     fn lookup(&mut self, name: &str) -> Outcome<Value> {
         let mut next = self.frames.last();
         while let Some(frame) = next {
+            self.spend(frame.variables.len() / 32)?;
             if let Some((_, value)) = frame.variables.iter().rfind(|(known, _)| *known == name) {
                 return Ok(value.clone());
             }
@@ -218,8 +220,12 @@ impl<'a> Render<'a> {
 
     fn assign(&mut self, target: &'a Expr<'a>, value: Value) -> Outcome<()> {
         match target {
-            Expr::Var(variable) => self.set(variable.id, value),
-            Expr::GetAttr(attribute) => match self.evaluate(&attribute.expr)?.downcast_object_ref::<Dict>() {
+            Expr::Var(variable) => {
+                let known = self.frame().variables.len();
+                self.spend(known / 32)?;
+                self.set(variable.id, value);
+            }
+            Expr::GetAttr(attribute) => match Dict::changeable(&self.evaluate(&attribute.expr)?) {
                 Some(namespace) => drop(namespace.entries().insert(attribute.name.into(), value)),
                 None => return fail("only a namespace takes an assignment"),
             },

@@ -4,7 +4,7 @@ use minijinja::Value;
 use minijinja::machinery::ast::BinOpKind as Operator;
 use minijinja::value::{Tuple, ValueKind};
 
-use super::{Args, Outcome, Render, Unknown, fail, is_unknown, list};
+use super::{Args, List, Outcome, Render, Unknown, fail, is_unknown, list};
 use crate::expand::context::date_arithmetic;
 
 impl Render<'_> {
@@ -52,11 +52,21 @@ impl Render<'_> {
         self.check_known(container)?;
         self.check_known(item)?;
         self.weigh(item)?;
+        if let Some(list) = container.downcast_object_ref::<List>().filter(|_| item.as_object().is_none()) {
+            let items = list.items();
+            return self.spend(items.len() / 8).map(|()| items.contains(item));
+        }
         Ok(match container.as_str() {
             Some(text) => {
                 self.spend_on_text(text.len()).map(|()| text.contains(&*self.text(item).unwrap_or_default()))?
             }
-            None if container.kind() == ValueKind::Map => !container.get_item(item)?.is_undefined(),
+            None if container.kind() == ValueKind::Map => {
+                let is_missing = container.get_item(item)?.is_undefined();
+                if is_missing {
+                    self.check_missing(container, item)?;
+                }
+                !is_missing
+            }
             None => self.items(container)?.contains(item),
         })
     }

@@ -19,8 +19,16 @@ pub struct List(Mutex<Vec<Value>>);
 #[derive(Debug)]
 pub struct Dict {
     entries: Mutex<Entries>,
-    /// dbt's real value has more keys than this one.
-    pub partial: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Changeable,
+    /// It holds nothing that can change, so renders can share it.
+    Fixed,
+    /// Fixed, and dbt's real value has more keys.
+    Partial,
 }
 
 /// What only the warehouse or a missing package knows. Every use of it gives the unknown again,
@@ -40,7 +48,12 @@ pub fn list(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
 }
 
 pub fn dict(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
-    Dict::value(entries, false)
+    Dict::value(entries, Kind::Changeable)
+}
+
+/// A dict that cannot be changed. Its values must be fixed too.
+pub fn fixed(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
+    Dict::value(entries, Kind::Fixed)
 }
 
 pub fn is_unknown(value: &Value) -> bool {
@@ -51,6 +64,14 @@ pub fn from_json(json: &Json) -> Value {
     match json {
         Json::Array(items) => list(items.iter().map(from_json)),
         Json::Object(entries) => dict(entries.iter().map(|(key, value)| (key.as_str(), from_json(value)))),
+        scalar => fixed_from_json(scalar),
+    }
+}
+
+pub fn fixed_from_json(json: &Json) -> Value {
+    match json {
+        Json::Array(items) => items.iter().map(fixed_from_json).collect(),
+        Json::Object(entries) => fixed(entries.iter().map(|(key, value)| (key.as_str(), fixed_from_json(value)))),
         Json::String(text) => text.as_str().into(),
         scalar => minijinja::value::Serde(scalar).into(),
     }
@@ -80,10 +101,10 @@ impl Render<'_> {
 
     fn weigh_at(&self, value: &Value, depth: usize) -> Outcome<()> {
         self.spend(1 + value.as_str().map_or(0, |text| text.len() / 16))?;
-        if depth > MAX_DEPTH / 2 {
+        if depth > MAX_DEPTH / 4 {
             return Err(TOO_DEEP);
         }
-        let parts = match value.downcast_object_ref::<Dict>() {
+        let parts = match Dict::changeable(value) {
             Some(dict) => dict.entries().iter().flat_map(|(key, value)| [key.clone(), value.clone()]).collect(),
             None if value.kind() == ValueKind::Seq && !is_unknown(value) => self.items(value)?,
             None => Vec::new(),
@@ -126,9 +147,22 @@ impl Object for List {
 }
 
 impl Dict {
-    pub fn value(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>, partial: bool) -> Value {
+    fn value(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>, kind: Kind) -> Value {
         let entries = Mutex::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect());
-        Value::from_object(Self { entries, partial })
+        Value::from_object(Self { entries, kind })
+    }
+
+    /// A fixed dict that stands for one of dbt's with more keys.
+    pub fn partial(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
+        Self::value(entries, Kind::Partial)
+    }
+
+    pub fn is_partial(value: &Value) -> bool {
+        value.downcast_object_ref::<Self>().is_some_and(|dict| dict.kind == Kind::Partial)
+    }
+
+    pub fn changeable(value: &Value) -> Option<&Self> {
+        value.downcast_object_ref::<Self>().filter(|dict| dict.kind == Kind::Changeable)
     }
 
     pub fn entries(&self) -> MutexGuard<'_, Entries> {

@@ -1,0 +1,90 @@
+//! Just enough reading of SQL to mend rendered text before it is parsed.
+
+use std::ops::Range;
+
+/// Replaces parts of a text, from its start to its end, so that no line moves.
+pub struct Splicer<'a> {
+    old: &'a str,
+    new: String,
+    copied: usize,
+}
+
+impl<'a> Splicer<'a> {
+    pub fn new(old: &'a str) -> Self {
+        Self { old, new: String::new(), copied: 0 }
+    }
+
+    pub fn replace(&mut self, span: Range<usize>, text: &str) {
+        self.new.extend([&self.old[self.copied..span.start], text]);
+        self.new.extend(self.old[span.clone()].matches('\n').skip(text.matches('\n').count()));
+        self.copied = span.end;
+    }
+
+    pub fn finish(self) -> String {
+        self.new + &self.old[self.copied..]
+    }
+}
+
+pub fn is_one_of(lexeme: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(lexeme))
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// Whether a lexeme that starts with `first` is a name or a literal.
+pub fn is_operand(first: u8) -> bool {
+    is_word(first) || b"'\"`".contains(&first)
+}
+
+/// The words, quoted texts and single signs of `sql`, without its comments.
+pub fn lexemes(sql: &str) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut at) = (sql.as_bytes(), 0);
+    let past = move |from: usize, end: &[u8]| {
+        memchr::memmem::find(&bytes[from..], end).map_or(bytes.len(), |found| from + found + end.len())
+    };
+    std::iter::from_fn(move || {
+        loop {
+            let start = at;
+            let (end, is_lexeme) = match &bytes[start..] {
+                [] => return None,
+                [b'-', b'-', ..] => (past(start, b"\n"), false),
+                [b'/', b'*', ..] => (past(start + 2, b"*/"), false),
+                [quote @ (b'\'' | b'"' | b'`'), ..] => (past(start + 1, &[*quote]), true),
+                rest @ [first, ..] if is_word(*first) => {
+                    (start + rest.iter().take_while(|b| is_word(**b)).count(), true)
+                }
+                [first, ..] => (start + 1, !first.is_ascii_whitespace()),
+            };
+            at = end;
+            if is_lexeme {
+                return Some(start..end);
+            }
+        }
+    })
+}
+
+/// `lexeme` without the quotes of an identifier.
+pub fn unquoted(lexeme: &str) -> &str {
+    lexeme.trim_matches(['"', '`'])
+}
+
+/// Replaces each dotted name for which `replacement`, given its last two parts in lower case, has a text.
+pub fn replace_qualified(sql: &str, replacement: impl Fn(&str, &str) -> Option<String>) -> String {
+    let spans: Vec<_> = lexemes(sql).collect();
+    let is_dot = |span: &Range<usize>| &sql[span.clone()] == ".";
+    let mut splicer = Splicer::new(sql);
+    for chain in spans.chunk_by(|a, b| a.end == b.start && (is_dot(a) || is_dot(b))) {
+        let span = chain[0].start..chain[chain.len() - 1].end;
+        if !sql[span.clone()].contains('.') {
+            continue;
+        }
+        let name = sql[span.clone()].to_lowercase();
+        let mut parts = name.rsplit('.').map(unquoted);
+        if let Some(text) = parts.next().zip(parts.next()).and_then(|(last, before)| replacement(before, last)) {
+            splicer.replace(span, &text);
+        }
+    }
+    splicer.finish()
+}
