@@ -24,11 +24,12 @@
     {{ return(names) }}
 {% endmacro %}
 
+{# The real macro lines columns up by name, which lineage reads in every dialect. #}
 {% macro union_relations(
     relations, column_override=none, include=[], exclude=[], source_column_name='_dbt_source_relation', where=none
 ) -%}
     {%- for relation in relations -%}
-        {{ ' union all ' if not loop.first }}select
+        {{ ' union all by name ' if not loop.first }}select
         {%- if source_column_name %} {{ thimble.opaque() }} as {{ source_column_name }},{% endif %} *
         from {{ relation }}{% if where %} where {{ where }}{% endif %}
     {% else -%}

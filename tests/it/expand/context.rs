@@ -120,7 +120,7 @@ fn introspective_macros_are_replaced_even_when_installed() {
 fn dbt_utils_keeps_the_flow_of_columns() {
     let union = "{{ dbt_utils.union_relations([source('erp', 'orders'), source('web', 'orders')], \
         source_column_name=none) }}";
-    assert_eq!(rendered(union), "select * from <erp.orders> union all select * from <web.orders>");
+    assert_eq!(rendered(union), "select * from <erp.orders> union all by name select * from <web.orders>");
     assert_eq!(
         rendered("{{ dbt_utils.deduplicate(source('erp', 'orders'), 'id', 'at desc') }}"),
         "select * from <erp.orders> qualify row_number() over (partition by id order by at desc) = 1"
