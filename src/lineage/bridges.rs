@@ -50,12 +50,11 @@ impl Bridges {
         }
         // Both readings take the same way out of the select that joins them, so their difference stays.
         let distance = first.other.reading().wrapping_sub(second.other.reading());
-        let ends = fingerprint((distance, first.other.expressions(), second.other.expressions()));
+        let ends = fingerprint((distance, first.other.id(), second.other.id()));
         let key = TracedKey { table: first.own.table, parts: [&first.own.parts[..], &second.own.parts].concat() };
         if first.draft.is_same_join(second.draft) {
-            let Link { from, basis, location, .. } = &first.draft.link;
-            let link = Link { from: key.clone(), to: key, basis: *basis, location: location.clone() };
-            self.splits.push((ends, link, std::ptr::eq(from, first.own)));
+            let link = Link { from: key.clone(), to: key, ..first.draft.link.clone() };
+            self.splits.push((ends, link, std::ptr::eq(&first.draft.link.from, first.own)));
         } else {
             self.spans.entry(ends).or_insert(key);
         }

@@ -20,11 +20,20 @@ struct Merged {
     grouped: [bool; 2],
     /// The child of a declared relationship whose parent has the source's own rows.
     declared_child: Option<usize>,
-    /// Each place that shows the pair, with the side that it starts from.
-    evidence: Vec<(Basis, Location, usize)>,
+    evidence: Vec<Evidence>,
     on_date: bool,
     /// A table is joined to itself, and some part of the key is the same on both sides.
     shares_part: bool,
+}
+
+/// A place that shows a pair of keys. Declarations sort first, then models, then tests.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Evidence {
+    in_test: bool,
+    basis: Basis,
+    location: Location,
+    /// The side that it starts from.
+    start: usize,
 }
 
 /// The side that is `from`, and the kind.
@@ -44,11 +53,12 @@ pub fn joins(links: Vec<Link>, keys: &Keys, dates: &[DateColumn]) -> Vec<Join> {
     let join = |((sides, pair), child): ((&[Side; 2], &Merged), Option<usize>)| {
         let (from, kind) = child.map_or_else(|| pair.by_shape(keys, &children), |child| (child, JoinKind::Parent));
         let is_self = pair.tables[0] == pair.tables[1];
-        if is_self && kind != JoinKind::Parent && (pair.on_date || pair.shares_part) {
+        if is_self && child.is_none() && (pair.on_date || pair.shares_part) {
             return None;
         }
         let mut seen = FxHashSet::default();
-        let evidence = pair.evidence.iter().map(|(_, location, _)| location).filter(|location| seen.insert(*location));
+        let evidence =
+            pair.evidence.iter().map(|evidence| &evidence.location).filter(|location| seen.insert(*location));
         let (from, to) = (sides[from].clone(), sides[1 - from].clone());
         Some(Join { from, to, kind, on_date: pair.on_date, evidence: evidence.cloned().collect() })
     };
@@ -86,7 +96,7 @@ fn merge(merged: &mut BTreeMap<[Side; 2], Merged>, link: Link, dates: &FxHashSet
     if link.basis == Basis::Declared && !link.to.parts.iter().any(|origin| origin.route.merged) {
         pair.declared_child.get_or_insert(start);
     }
-    pair.evidence.push((link.basis, link.location, start));
+    pair.evidence.push(Evidence { in_test: link.in_test, basis: link.basis, location: link.location, start });
 }
 
 /// The two sides, with their parts in the order of the first's.
@@ -130,22 +140,26 @@ impl Merged {
         let identity =
             [0, 1].map(|side| keys.is_identity(self.tables[side], &self.atoms[side]) && !refers_to_third[side]);
         let repeats = [0, 1].map(|side| self.grouped[side] || keys.repeats(self.tables[side], &self.atoms[side]));
+        let (start, is_preserved) = (self.start(), self.evidence.iter().any(|evidence| evidence.basis < Basis::Inner));
         match (identity, repeats) {
-            ([true, true], _) => (self.start(), JoinKind::Parent),
+            ([true, true], _) => (start, JoinKind::Parent),
             ([first, second], _) if first || second => (usize::from(first), JoinKind::Parent),
-            _ if refers_to_third.contains(&true) => (self.start(), JoinKind::Lookup),
-            (_, [true, true]) => (self.start(), JoinKind::Lookup),
-            (_, [first, second]) if (first || second) && !self.on_date => (usize::from(second), JoinKind::Parent),
-            _ if self.evidence[0].0 < Basis::Inner || repeats.contains(&true) => (self.start(), JoinKind::Lookup),
-            _ => (self.start(), JoinKind::Unknown),
+            _ if refers_to_third[1 - start] || (refers_to_third[start] && !is_preserved) => (start, JoinKind::Lookup),
+            (_, [true, true]) => (start, JoinKind::Lookup),
+            _ if (self.on_date || refers_to_third[start]) && repeats[1 - start] => (start, JoinKind::Lookup),
+            _ if self.on_date && (is_preserved || repeats[start]) => (start, JoinKind::Lookup),
+            (_, [first, second]) if first || second => (usize::from(second), JoinKind::Parent),
+            _ if is_preserved => (start, JoinKind::Parent),
+            _ => (start, JoinKind::Unknown),
         }
     }
 
     /// The side that most of the strongest evidence starts from.
     fn start(&self) -> usize {
-        let (basis, _, first) = self.evidence[0];
-        let strongest = || self.evidence.iter().filter(|evidence| evidence.0 == basis);
-        let agreeing = strongest().filter(|evidence| evidence.2 == first).count();
-        if 2 * agreeing >= strongest().count() { first } else { 1 - first }
+        let strength = |evidence: &Evidence| (evidence.basis, evidence.in_test);
+        let Some(first) = self.evidence.iter().min_by_key(|evidence| strength(evidence)) else { return 0 };
+        let strongest = || self.evidence.iter().filter(|other| strength(other) == strength(first));
+        let agreeing = strongest().filter(|other| other.start == first.start).count();
+        if 2 * agreeing >= strongest().count() { first.start } else { 1 - first.start }
     }
 }

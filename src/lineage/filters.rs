@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::keys::{Keys, TracedKey};
+use super::keys::{Keys, TracedKey, Uniqueness};
 use super::links::{Draft, Link};
-use super::naming::{looks_like_date, looks_like_key};
+use super::naming::{Claim, looks_like_date, looks_like_key};
 use super::values::InputId;
 use crate::project::Project;
 
@@ -18,42 +18,84 @@ struct Rated {
     on_date: bool,
 }
 
-pub fn joins(drafts: Vec<Draft>, keys: &Keys) -> Vec<Link> {
-    let mut parents = Parents::default();
-    let mut rated: Vec<_> = drafts.into_iter().map(|draft| rate(draft, keys, &mut parents)).collect();
-    rated.sort_by_key(|rated| {
-        (rated.draft.in_arm, !rated.is_keylike, rated.on_date, Reverse(rated.draft.link.from.parts.len()))
-    });
-    let mut kept: Vec<Rated> = Vec::new();
-    let mut by_reading: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
-    for candidate in rated {
-        let link = &candidate.draft.link;
-        let readings = [link.from.reading(), link.to.reading()];
-        let mut rivals = readings.iter().filter_map(|reading| by_reading.get(reading)).flatten();
-        if candidate.has_parent || !(parents.fix_both(link) || rivals.any(|&rival| kept[rival].replaces(&candidate))) {
-            readings.into_iter().for_each(|reading| by_reading.entry(reading).or_default().push(kept.len()));
-            kept.push(candidate);
-        }
-    }
-    kept.into_iter().map(|rated| rated.draft.link).collect()
+/// What a key's name and declarations show, worked out once for all its readings.
+#[derive(Clone, Copy)]
+struct Rating {
+    is_unique: bool,
+    is_keylike: bool,
+    is_date: bool,
 }
 
-fn rate(draft: Draft, keys: &Keys, parents: &mut Parents) -> Rated {
-    let Link { from, to, .. } = &draft.link;
-    let mut has_parent = false;
-    for (child, parent) in [(from, to), (to, from)].into_iter().filter(|(_, parent)| keys.is_unique(parent)) {
-        has_parent = true;
-        if !draft.in_arm {
-            parents.add(child, parent);
-        }
+pub struct Filter<'a> {
+    keys: &'a Keys,
+    ratings: FxHashMap<u64, Rating>,
+}
+
+impl<'a> Filter<'a> {
+    pub fn new(keys: &'a Keys) -> Self {
+        Self { keys, ratings: FxHashMap::default() }
     }
-    let atoms = || from.parts.iter().chain(&to.parts).flat_map(|origin| &origin.part.atoms);
-    let is_keylike = atoms().any(|atom| looks_like_key(atom));
-    let on_date = atoms().all(|atom| looks_like_date(atom));
-    Rated { draft, has_parent, is_keylike, on_date }
+
+    /// The links of one select that join, each pair of keys once.
+    pub fn joins(&mut self, drafts: Vec<Draft>) -> Vec<Link> {
+        let mut parents = Parents::default();
+        let mut rated: Vec<_> = drafts.into_iter().map(|draft| self.rate(draft, &mut parents)).collect();
+        rated.sort_by_key(|rated| {
+            (rated.draft.in_arm, !rated.is_keylike, rated.on_date, Reverse(rated.draft.link.from.parts.len()))
+        });
+        let mut kept: Vec<Rated> = Vec::new();
+        let mut by_reading: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
+        for candidate in rated {
+            let link = &candidate.draft.link;
+            let readings = [link.from.reading(), link.to.reading()];
+            let mut rivals = readings.iter().filter_map(|reading| by_reading.get(reading)).flatten();
+            if !candidate.has_parent
+                && (rivals.any(|&rival| kept[rival].replaces(&candidate)) || parents.fix_both(link))
+            {
+                continue;
+            }
+            for reading in readings {
+                let rivals = by_reading.entry(reading).or_default();
+                let is_new =
+                    !rivals.iter().any(|&rival| kept.get(rival).is_some_and(|rival| rival.is_like(&candidate)));
+                rivals.extend(is_new.then_some(kept.len()));
+            }
+            kept.push(candidate);
+        }
+        let mut seen = FxHashSet::default();
+        let links = kept.into_iter().map(|rated| rated.draft.link);
+        links.filter(|link| seen.insert((link.from.id(), link.to.id(), link.location.line))).collect()
+    }
+
+    fn rate(&mut self, draft: Draft, parents: &mut Parents) -> Rated {
+        let Link { from, to, .. } = &draft.link;
+        let [own, other] = [from, to].map(|key| self.rating(key));
+        for (child, parent, rating) in [(from, to, other), (to, from, own)] {
+            if rating.is_unique && !draft.in_arm {
+                parents.add(child, parent);
+            }
+        }
+        let (has_parent, is_keylike) = (own.is_unique || other.is_unique, own.is_keylike || other.is_keylike);
+        Rated { draft, has_parent, is_keylike, on_date: own.is_date && other.is_date }
+    }
+
+    fn rating(&mut self, key: &TracedKey) -> Rating {
+        *self.ratings.entry(key.id()).or_insert_with(|| {
+            let atoms = key.atoms();
+            Rating {
+                is_unique: self.keys.uniqueness(key.table, &atoms) > Uniqueness::Named(Claim::None),
+                is_keylike: atoms.iter().any(|atom| looks_like_key(atom)),
+                is_date: atoms.iter().all(|atom| looks_like_date(atom)),
+            }
+        })
+    }
 }
 
 impl Rated {
+    fn is_like(&self, other: &Self) -> bool {
+        self.has_parent == other.has_parent && self.draft.comparisons == other.draft.comparisons
+    }
+
     /// Whether `other` is the part of the same join's key that comes from a third table.
     fn replaces(&self, other: &Self) -> bool {
         let (own, draft) = (&self.draft, &other.draft);
@@ -80,7 +122,7 @@ impl Parents {
     /// Whether a row of some input fixes the rows on both sides, as an order line fixes both its
     /// customer and its supplier.
     fn fix_both(&self, link: &Link) -> bool {
-        !self.fixed_by(&link.from).is_disjoint(&self.fixed_by(&link.to))
+        !self.of_input.is_empty() && !self.fixed_by(&link.from).is_disjoint(&self.fixed_by(&link.to))
     }
 
     fn fixed_by(&self, key: &TracedKey) -> FxHashSet<InputId> {

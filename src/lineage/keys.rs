@@ -97,10 +97,6 @@ impl Keys {
         }
     }
 
-    pub fn is_unique(&self, key: &TracedKey) -> bool {
-        self.uniqueness(key.table, &key.atoms()) > Uniqueness::Named(Claim::None)
-    }
-
     /// The latest row for each value of some other column than a declared key is no identity.
     pub fn is_identity(&self, table: TableId, atoms: &[String]) -> bool {
         (!self.declared.contains_key(&table) || self.repeats(table, atoms))
@@ -123,6 +119,11 @@ impl Keys {
 }
 
 impl TracedKey {
+    /// The same for every reading of the same key.
+    pub fn id(&self) -> u64 {
+        self.parts.iter().fold(self.table as u64, |id, origin| id.rotate_left(7) ^ origin.part.id)
+    }
+
     pub fn reading(&self) -> u64 {
         self.parts[0].route.instance
     }

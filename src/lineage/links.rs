@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::UntracedJoin;
 use super::bridges::Bridges;
-use super::filters;
+use super::filters::{self, Filter};
 use super::keys::{Keys, TracedKey};
 use super::origins::Origin;
 use super::outline::{Attachment, BlockId, Comparison, Select, selects};
@@ -16,14 +16,17 @@ use super::resolve::Resolver;
 use super::tags::Tags;
 use super::values::{InputId, ValueId, Values};
 use crate::diagnostic::Location;
+use crate::project::NodeKind;
 
 /// Two keys that one place in the project compares.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Link {
     /// The child of a relationship, or the side that a query starts from.
     pub from: TracedKey,
     pub to: TracedKey,
     pub basis: Basis,
+    /// It stands in a singular test, which says less about the project than a model does.
+    pub in_test: bool,
     pub location: Location,
 }
 
@@ -70,11 +73,13 @@ struct Meeting {
     /// `None` where a column could not be placed.
     inputs: Option<(InputId, InputId)>,
     basis: Basis,
+    in_test: bool,
     location: Location,
 }
 
 pub fn find(resolver: &mut Resolver, keys: &Keys) -> (Vec<Link>, Vec<UntracedJoin>) {
     let (mut links, mut untraced, mut bridges) = (declared(resolver), Vec::new(), Bridges::default());
+    let mut filter = Filter::new(keys);
     for (id, select) in selects(resolver.outlines) {
         let naturals = select.naturals.iter().flat_map(|&(input, line)| resolver.natural(id, select, input, line));
         let naturals: Vec<_> = naturals.collect();
@@ -82,9 +87,12 @@ pub fn find(resolver: &mut Resolver, keys: &Keys) -> (Vec<Link>, Vec<UntracedJoi
         let meetings: Vec<_> = comparisons.filter_map(|comparison| meeting(resolver, id, select, comparison)).collect();
         let drafts = drafts(resolver, &meetings, &mut untraced);
         bridges.add(&drafts);
-        links.extend(filters::joins(drafts, keys));
+        links.extend(filter.joins(drafts));
     }
     links.extend(bridges.into_links());
+    for join in untraced.iter_mut().filter(|join| join.left > join.right) {
+        std::mem::swap(&mut join.left, &mut join.right);
+    }
     untraced.sort_by(|a, b| (&a.left, &a.right, &a.evidence).cmp(&(&b.left, &b.right, &b.evidence)));
     untraced.dedup_by(|a, b| (&a.left, &a.right) == (&b.left, &b.right));
     (links, untraced)
@@ -145,7 +153,17 @@ fn declared(resolver: &mut Resolver) -> Vec<Link> {
             let left = resolver.declared(relationship.child, child);
             let right = resolver.declared(relationship.parent, parent);
             let (basis, location) = (Basis::Declared, relationship.location.clone());
-            let meeting = Meeting { left, right, equal: true, clause: None, arm: 0, inputs: None, basis, location };
+            let meeting = Meeting {
+                left,
+                right,
+                equal: true,
+                clause: None,
+                arm: 0,
+                inputs: None,
+                basis,
+                in_test: false,
+                location,
+            };
             for pair in pairs(resolver.writer(), left, right, &|_, _| true).into_iter().flatten() {
                 add(&mut drafts, pair, index, &meeting);
             }
@@ -158,13 +176,13 @@ fn declared(resolver: &mut Resolver) -> Vec<Link> {
 /// Equalities between the same two readings of tables make one composite key.
 fn add(drafts: &mut Drafts, pair: Pair, index: usize, meeting: &Meeting) {
     let Pair { left, right, variant } = pair;
-    let &Meeting { clause, arm, basis, location: ref at, .. } = meeting;
+    let &Meeting { clause, arm, basis, in_test, location: ref at, .. } = meeting;
     // A source's own relationship has no route to tell its tables apart by.
     let instance = |origin: &Origin| origin.route.instance.wrapping_add(origin.table as u64);
     let draft = drafts.entry((arm, instance(&left), instance(&right), variant)).or_insert_with(|| {
         let [from, to] = [left.table, right.table].map(|table| TracedKey { table, parts: Vec::new() });
         Draft {
-            link: Link { from, to, basis, location: at.clone() },
+            link: Link { from, to, basis, in_test, location: at.clone() },
             comparisons: Vec::new(),
             clause,
             in_arm: arm != 0,
@@ -173,7 +191,7 @@ fn add(drafts: &mut Drafts, pair: Pair, index: usize, meeting: &Meeting) {
     draft.comparisons.push(index);
     let Link { from, to, .. } = &mut draft.link;
     let mut known = from.parts.iter().zip(&to.parts);
-    if !known.any(|(a, b)| a.part.expression == left.part.expression && b.part.expression == right.part.expression) {
+    if !known.any(|(a, b)| a.part.id == left.part.id && b.part.id == right.part.id) {
         from.parts.push(left);
         to.parts.push(right);
     }
@@ -193,8 +211,9 @@ fn meeting(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &C
     }
     let &Comparison { equal, clause, arm, .. } = comparison;
     let mut values = values.map(|value| resolver.compared(id, clause, value));
-    let location =
-        Location::new(&resolver.catalog.project.nodes[id.node].file.path, comparison.left.first_column()?.line);
+    let node = &resolver.catalog.project.nodes[id.node];
+    let in_test = node.kind == NodeKind::Test;
+    let location = Location::new(&node.file.path, comparison.left.first_column()?.line);
     let [Some(mut first), Some(mut second)] = inputs(resolver, values) else {
         let [left, right] = values;
         return comparison.clause.map(|_| Meeting {
@@ -205,6 +224,7 @@ fn meeting(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &C
             arm,
             inputs: None,
             basis: Basis::Inner,
+            in_test,
             location,
         });
     };
@@ -230,6 +250,7 @@ fn meeting(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &C
         arm,
         inputs: Some((first, second)),
         basis,
+        in_test,
         location,
     })
 }

@@ -1,5 +1,6 @@
 //! Writes a value as expressions over single source tables.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Expression;
-use super::grammar::{Grammar, Name};
+use super::grammar::{Grammar, Name, fingerprint};
 use super::outline::{HOLE, Operation, Role};
 use super::values::{Route, Value, ValueId, Values};
 use crate::project::TableId;
@@ -30,6 +31,8 @@ pub struct Part {
     pub expression: Expression,
     /// The columns and fields that it is made of, without casts, hashes and other wrappers.
     pub atoms: Vec<String>,
+    /// Stands for the SQL.
+    pub id: u64,
     pub is_date: bool,
     /// The text that it always starts with.
     pub prefix: String,
@@ -38,8 +41,12 @@ pub struct Part {
     open: Option<String>,
 }
 
-enum Written {
-    Constant(Part),
+/// The columns and calls that have been written.
+pub type Memo = RefCell<FxHashMap<ValueId, Written>>;
+
+#[derive(Clone)]
+pub enum Written {
+    Constant(Rc<Part>),
     Origins(Vec<Origin>),
 }
 
@@ -47,6 +54,7 @@ enum Written {
 pub struct Writer<'a> {
     pub values: &'a Values,
     pub grammar: Grammar<'a>,
+    pub memo: &'a Memo,
 }
 
 impl Writer<'_> {
@@ -78,16 +86,25 @@ impl Writer<'_> {
     fn write(self, id: ValueId) -> Written {
         match &self.values[id] {
             Value::Unknown | Value::Row(_) => Written::Origins(Vec::new()),
-            Value::Column(table, name) => {
+            Value::Column(table, name) => self.once(id, || {
                 let part = Part::column(name, self.grammar).into();
                 Written::Origins(vec![Origin { table: *table, route: Route::default(), part }])
-            }
+            }),
             Value::Via(route, inner) => self.write(*inner).after(*route),
             Value::Either(branches) => {
                 Written::Origins(branches.iter().flat_map(|branch| self.write(*branch).into_origins()).collect())
             }
-            Value::Call(operation, arguments) => self.call(operation, arguments),
+            Value::Call(operation, arguments) => self.once(id, || self.call(operation, arguments)),
         }
+    }
+
+    fn once(self, id: ValueId, write: impl FnOnce() -> Written) -> Written {
+        if let Some(written) = self.memo.borrow().get(&id) {
+            return written.clone();
+        }
+        let written = write();
+        self.memo.borrow_mut().insert(id, written.clone());
+        written
     }
 
     fn call(self, operation: &Arc<Operation>, arguments: &[ValueId]) -> Written {
@@ -104,7 +121,8 @@ impl Writer<'_> {
         let written: Vec<_> = arguments.iter().map(|argument| self.write(*argument)).collect();
         let constants: Option<Vec<_>> = written.iter().map(Written::constant).collect();
         if let Some(constants) = constants {
-            return Part::call(operation, &constants).map_or(Written::Origins(Vec::new()), Written::Constant);
+            return Part::call(operation, &constants)
+                .map_or(Written::Origins(Vec::new()), |part| Written::Constant(part.into()));
         }
         let mut origins = same_rows(operation, &written);
         let whole: FxHashSet<_> = origins.iter().map(|origin| origin.route.instance).collect();
@@ -166,6 +184,7 @@ impl Part {
     pub fn column(name: &Name, grammar: Grammar) -> Self {
         let expression = Expression { sql: grammar.sql(name), columns: vec![name.plain.to_string()], bare: true };
         Self {
+            id: fingerprint(&expression.sql),
             expression,
             atoms: vec![name.plain.to_lowercase()],
             is_date: false,
@@ -217,6 +236,7 @@ impl Part {
         let (sql, open) = if operation.closed { (sql, None) } else { (format!("({sql})"), Some(sql)) };
         let expression = Expression { sql, columns, bare: false };
         (operation.portable && expression.sql.len() <= MAX_SQL_LENGTH).then_some(Self {
+            id: fingerprint(&expression.sql),
             expression,
             atoms,
             is_date,

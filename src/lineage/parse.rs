@@ -44,12 +44,38 @@ pub fn expression(sql: &str, grammar: Grammar) -> Option<Expr> {
 }
 
 /// The tokens without spaces and comments, as far as they can be read.
+///
+/// The tokenizer makes a token of each space, and most of rendered SQL is indentation. So it gets
+/// one trimmed line at a time, and more only where a text or a comment goes on.
 pub fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option<Failure>) {
-    let mut tokens = Vec::new();
-    let read =
-        Tokenizer::new(&*grammar.dialect(), sql).with_unescape(false).tokenize_with_location_into_buf(&mut tokens);
-    tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
-    (tokens, read.err().map(|error| Failure { reason: error.message, line: Some(error.location.line as usize) }))
+    let (dialect, mut tokens, mut read) = (grammar.dialect(), Vec::with_capacity(sql.len() / 8), Vec::new());
+    let (mut rest, mut lines_before, mut lines) = (sql, 0, 1);
+    while !rest.is_empty() {
+        let end = memchr::memchr_iter(b'\n', rest.as_bytes()).nth(lines - 1).map_or(rest.len(), |newline| newline + 1);
+        let text = rest[..end].trim_start_matches([' ', '\t']);
+        let outcome = match text.starts_with("--") && lines == 1 {
+            true => Ok(()),
+            false => Tokenizer::new(&*dialect, text).with_unescape(false).tokenize_with_location_into_buf(&mut read),
+        };
+        if outcome.is_err() && end < rest.len() {
+            lines *= 2;
+            read.clear();
+            continue;
+        }
+        for mut token in read.drain(..).filter(|token| !matches!(token.token, Token::Whitespace(_))) {
+            token.span.start.line += lines_before;
+            token.span.end.line += lines_before;
+            tokens.push(token);
+        }
+        if let Err(error) = outcome {
+            return (
+                tokens,
+                Some(Failure { reason: error.message, line: Some((lines_before + error.location.line) as usize) }),
+            );
+        }
+        (rest, lines_before, lines) = (&rest[end..], lines_before + lines as u64, 1);
+    }
+    (tokens, None)
 }
 
 fn parse<T>(sql: &str, grammar: Grammar, rule: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Result<T, Failure> {

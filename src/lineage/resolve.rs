@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Catalog;
 use super::grammar::Name;
-use super::origins::Writer;
+use super::origins::{Memo, Writer};
 use super::outline::{
     Among, Attachment, Block, BlockId, ColumnUse, Comparison, Grain, Item, Outline, Role, Rows, Select, Term,
 };
@@ -31,6 +31,7 @@ pub struct Resolver<'a> {
     names: FxHashMap<Rows, Option<Rc<[Name]>>>,
     /// By select and clause, the branches that its conditions rule out.
     excluded: FxHashMap<(BlockId, Option<usize>), FxHashSet<u64>>,
+    written: Memo,
     depth: usize,
 }
 
@@ -77,12 +78,12 @@ pub(super) struct Context {
 
 impl<'a> Resolver<'a> {
     pub fn new(catalog: &'a Catalog<'a>, outlines: &'a [Outline]) -> Self {
-        let (witnesses, answers, names, excluded) = Default::default();
-        Self { catalog, outlines, values: Values::new(), witnesses, answers, names, excluded, depth: 0 }
+        let (witnesses, answers, names, excluded, written) = Default::default();
+        Self { catalog, outlines, values: Values::new(), witnesses, answers, names, excluded, written, depth: 0 }
     }
 
     pub fn writer(&self) -> Writer<'_> {
-        Writer { values: &self.values, grammar: self.catalog.grammar }
+        Writer { values: &self.values, grammar: self.catalog.grammar, memo: &self.written }
     }
 
     /// The value of a term in a query.
@@ -295,15 +296,21 @@ impl<'a> Resolver<'a> {
         }
         let listed = if by_name { None } else { self.names(branches[0], 0) };
         let position = listed.and_then(|names| names.iter().position(|listed| listed.key == name.key));
-        let (mut presence, mut values) = (first.presence, Vec::new());
-        for (index, &branch) in branches.iter().enumerate() {
+        let mut all = Vec::new();
+        for &branch in branches {
             let own = position.and_then(|position| self.names(branch, 0)?.get(position).cloned());
-            let found = self.column(branch, own.as_ref().unwrap_or(name))?;
-            if own.is_some() || (position.is_none() && !by_name) || self.is_certain(found, name) {
+            all.push((self.column(branch, own.as_ref().unwrap_or(name))?, own.is_some()));
+        }
+        // Tables of unknown columns are taken to be alike, unless another branch shows that they differ.
+        let are_alike = position.is_none() && all.iter().all(|(found, _)| found.presence >= Presence::Maybe);
+        let mut values = Vec::new();
+        for (index, &(found, is_by_position)) in all.iter().enumerate() {
+            if is_by_position || are_alike || self.is_certain(found, name) {
                 values.push(self.values.via(Route::through(id, index), found.value));
             }
-            presence = if by_name { presence.max(found.presence) } else { presence };
         }
+        let presence =
+            all.iter().filter(|_| by_name).map(|(found, _)| found.presence).fold(first.presence, Presence::max);
         Ok(Found { presence, value: self.values.add(Value::Either(values)) })
     }
 

@@ -68,8 +68,8 @@ fn the_shape_of_the_query_shows_the_rest() {
     for (from, expected) in [
         (format!("<a> join {}", grouped("b")), "b(k) -> a(k)"),
         (format!("{} join {}", grouped("b"), grouped("a")), "b(k) ~> a(k)"),
-        ("<b> left join <a>".into(), "b(k) ~> a(k)"),
-        ("<b> right join <a>".into(), "a(k) ~> b(k)"),
+        ("<b> left join <a>".into(), "b(k) -> a(k)"),
+        ("<b> right join <a>".into(), "a(k) -> b(k)"),
     ] {
         assert_eq!(joins("duckdb", &format!("select 1 from {from} on a.k = b.k")), [expected]);
     }
@@ -105,4 +105,12 @@ fn a_relationship_between_models_is_traced_and_merged_with_the_sql() {
 fn a_relationship_between_sources_needs_no_sql() {
     let test = "columns: [{name: k, tests: [{relationships: {to: \"source('s', 'b')\", field: k}}]}]";
     assert_eq!(on("duckdb").table("a", test).table("b", "").trace().joins(), ["a(k) -> b(k)"]);
+}
+
+#[test]
+fn a_singular_test_can_show_the_direction_and_is_cited_last() {
+    let traced = inner().file("tests/orphans.sql", "select 1 from <b> left join <a> on a.k = b.k").trace();
+    assert_eq!(traced.joins(), ["b(k) -> a(k)"]);
+    let files: Vec<_> = traced.lineage.joins[0].evidence.iter().map(|location| location.file.as_str()).collect();
+    assert_eq!(files, ["models/m.sql", "tests/orphans.sql"]);
 }

@@ -125,7 +125,7 @@ fn unions_that_are_joined_on_their_relations_names_meet_within_each_source() {
 fn composite_keys_drop_constants_and_third_tables() {
     let sql = "select 1 from <lines> l join <orders> o on l.order_id = o.id
                left join <prices> p on p.sku = l.sku and p.size = l.size and p.day = o.day and p.kind = 'list'";
-    assert_eq!(joins("duckdb", sql), ["lines(order_id) -> orders(id)", "lines(size, sku) ~> prices(size, sku)"]);
+    assert_eq!(joins("duckdb", sql), ["lines(order_id) -> orders(id)", "lines(size, sku) -> prices(size, sku)"]);
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn a_shared_wrapper_is_taken_off_where_it_cannot_be_written() {
                  select 1 from x left join <stock> s on x.k = md5(s.shop || '-' || s.sku)";
     assert_eq!(
         joins("duckdb", mixed),
-        ["lines(order_id) -> orders(id)", "lines(sku) ~> stock(sku)", "orders(shop) ~> stock(shop)"]
+        ["lines(order_id) -> orders(id)", "lines(sku) -> stock(sku)", "orders(shop) -> stock(shop)"]
     );
 }
 
@@ -274,7 +274,7 @@ fn a_key_whose_parts_a_model_took_from_two_parents_reaches_the_table_between_the
         .model("mart", "select 1 from <lines> l left join <offers> o on l.part = o.part and l.vendor = o.vendor")
         .trace();
     assert!(
-        traced.joins().contains(&"lines(part, vendor) ~> supply(part_id, vendor_id)".to_owned()),
+        traced.joins().contains(&"lines(part, vendor) -> supply(part_id, vendor_id)".to_owned()),
         "{:?}",
         traced.joins()
     );
