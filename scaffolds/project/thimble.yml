@@ -17,7 +17,7 @@ sample_schema: << sample_schema | yaml_template >>
 sample_database: << sample_database | yaml_template >>
 <% endif %>
 <% if targets is defined %>
-targets:<< " {}" if not targets >> # from profiles.yml, so that no sample flows into a relation that dev shares with production
+targets: # from profiles.yml, so that no sample flows into a relation that dev shares with production
 <% for name, place in targets | items %>
   << name | yaml_template >>: {<% for key, value in place | items %><< key >>: << value | yaml_template >><< ", " if not loop.last >><% endfor %>}
 <% endfor %>

@@ -66,7 +66,7 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
         ("dev_targets", json!(config.dev_targets)),
         ("sample_schema", json!(config.sample_schema)),
         ("sample_database", json!(config.sample_database)),
-        ("targets", json!(profile.map(|_| &config.targets))),
+        ("targets", json!(Some(&config.targets).filter(|targets| !targets.is_empty()))),
         ("select", json!(Some(&args.select).filter(|select| !select.is_empty()))),
         ("percent", json!(args.percent.map(|percent| percent.get().to_string()))),
         ("window", json!(args.window.map(|window| window.to_yaml()))),

@@ -70,7 +70,14 @@ impl Choices {
     /// Whether the profile has nothing to add.
     pub fn is_pinned(&self) -> bool {
         let file = &self.file;
-        file.adapter.is_some() && file.dev_targets.is_some() && file.sample_schema.is_some() && file.targets.is_some()
+        file.adapter.is_some()
+            && file.sample_schema.is_some()
+            && file.dev_targets.as_ref().is_some_and(|names| self.places(names.as_slice()))
+    }
+
+    /// Whether `targets` says where each of these builds.
+    fn places(&self, dev_targets: &[String]) -> bool {
+        self.file.targets.as_ref().is_some_and(|targets| dev_targets.iter().all(|name| targets.contains_key(name)))
     }
 
     pub fn sets(&self, key: &str) -> bool {
@@ -167,6 +174,9 @@ impl Config {
         let warehouse = Warehouse::for_adapter(&adapter)
             .map_err(|error| if file.adapter.is_some() { error.at(choices.locate(&["adapter"])) } else { error })?;
         let sample = profile.and_then(|profile| profile.sample_place(&sample_target, &dev_targets));
+        let unpinned = profile
+            .filter(|_| !choices.places(&dev_targets))
+            .map(|profile| profile.places(&dev_targets, &sample_target));
         Ok(Self {
             sample_schema: file
                 .sample_schema
@@ -174,11 +184,7 @@ impl Config {
                 .or(sample.clone().map(|place| place.schema))
                 .unwrap_or_else(|| "sample_raw".into()),
             sample_database: file.sample_database.clone().or(sample.and_then(|place| place.database)),
-            targets: file
-                .targets
-                .clone()
-                .or_else(|| Some(profile?.places(&dev_targets, &sample_target)))
-                .unwrap_or_default(),
+            targets: unpinned.into_iter().flatten().chain(file.targets.clone().unwrap_or_default()).collect(),
             switch: file.switch.unwrap_or_default(),
             whole_below: file.whole_below.unwrap_or(10_000),
             margin_days: file.margin_days.unwrap_or(7).into(),

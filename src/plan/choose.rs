@@ -55,7 +55,7 @@ pub fn roles(
     let choice = Choice { shapes: Vec::new(), links: links(joins, traits), whole, self_references, ranking };
     let mut chooser = Chooser { inputs, joins, traits, choice };
     chooser.leave_small_tables();
-    chooser.leave_unclosable_self_references();
+    chooser.leave_undirected_self_references();
     let parents = chooser.choice.links.iter().flatten().filter(|link| link.to_parent);
     chooser.break_cycles(parents.map(|link| (link.near.table, link.far.table)).collect());
     chooser.leave_one_side_of_untraced_joins();
@@ -84,17 +84,18 @@ fn links(joins: &[Join], traits: &[Traits]) -> Vec<Vec<Link>> {
         for (near, far, forward) in [(from, to, true), (to, from, false)] {
             // Any sample of an event table has every status or country, so none is fetched for it.
             let meets_anyway = !has_parent && few_values && traits[far.table].eventful;
-            let is_larger = !has_parent && traits[near.table].small && !traits[far.table].small;
-            let needs = (forward || join.kind == JoinKind::Unknown) && !meets_anyway && !is_larger;
+
+            let needs = (forward || join.kind == JoinKind::Unknown) && !meets_anyway;
             let leads = match join.kind {
                 _ if meets_anyway && join.on_date => Lead::AsPeerOfDrawn,
                 JoinKind::Parent | JoinKind::Lookup if needs => Lead::AsParent,
                 JoinKind::Unknown if needs => Lead::AsPeer,
-                JoinKind::Lookup if !few_values && !is_larger => Lead::AsPeerOfDrawn,
+                JoinKind::Lookup if !few_values => Lead::AsPeerOfDrawn,
                 _ => Lead::No,
             };
             let (to_parent, to_child) = (has_parent && forward, has_parent && !forward && !few_values);
-            links[near.table].push(Link { join: index, near, far, needs, to_parent, to_child, leads });
+            let is_lookup = join.kind == JoinKind::Lookup;
+            links[near.table].push(Link { join: index, near, far, needs, to_parent, to_child, is_lookup, leads });
         }
     }
     links
@@ -134,26 +135,16 @@ impl Chooser<'_> {
         }
     }
 
-    fn leave_unclosable_self_references(&mut self) {
-        let warehouse = self.inputs.config.warehouse;
+    /// Keeping a row's matches in both directions would chain through the whole table.
+    fn leave_undirected_self_references(&mut self) {
         for (&table, references) in &self.choice.self_references {
-            let first = &self.joins[references[0]];
-            let to_one_key = references
-                .iter()
-                .map(|&join| &self.joins[join])
-                .all(|join| join.kind == JoinKind::Parent && join.to == first.to);
-            let reason = match (warehouse.distinct_recursion, to_one_key) {
-                (true, true) => continue,
-                (false, _) => {
-                    format!("its rows refer to one another, and {} cannot follow such chains safely", warehouse.name)
-                }
-                (true, false) => "its rows refer to one another, and not by one known parent key".to_owned(),
-            };
-            let remedy = "if dev can do without those parents, list the join under `ignore_joins`";
-            self.choice
-                .whole
-                .entry(table)
-                .or_insert(Whole::new(reason).shown(first.evidence[0].clone()).remedy(remedy));
+            if let Some(join) =
+                references.iter().map(|&join| &self.joins[join]).find(|join| join.kind == JoinKind::Unknown)
+            {
+                let whole = Whole::new("it is joined to itself, and nothing shows which side is the parent")
+                    .remedy("declare the join under `joins`, or list it under `ignore_joins`");
+                self.choice.whole.entry(table).or_insert(whole.shown(join.evidence[0].clone()));
+            }
         }
     }
 
@@ -221,28 +212,26 @@ impl Chooser<'_> {
     /// A parent that is worth sampling for itself keeps every key that a whole table refers to.
     /// Any other would be copied nearly in full, so it stays whole.
     fn leave_parents_of_whole_tables(&mut self) {
-        let mut queue: Vec<_> = self.choice.whole.keys().rev().copied().collect();
+        let mut queue: Vec<_> =
+            self.choice.whole.keys().rev().copied().filter(|&table| !self.traits[table].small).collect();
         while let Some(table) = queue.pop() {
-            let own = self.traits[table];
-            for index in 0..self.choice.links[table].len() {
-                let link = self.choice.links[table][index];
+            for link in self.choice.links[table].iter().filter(|link| link.needs) {
                 let (parent, join) = (link.far.table, &self.joins[link.join]);
-                let eventful = self.traits[parent].eventful;
-                if !link.to_parent && own.noun == Some(Noun::Entity) && eventful {
-                    // Events refer to an entity, whichever way round the query has them.
-                    self.choice.links[table][index].needs = false;
-                } else if link.needs
-                    && self.is_sampled(parent)
-                    && self.has_no_role(parent)
-                    && !own.small
-                    && !(eventful && join.kind != JoinKind::Unknown && own.noun != Some(Noun::Detail))
-                {
-                    let (name, may) =
-                        (self.inputs.id(table), if join.kind == JoinKind::Unknown { "may refer" } else { "refers" });
-                    let whole = Whole::new(format!("{name} is whole and {may} to it")).shown(join.evidence[0].clone());
-                    self.choice.whole.insert(parent, whole.remedy(format!("see `dbt-thimble plan {name}`")));
-                    queue.push(parent);
+                let is_known = join.kind != JoinKind::Unknown;
+                let is_worth_it =
+                    self.traits[parent].eventful && is_known && self.traits[table].noun != Some(Noun::Detail);
+                if is_worth_it || !self.is_sampled(parent) || !self.has_no_role(parent) {
+                    continue;
                 }
+                let name = self.inputs.id(table);
+                let whole = match is_known {
+                    true => Whole::new(format!("{name} is whole and refers to it"))
+                        .remedy(format!("see `dbt-thimble plan {name}`")),
+                    false => Whole::new(format!("{name} is whole and may refer to it"))
+                        .remedy("declare which side of the join is the parent, under `joins`"),
+                };
+                self.choice.whole.insert(parent, whole.shown(join.evidence[0].clone()));
+                queue.push(parent);
             }
         }
     }

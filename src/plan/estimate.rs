@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{DrawMethod, Inputs, MatchKind, Plan, Range, Sample, TablePlan};
+use super::{DrawMethod, Inputs, MatchKind, Plan, Range, Sample, Stage, TablePlan};
 use crate::facts::{Facts, TableFacts};
 use crate::project::{Project, TableId};
 
@@ -79,7 +79,7 @@ pub fn estimates(plan: &Plan, project: &Project, facts: &Facts) -> BTreeMap<Tabl
             .skip(usize::from(sample.draw.is_none()))
             .filter(|link| link.kind == MatchKind::Parent);
         let referred_to: Option<f64> = referring
-            .map(|link| Some(shares.get(&link.table).map_or(Some(1.0), |share| *share)? * rows_of(link.table)?))
+            .map(|link| Some(if link.stage == Stage::Real { 1.0 } else { shares[&link.table]? } * rows_of(link.table)?))
             .sum();
         let rows_kept =
             rows_of(table).and_then(|rows| Some((shares[&table]? * rows + referred_to?).min(rows).ceil() as u64));

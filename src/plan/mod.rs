@@ -82,6 +82,11 @@ impl<'a> Inputs<'a> {
         if self.facts.is_empty() { None } else { self.facts.get(&self.id(table)) }
     }
 
+    /// Known to have fewer than `whole_below` rows.
+    fn is_small(self, table: TableId) -> bool {
+        self.facts(table).and_then(|facts| facts.rows).is_some_and(|rows| rows < self.config.whole_below)
+    }
+
     fn locate(self, table: TableId, key: &str) -> Location {
         self.rules[table].locate(&self.config.choices, key)
     }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Inputs, SampleRelation, TARGET_DATABASE};
 use crate::config::{UNKNOWN_PLACE, invalid};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::expand::{Expander, NodeName};
+use crate::expand::{Expander, NodeName, RelationName};
 use crate::layout::TAG;
 use crate::project::{NodeKind, ROOT, TableId};
 use crate::seal::digest;
@@ -13,6 +13,7 @@ use crate::seal::digest;
 /// dbt builds a table under its name and this.
 const DBT_SUFFIX: &str = "__dbt_backup";
 pub const DRAFT_SUFFIX: &str = "__draft";
+const DEFAULT_SCHEMA: &str = "samples";
 /// Keeps paths within what Windows takes.
 const MAX_LENGTH: usize = 100;
 
@@ -57,6 +58,41 @@ impl Names {
         (if name.len() > room { with_digest(name, name, room) } else { name.clone() }) + DRAFT_SUFFIX
     }
 
+    /// The `+schema` for samples that have none from `thimble.yml`. Some projects' macros refuse a
+    /// model without one, and dbt runs them for disabled models too, so on every target.
+    pub fn default_schema(&self, inputs: Inputs, table: TableId) -> Option<&'static str> {
+        let config = inputs.config;
+        let prod = config.production().chain([config.target("prod")]);
+        let needs_one = [config.sample(), config.dev()].into_iter().chain(prod).any(|target| {
+            let expander = Expander::new(inputs.project, &target);
+            let [without, with] =
+                [None, Some(DEFAULT_SCHEMA)].map(|schema| self.built(inputs, &expander, table, schema));
+            without.is_err() && with.is_ok()
+        });
+        needs_one.then_some(DEFAULT_SCHEMA)
+    }
+
+    fn built(
+        &self,
+        inputs: Inputs,
+        expander: &Expander,
+        table: TableId,
+        custom_schema: Option<&str>,
+    ) -> std::result::Result<RelationName, String> {
+        let mut config = inputs.config.choices.file.sample_config.clone();
+        config.extend([("materialized".into(), "table".into()), ("tags".into(), vec![TAG].into())]);
+        config.extend(custom_schema.map(|schema| ("schema".into(), schema.into())));
+        expander.relation_name(&NodeName {
+            kind: NodeKind::Model,
+            name: &self.models[table],
+            version: None,
+            package: ROOT,
+            folders: &[inputs.layout.folder.to_owned(), self.folders[table].clone()],
+            path: &inputs.layout.model(&self.folders[table], &self.models[table]),
+            config: &config,
+        })
+    }
+
     /// Where the project's naming macros put the sample. `expander` is for the sample target.
     pub fn relation(
         &self,
@@ -79,19 +115,9 @@ impl Names {
                 identifier: identifier.replace("{}", model),
             });
         }
-        let mut node_config = config.choices.file.sample_config.clone();
-        node_config.extend([("materialized".into(), "table".into()), ("tags".into(), vec![TAG].into())]);
-        node_config.extend(custom_schema.map(|schema| ("schema".into(), schema.into())));
-        let name = NodeName {
-            kind: NodeKind::Model,
-            name: model,
-            version: None,
-            package: ROOT,
-            folders: &[inputs.layout.folder.to_owned(), self.folders[table].clone()],
-            path: &inputs.layout.model(&self.folders[table], model),
-            config: &node_config,
-        };
-        let built = expander.relation_name(&name).map_err(|cause| unknown_relation(inputs, model, &cause))?;
+        let built = self
+            .built(inputs, expander, table, custom_schema)
+            .map_err(|cause| unknown_relation(inputs, model, &cause))?;
         let target = config.sample().database;
         let database = if built.database.eq_ignore_ascii_case(&target) || built.database.is_empty() {
             config.sample_database.clone()

@@ -8,11 +8,13 @@ use rayon::prelude::*;
 
 use super::Inputs;
 use super::whole::Whole;
+use crate::config::UNKNOWN_PLACE;
 use crate::diagnostic::Result;
 use crate::expand::{Expander, Expansion, NodeName};
 use crate::jinja::settings::Target;
 use crate::project::{Config, Node, NodeId, NodeKind, TableId};
 
+const PRODUCTION_NAMES: [&str; 4] = ["prod", "production", "prd", "live"];
 const NAMING_KEYS: [&str; 8] =
     ["database", "project", "schema", "dataset", "alias", "target_schema", "target_database", "enabled"];
 
@@ -49,11 +51,22 @@ fn fixed_snapshots(inputs: Inputs) -> Result<Vec<(NodeId, Whole)>> {
     if targets.is_empty() {
         targets.push(Target { name: "prod".into(), schema: "production".into(), ..inputs.config.dev() });
     }
+    // Without `target_database` it goes to the target's, which dev may have to itself.
+    let is_production = |target: &Target| PRODUCTION_NAMES.contains(&target.name.to_lowercase().as_str());
+    let dev_databases: Vec<_> =
+        inputs.config.dev_targets.iter().map(|name| inputs.config.target(name).database).collect();
+    let has_own_database = targets.iter().any(is_production)
+        && !dev_databases.is_empty()
+        && targets.iter().filter(|target| is_production(target)).all(|target| {
+            dev_databases.iter().all(|dev| !dev.contains(UNKNOWN_PLACE) && !dev.eq_ignore_ascii_case(&target.database))
+        });
     let mut fixed = BTreeMap::new();
     for target in targets.iter().filter(|_| !snapshots.is_empty()) {
         let expander = Expander::new(inputs.project, target);
         for &(id, node, dev) in &snapshots {
-            if place(&expander.node(id)?.config) == place(&dev.config) {
+            let is_apart =
+                has_own_database && dev.config.get("target_database").is_none_or(|database| database.is_null());
+            if !is_apart && place(&expander.node(id)?.config) == place(&dev.config) {
                 let reason =
                     format!("feeds the snapshot {}, whose target_schema is the same in dev and production", node.name);
                 fixed.insert(
@@ -103,8 +116,10 @@ fn shared_models(inputs: Inputs) -> Result<Vec<(NodeId, Whole)>> {
                     "feeds {}, which the targets {} and {} build as one relation",
                     node.name, dev.name, production.name
                 );
-                let remedy =
-                    format!("give {} a schema or database of its own, then mend `targets` in thimble.yml", dev.name);
+                let remedy = format!(
+                    "give {} a schema or database of its own, and say so under `targets` in thimble.yml",
+                    dev.name
+                );
                 shared.entry(id).or_insert_with(|| Whole::new(reason).shown(node.location()).remedy(remedy));
             }
         }
@@ -118,15 +133,7 @@ fn relation(expander: &Expander, id: NodeId, node: &Node, in_dev: &Expansion) ->
     let in_file = node.template.contains("target") && NAMING_KEYS.iter().any(|key| in_dev.config.contains_key(*key));
     let again = if in_yaml || in_file { Some(expander.node(id)?) } else { None };
     let expansion = again.as_ref().unwrap_or(in_dev);
-    let name = NodeName {
-        kind: node.kind,
-        name: &node.name,
-        version: node.version.as_deref(),
-        package: node.package,
-        folders: &node.folders,
-        path: &node.file.path,
-        config: &expansion.config,
-    };
+    let name = NodeName { config: &expansion.config, ..node.into() };
     let relation = expander.relation_name(&name).ok().filter(|_| expansion.enabled);
     Ok(relation.map(|name| [name.database, name.schema, name.identifier].join(".").to_lowercase()))
 }

@@ -35,6 +35,7 @@ struct Describer<'a> {
     /// For dev and for the sample target, with the settings of each package.
     targets: [(Target, Vec<Settings>); 2],
     custom_schemas: BTreeMap<&'a str, &'a str>,
+    default_schema: Option<&'a str>,
     unique_keys: BTreeMap<TableId, &'a Key>,
 }
 
@@ -56,6 +57,7 @@ pub fn describe(
             (target, settings)
         }),
         custom_schemas: custom_schemas(inputs)?,
+        default_schema: choice.ranking.first().and_then(|&table| names.default_schema(inputs, table)),
         unique_keys: inputs.lineage.unique_keys.iter().map(|(table, key)| (*table, key)).chain(parent_keys).collect(),
         inputs,
         joins,
@@ -167,19 +169,37 @@ impl Describer<'_> {
         let protected = columns::protected(inputs, table, &columns);
         let is_view = !protected.is_empty() || !source.protection.is_empty();
 
+        // Without a recursion that ends on cycles, it keeps every row that any real row refers to.
+        let can_recurse = inputs.config.warehouse.distinct_recursion
+            && self_references.iter().all(|(_, parent)| *parent == self_references[0].1);
+        let (self_references, unrolled) =
+            if can_recurse { (self_references.clone(), Vec::new()) } else { (Vec::new(), self_references.clone()) };
+        let unrolled = unrolled.into_iter().map(|(theirs, own)| Match {
+            table,
+            own,
+            theirs,
+            kind: MatchKind::Parent,
+            stage: Stage::Real,
+            draft_stage: None,
+            thinning: Thinning::Never,
+        });
+
         // Rows that are read twice, or on every query, must come out the same each time.
         let is_repeated = is_view || shape.drafted || !self_references.is_empty();
         let terms = shape.base.iter().map(|term| (term, true)).chain(shape.extras.iter().map(|term| (term, false)));
-        let matches = terms.map(|(term, is_base)| self.link(term, is_base && shape.drafted, is_repeated)).collect();
+        let matches: Vec<_> = terms
+            .map(|(term, is_base)| self.link(term, is_base && shape.drafted, is_repeated))
+            .chain(unrolled)
+            .collect();
         let identity = || match self.unique_keys.get(&table) {
             Some(key) => (*key).clone(),
             None => keys.iter().copied().chain(date.map(|date| &date.value)).cloned().chain(protected).collect(),
         };
         let draw = shape
             .draws
-            .then(|| self.draw(table, range, is_repeated.then(identity), !shape.extras.is_empty()))
+            .then(|| self.draw(table, range, is_repeated.then(identity), !matches.is_empty()))
             .transpose()?;
-        let custom_schema = self.custom_schemas.get(source.source.as_str()).copied();
+        let custom_schema = self.custom_schemas.get(source.source.as_str()).copied().or(self.default_schema);
         Ok(Sample {
             name: self.names.models[table].clone(),
             folder: self.names.folders[table].clone(),
@@ -189,7 +209,7 @@ impl Describer<'_> {
             root: shape.root.unwrap_or(table),
             partition: date
                 .filter(|_| !is_view && rule.all.partition != Some(false))
-                .and_then(|date| self.partition(shape, date, range, draw.as_ref())),
+                .and_then(|date| self.partition(date, range, draw.as_ref().filter(|_| matches.is_empty()))),
             cluster: keys
                 .iter()
                 .filter(|key| key.bare && !is_view && self.can_cluster(table, key))
@@ -221,14 +241,15 @@ impl Describer<'_> {
             Some(_) if other.drafted => Stage::Draft,
             Some(_) => Stage::Final,
         };
+        let is_small = self.inputs.is_small(term.other.table);
         Match {
             table: term.other.table,
             own: self.key(term.join, term.own).clone(),
             theirs: self.key(term.join, term.other).clone(),
             kind: term.kind,
-            stage: if term.kind == MatchKind::Parent && start == Stage::Draft { Stage::Final } else { start },
+            stage: if start == Stage::Draft && !term.reads_draft(&self.choice.shapes) { Stage::Final } else { start },
             draft_stage: in_draft.then_some(start),
-            thinning: match (join.kind == JoinKind::Parent || is_repeated, has_few_values(join)) {
+            thinning: match (join.kind == JoinKind::Parent || is_repeated, has_few_values(join) || is_small) {
                 (true, _) => Thinning::Never,
                 (false, false) => Thinning::IfRepeated,
                 (false, true) => Thinning::Always,
@@ -283,7 +304,8 @@ impl Describer<'_> {
         })
     }
 
-    fn partition(&self, shape: &Shape, date: &TableDate, range: Range, draw: Option<&Draw>) -> Option<Partition> {
+    /// `draw` is that of a root which keeps nothing else.
+    fn partition(&self, date: &TableDate, range: Range, draw: Option<&Draw>) -> Option<Partition> {
         let data_type = date.data_type.filter(|data_type| {
             self.inputs
                 .config
@@ -297,11 +319,7 @@ impl Describer<'_> {
         let may_be_copied =
             draw.is_none_or(|draw| draw.may_be_small && self.inputs.config.whole_below > MAX_DAILY_PARTITIONS.into());
         let is_short = matches!(range, Range::Window { window, .. } if window.days().is_some_and(|days| days <= MAX_DAILY_PARTITIONS));
-        Some(Partition {
-            column: column.clone(),
-            data_type,
-            by_month: may_be_copied || !is_short || !shape.extras.is_empty(),
-        })
+        Some(Partition { column: column.clone(), data_type, by_month: may_be_copied || !is_short })
     }
 
     /// Floats and nested types can be compared, but not clustered by.

@@ -32,6 +32,8 @@ pub struct Link {
     pub to_parent: bool,
     /// The far table's rows are children of these, and come along when these are drawn.
     pub to_child: bool,
+    /// Both tables repeat the key, so neither has a parent in the other.
+    pub is_lookup: bool,
     /// How the far table may follow this one, if nothing else has claimed it.
     pub leads: Lead,
 }
@@ -53,6 +55,7 @@ pub struct Term {
     pub own: End,
     pub other: End,
     pub kind: MatchKind,
+    is_lookup: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,6 +68,9 @@ pub struct Shape {
     pub base: Vec<Term>,
     pub extras: Vec<Term>,
     pub drafted: bool,
+    /// The many-to-many joins that close a cycle. Only its draft's rows fetch their matches by
+    /// these, just as a row that is kept as a parent does not fetch its children.
+    relaxed: Vec<usize>,
     /// Some sample finds its parents among the base rows here, so no date may bound them.
     pub unbounded: bool,
 }
@@ -102,7 +108,8 @@ impl Graph<'_> {
         let Some(link) = self.links[table].iter().find(|link| shapes[link.far.table].root.is_some()) else {
             return false;
         };
-        let term = Term { join: link.join, own: link.near, other: link.far, kind: MatchKind::Peer };
+        let term =
+            Term { join: link.join, own: link.near, other: link.far, kind: MatchKind::Peer, is_lookup: link.is_lookup };
         shapes[table] = Shape { root: shapes[link.far.table].root, base: vec![term], ..Shape::default() };
         self.spread(shapes, vec![table]);
         true
@@ -182,11 +189,19 @@ impl Graph<'_> {
             if cyclic.is_empty() {
                 return Ok(());
             }
-            let mut drafted = false;
+            let mut changed = false;
             for build in cyclic.iter().filter(|build| build.draft_would_do) {
-                drafted |= !std::mem::replace(&mut shapes[build.on / 2].drafted, true);
+                changed |= !std::mem::replace(&mut shapes[build.on / 2].drafted, true);
             }
-            if !drafted {
+            if changed {
+                continue;
+            }
+            for (table, join) in cyclic.iter().filter_map(|build| Some((build.on / 2, build.lookup?))) {
+                shapes[table].drafted = true;
+                shapes[table].relaxed.push(join);
+                changed = true;
+            }
+            if !changed {
                 return Err(cyclic.iter().map(|build| (build.from / 2, build.on / 2)).collect());
             }
         }
@@ -230,10 +245,8 @@ impl Graph<'_> {
         let far_follows = |other: End| far.base.iter().filter(move |term| term.own == link.far && term.other == other);
         // These rows were chosen by this very key, from the far table or from one that it follows too.
         let is_covered = |term: &Term| {
-            let reads_final = term.kind == MatchKind::Parent && shapes[term.other.table].drafted;
-            term.own == link.near
-                && (term.other == link.far
-                    || far_follows(term.other).any(|theirs| !reads_final || theirs.kind == MatchKind::Parent))
+            let keeps_as_much = |theirs: &Term| term.reads_draft(shapes) || !theirs.reads_draft(shapes);
+            term.own == link.near && (term.other == link.far || far_follows(term.other).any(keeps_as_much))
         };
         let extras_are_covered = || is_closed && near.extras.iter().all(is_covered);
         far_follows(link.near).any(|term| term.kind == MatchKind::Parent || !near.drafted || extras_are_covered())
@@ -245,31 +258,38 @@ impl Graph<'_> {
     fn builds(&self, shapes: &[Shape]) -> Vec<Build> {
         let mut builds = Vec::new();
         for (table, shape) in shapes.iter().enumerate() {
-            let start = |term: &Term| 2 * term.other.table + usize::from(shapes[term.other.table].drafted);
             for term in shape.base.iter().chain(&shape.extras).filter(|term| !self.whole[term.other.table]) {
-                let as_parent = term.kind == MatchKind::Parent;
+                let reads_draft = term.reads_draft(shapes);
                 builds.push(Build {
                     from: 2 * table,
-                    on: if as_parent { 2 * term.other.table } else { start(term) },
-                    draft_would_do: !as_parent,
+                    on: 2 * term.other.table + usize::from(reads_draft),
+                    draft_would_do: term.kind != MatchKind::Parent,
+                    lookup: (term.is_lookup && !reads_draft).then_some(term.join),
                 });
             }
-            if shape.drafted {
-                builds.extend(shape.base.iter().map(|term| Build {
-                    from: 2 * table + 1,
-                    on: start(term),
-                    draft_would_do: true,
-                }));
-            }
+            builds.extend(shape.base.iter().filter(|_| shape.drafted).map(|term| Build {
+                from: 2 * table + 1,
+                on: 2 * term.other.table + usize::from(shapes[term.other.table].drafted),
+                draft_would_do: true,
+                lookup: None,
+            }));
         }
         builds
+    }
+}
+
+impl Term {
+    /// Whether the final model reads the other table's draft for this term.
+    pub fn reads_draft(&self, shapes: &[Shape]) -> bool {
+        let other = &shapes[self.other.table];
+        other.drafted && (self.kind != MatchKind::Parent || other.relaxed.contains(&self.join))
     }
 }
 
 impl Link {
     /// The term by which the far table follows the near one.
     fn term(&self, kind: MatchKind) -> Term {
-        Term { join: self.join, own: self.far, other: self.near, kind }
+        Term { join: self.join, own: self.far, other: self.near, kind, is_lookup: self.is_lookup }
     }
 }
 
@@ -277,6 +297,8 @@ struct Build {
     from: usize,
     on: usize,
     draft_would_do: bool,
+    /// The many-to-many join that it is for.
+    lookup: Option<usize>,
 }
 
 /// For each node, a number that it shares with exactly the nodes on a cycle with it.

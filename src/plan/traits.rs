@@ -1,6 +1,6 @@
 //! How much each table looks like an event table, which is what makes a good root.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::vocabulary::{self, Noun};
 use super::{Inputs, TableDate};
@@ -25,14 +25,14 @@ pub struct Traits {
 pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, TableDate>) -> Vec<Traits> {
     let count = inputs.project.tables.len();
     let rows = |table: TableId| inputs.facts(table)?.rows;
-    let (mut has_parent, mut has_child, mut is_referred_to) =
-        (vec![false; count], vec![false; count], vec![false; count]);
+    let (mut has_parent, mut is_referred_to) = (vec![false; count], vec![false; count]);
+    let mut children = vec![BTreeSet::new(); count];
     for join in joins.iter().filter(|join| join.kind == JoinKind::Parent && join.from.table != join.to.table) {
         let (child, parent) = (join.from.table, join.to.table);
         let fans_out =
             rows(child).zip(rows(parent)).is_some_and(|(children, parents)| children / parents.max(1) > MAX_FAN_OUT);
         has_parent[child] = true;
-        has_child[parent] = true;
+        children[parent].insert(child);
         is_referred_to[parent] |= fans_out || has_few_values(join);
     }
     let traits = |table: TableId| {
@@ -55,15 +55,14 @@ pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, Table
             _ => 6,
         });
         // The event table that others hang off beats its children; any other parent loses to them.
-        let by_children = if !has_child[table] {
-            0
-        } else if eventful {
-            7
-        } else {
-            -2
+        let by_children = match children[table].len().min(10) as i32 {
+            0 => 0,
+            many if noun == Some(Noun::Event) => 6 + many,
+            _ if eventful => 7,
+            _ => -2,
         };
         let score = by_name + by_date + by_children + if has_parent[table] { 3 } else { 0 };
-        Traits { noun, eventful, small: rows(table).is_some_and(|rows| rows < inputs.config.whole_below), score }
+        Traits { noun, eventful, small: inputs.is_small(table), score }
     };
     (0..count).map(traits).collect()
 }

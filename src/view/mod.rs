@@ -1,6 +1,7 @@
 //! The plan as people and scripts read it: one set of facts, as JSON, as text and as a graph.
 
 mod explain;
+pub mod format;
 mod mermaid;
 mod overview;
 
