@@ -9,23 +9,23 @@ use crate::view::PlanView;
 use crate::yaml;
 
 pub fn run(workspace: Option<&Workspace>, args: &Args) -> Result<Status> {
-    let mut context = Context { target_dir: None, price_per_tib: None, graph: None };
-    if let Some(workspace) = workspace {
-        let read = |path: &str| Ok(files::read(&workspace.root, path.as_ref())?.map(|file| file.text));
-        let (settings, choices) = (read(PROJECT_FILE)?.unwrap_or_default(), read(CONFIG_FILE)?);
-        context.target_dir = Some(workspace.target_dir(&yaml::parse(PROJECT_FILE.as_ref(), &settings)?));
-        if let Some(text) = choices {
-            context.price_per_tib = Choices::parse(&text)?.file.price_per_tib;
-            context.graph = args
-                .html
-                .as_ref()
-                .map(|_| workspace.analyse())
-                .transpose()?
-                .map(|analysis| graph(&PlanView::new(&analysis)));
-        }
-    }
+    let context = workspace.map(|workspace| context(workspace, args)).transpose()?.unwrap_or_default();
     output::data(&report::run(args, &context)?)?;
     Ok(Status::Clean)
+}
+
+/// Scans the project only for the web page's join graph.
+fn context(workspace: &Workspace, args: &Args) -> Result<Context> {
+    let read = |path: &str| Ok(files::read(&workspace.root, path.as_ref())?.map(|file| file.text));
+    let settings = yaml::parse(PROJECT_FILE.as_ref(), &read(PROJECT_FILE)?.unwrap_or_default())?;
+    let mut context = Context { target_dir: Some(workspace.target_dir(&settings)), ..Context::default() };
+    if let Some(choices) = read(CONFIG_FILE)? {
+        context.price_per_tib = Choices::parse(&choices)?.file.price_per_tib;
+        if args.html.is_some() {
+            context.graph = Some(graph(&PlanView::new(&workspace.analyse()?)));
+        }
+    }
+    Ok(context)
 }
 
 fn graph(plan: &PlanView) -> JoinGraph {

@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::Report;
 use super::saving::{Change, Saving};
 use super::summary::{Group, Step, Summary};
-use super::usage::{Total, Usage, duration, money, share, size};
+use super::usage::{Total, Usage};
 use crate::diagnostic::count;
+use crate::view::format::{duration, money, share, shorten, size};
 
 const NO_OWNER: &str = "(no owner)";
 const MESSAGE_CHARS: usize = 100;
@@ -242,12 +243,4 @@ impl Row {
 
 fn known<T>(amount: Option<T>, write: fn(T) -> String) -> String {
     amount.map_or_else(|| "-".into(), write)
-}
-
-/// Cuts `text` to at most `limit` characters, the last of which then marks the cut.
-pub fn shorten(text: &str, limit: usize) -> String {
-    match text.chars().nth(limit) {
-        Some(_) => text.chars().take(limit - 1).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
 }

@@ -1,6 +1,7 @@
 //! Lays an outline out for a terminal.
 
 use super::outline::{Outline, Table};
+use crate::view::format::aligned;
 
 pub fn render(outline: &Outline) -> String {
     let mut lines = vec![format!("{} ({})", outline.title, outline.subtitle), String::new()];
@@ -26,15 +27,4 @@ fn table_lines(table: &Table) -> Vec<String> {
         lines.push(format!("  and {} more; see --top", table.more));
     }
     lines
-}
-
-fn aligned(rows: &[Vec<&str>], is_right_aligned: impl Fn(usize) -> bool) -> Vec<String> {
-    let columns = rows.first().map_or(0, Vec::len);
-    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..columns).map(widest).collect();
-    let pad = |(column, cell): (usize, &&str)| {
-        let space = " ".repeat(widths[column] - cell.chars().count());
-        if is_right_aligned(column) { format!("  {space}{cell}") } else { format!("  {cell}{space}") }
-    };
-    rows.iter().map(|row| row.iter().enumerate().map(pad).collect::<String>().trim_end().to_owned()).collect()
 }

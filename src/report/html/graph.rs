@@ -5,8 +5,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::report::outline::shorten;
 use crate::report::{GraphJoin, GraphTable, JoinGraph};
+use crate::view::format::shorten;
 
 const MOST_NAME_CHARS: usize = 40;
 const MOST_LABEL_CHARS: usize = 24;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::diagnostic::count;
 use crate::report::summary::Summary;
-use crate::report::usage::duration;
+use crate::view::format::duration;
 
 /// Neighbours that together take less of the axis than this are drawn as one bar: about three pixels.
 const FINEST_PERCENT: f64 = 0.3;
