@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::{Keys, TracedKey, Uniqueness};
 use super::links::{Draft, Link};
-use super::naming::{Claim, looks_like_date, looks_like_key};
+use super::naming::{Claim, looks_like_date, looks_like_key, words};
 use super::values::InputId;
 use crate::project::Project;
 
@@ -137,15 +137,22 @@ impl Parents {
     }
 }
 
-/// Unions of like tables from several sources are joined with a constant that names the source. So
-/// a table that meets one of its own source does not meet those of the others.
+/// Unions of like tables from several sources are joined with a constant that names the source and
+/// cannot be worked out here. So two tables do not meet if each has a partner whose source is named more alike.
 pub fn keep_within_sources(drafts: &mut Vec<Draft>, project: &Project) {
-    let is_within = |link: &Link| project.tables[link.from.table].source == project.tables[link.to.table].source;
-    let within = drafts.iter().filter(|draft| is_within(&draft.link));
-    let paired: FxHashSet<_> = within
-        .flat_map(|draft| [&draft.link.from, &draft.link.to].map(|key| (draft.comparisons[0], key.reading())))
-        .collect();
-    drafts.retain(|Draft { link, comparisons, .. }| {
-        is_within(link) || ![&link.from, &link.to].iter().all(|key| paired.contains(&(comparisons[0], key.reading())))
-    });
+    let mut known = FxHashMap::default();
+    let mut likeness = |Link { from, to, .. }: &Link| {
+        let [own, other] = [from, to].map(|key| &project.tables[key.table].source);
+        let shared = || words(own).filter(|word| words(other).any(|known| known == *word)).count();
+        *known.entry((from.table, to.table)).or_insert_with(shared)
+    };
+    let ends = |draft: &Draft| [&draft.link.from, &draft.link.to].map(|key| (draft.comparisons[0], key.reading()));
+    let mut best: FxHashMap<_, usize> = FxHashMap::default();
+    for draft in drafts.iter() {
+        for end in ends(draft) {
+            let known = best.entry(end).or_default();
+            *known = likeness(&draft.link).max(*known);
+        }
+    }
+    drafts.retain(|draft| ends(draft).map(|end| best[&end]).contains(&likeness(&draft.link)));
 }

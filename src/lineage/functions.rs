@@ -41,7 +41,7 @@ const ROW_LEVEL: [(Role, &str); 11] = [
     (
         Role::Measure,
         "date_diff date_format date_part datediff datepart datetime_diff day dayofmonth dayofweek format_date \
-         format_datetime format_timestamp hour month months_between quarter strftime timestamp_diff timestampdiff \
+         format_datetime format_timestamp month months_between quarter strftime timestamp_diff timestampdiff \
          to_unixtime unix_date unix_micros unix_millis unix_seconds week year",
     ),
     (

@@ -16,7 +16,10 @@ use super::resolve::Resolver;
 use super::tags::Tags;
 use super::values::{InputId, ValueId, Values};
 use crate::diagnostic::Location;
-use crate::project::NodeKind;
+use crate::project::{NodeId, NodeKind};
+
+/// What a draft takes of the resolver's budget.
+const DRAFT_COST: usize = 100;
 
 /// Two keys that one place in the project compares.
 #[derive(Clone, Debug)]
@@ -77,15 +80,24 @@ struct Meeting {
     location: Location,
 }
 
-pub fn find(resolver: &mut Resolver, keys: &Keys) -> (Vec<Link>, Vec<UntracedJoin>) {
+pub struct Links {
+    pub links: Vec<Link>,
+    pub untraced: Vec<UntracedJoin>,
+    /// The nodes with joins that were reached after the resolver's budget was spent.
+    pub cut_short: BTreeSet<NodeId>,
+}
+
+pub fn find(resolver: &mut Resolver, keys: &Keys) -> Links {
     let (mut links, mut untraced, mut bridges) = (declared(resolver), Vec::new(), Bridges::default());
-    let mut filter = Filter::new(keys);
+    let (mut filter, mut cut_short) = (Filter::new(keys), BTreeSet::new());
     for (id, select) in selects(resolver.outlines) {
         let naturals = select.naturals.iter().flat_map(|&(input, line)| resolver.natural(id, select, input, line));
         let naturals: Vec<_> = naturals.collect();
         let comparisons = select.comparisons.iter().chain(&naturals);
         let meetings: Vec<_> = comparisons.filter_map(|comparison| meeting(resolver, id, select, comparison)).collect();
         let drafts = drafts(resolver, &meetings, &mut untraced);
+        resolver.spend(DRAFT_COST * drafts.len());
+        cut_short.extend((resolver.is_exhausted() && !select.comparisons.is_empty()).then_some(id.node));
         bridges.add(&drafts);
         links.extend(filter.joins(drafts));
     }
@@ -95,7 +107,7 @@ pub fn find(resolver: &mut Resolver, keys: &Keys) -> (Vec<Link>, Vec<UntracedJoi
     }
     untraced.sort_by(|a, b| (&a.left, &a.right, &a.evidence).cmp(&(&b.left, &b.right, &b.evidence)));
     untraced.dedup_by(|a, b| (&a.left, &a.right) == (&b.left, &b.right));
-    (links, untraced)
+    Links { links, untraced, cut_short }
 }
 
 /// The links in one select's comparisons. Inputs that none of them ties together go to `untraced`.
@@ -116,7 +128,7 @@ fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<Untraced
         let parts = if meeting.equal { pairs(writer, meeting.left, meeting.right, &can_meet) } else { Vec::new() };
         let has_no_source = || writer.tables(meeting.left).is_empty() || writer.tables(meeting.right).is_empty();
         let is_generated = meeting.equal && parts.is_empty() && has_no_source();
-        has_constant |= is_generated;
+        has_constant |= is_generated && [meeting.left, meeting.right].iter().all(|side| writer.values.has_union(*side));
         if parts.is_empty() && !is_generated {
             loose.push(meeting);
             continue;
@@ -124,6 +136,8 @@ fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<Untraced
         connected.join(meeting.inputs);
         parts.into_iter().flatten().for_each(|pair| add(&mut drafts, pair, index, meeting));
     }
+    let traced = |clause| meetings.iter().any(|other| other.clause == clause && connected.has(other.inputs));
+    loose.retain(|meeting| meeting.inputs.is_some() || !traced(meeting.clause));
     for meeting in loose {
         if let Some(found) = (!connected.has(meeting.inputs)).then(|| untraced_join(resolver, meeting)).flatten() {
             connected.join(meeting.inputs);
@@ -216,7 +230,7 @@ fn meeting(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &C
     let location = Location::new(&node.file.path, comparison.left.first_column()?.line);
     let [Some(mut first), Some(mut second)] = inputs(resolver, values) else {
         let [left, right] = values;
-        return comparison.clause.map(|_| Meeting {
+        return (clause.is_some() || (has_comma && equal)).then_some(Meeting {
             left,
             right,
             equal,
@@ -256,15 +270,16 @@ fn meeting(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &C
 }
 
 fn untraced_join(resolver: &Resolver, meeting: &Meeting) -> Option<UntracedJoin> {
-    let [left, right] = [meeting.left, meeting.right].map(|value| resolver.writer().tables(value));
+    let writer = resolver.writer();
+    let [mut left, mut right] = [meeting.left, meeting.right].map(|value| writer.tables(value));
+    // Neither column could be placed, so each may be from any input. The last is the one being joined.
+    if let (None, true) = (meeting.inputs, left == right) {
+        let last = writer.values[writer.values.split(meeting.right).1].parts().last()?;
+        right = writer.tables(*last);
+        left.retain(|table| !right.contains(table));
+    }
     let only = |own: &BTreeSet<_>, other| own.difference(other).copied().collect::<Vec<_>>();
-    let (left, right) = match (only(&left, &right), only(&right, &left)) {
-        // Neither column could be placed, so each may be from any of the tables.
-        (own, other) if meeting.inputs.is_none() && own.is_empty() && other.is_empty() && left.len() == 2 => {
-            (left.first().copied().into_iter().collect(), left.last().copied().into_iter().collect())
-        }
-        sides => sides,
-    };
+    let (left, right) = (only(&left, &right), only(&right, &left));
     (!left.is_empty() && !right.is_empty()).then(|| UntracedJoin { left, right, evidence: meeting.location.clone() })
 }
 
@@ -278,7 +293,7 @@ impl Connected {
     }
 
     fn has(&self, inputs: Option<(InputId, InputId)>) -> bool {
-        inputs.map_or(!self.0.is_empty(), |(a, b)| self.root(a) == self.root(b))
+        inputs.is_some_and(|(a, b)| self.root(a) == self.root(b))
     }
 
     fn join(&mut self, inputs: Option<(InputId, InputId)>) {

@@ -2,7 +2,8 @@
 //! dates that it finds there, each with its evidence.
 //!
 //! 1. `parse` and `lower` reduce each node, in parallel, to an `outline` of its selects.
-//! 2. `resolve` and `place` find what a column holds, and `origins` writes that over source tables.
+//! 2. `resolve`, `place` and `positions` find what a column holds, and `origins` writes that
+//!    over source tables.
 //! 3. `keys`, `dates` and `links` ask about the columns that matter to them. `pairs`, `tags`,
 //!    `filters` and `bridges` serve `links`, and `direction` makes joins of its findings.
 
@@ -25,6 +26,7 @@ mod outline;
 mod pairs;
 mod parse;
 mod place;
+mod positions;
 mod repair;
 mod resolve;
 mod shape;
@@ -38,6 +40,7 @@ pub use found::*;
 use self::catalog::Catalog;
 use self::grammar::Grammar;
 use self::keys::Keys;
+use self::links::Links;
 use self::lower::Lowering;
 use self::origins::Part;
 use self::outline::{Mentions, Outline, Term};
@@ -55,13 +58,15 @@ pub fn trace(project: &Project, expansions: &[Expansion], warehouse: &Warehouse,
         (0..project.nodes.len()).into_par_iter().map(|node| outline(node, &catalog)).unzip();
     let mut resolver = Resolver::new(&catalog, &outlines);
     let keys = Keys::find(&mut resolver);
+    let Links { links, untraced, cut_short } = links::find(&mut resolver, &keys);
     let dates = dates::find(&mut resolver);
-    let (links, untraced) = links::find(&mut resolver, &keys);
     let joins = direction::joins(links, &keys, &dates);
 
     let mut lineage = Lineage { joins, untraced, dates, unique_keys: keys.into_list(), ..Lineage::default() };
     for (node, (outline, problem)) in outlines.iter().zip(problems).enumerate() {
         let is_reported = matches!(project.nodes[node].kind, NodeKind::Model | NodeKind::Snapshot);
+        let problem = problem
+            .or_else(|| cut_short.contains(&node).then(|| "its keys pass through too many models to follow".into()));
         lineage.unchecked.extend(problem.filter(|_| is_reported).map(|problem| (node, problem)));
         add_mentions(&mut lineage, project, node, &outline.mentions);
     }

@@ -204,7 +204,8 @@ pub enum Timing {
 }
 
 pub fn timing(atom: &str) -> Timing {
-    const UNFIT: [&str; 22] = [
+    const UNFIT: [&str; 23] = [
+        "expected",
         "birth",
         "born",
         "expir",

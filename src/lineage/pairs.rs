@@ -92,7 +92,7 @@ fn product(lefts: &[Origin], rights: &[Origin], can_meet: CanMeet) -> Option<Vec
         for &(right, right_variant, right_is_shared) in &rights {
             let (own, other) = (&left.part, &right.part);
             if (!left_is_shared || !right_is_shared || (left.table == right.table && own.atoms == other.atoms))
-                && (own.prefix.starts_with(&other.prefix) || other.prefix.starts_with(&own.prefix))
+                && own.prefix.bytes().zip(other.prefix.bytes()).all(|(a, b)| a == b)
                 && can_meet(left.route.instance, right.route.instance)
             {
                 pairs.push(Pair { left: left.clone(), right: right.clone(), variant: (left_variant, right_variant) });

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::grammar::{Key, Name};
 use super::naming::{abbreviates, short_prefix};
 use super::outline::{Among, Attachment, Block, BlockId, ColumnUse, Item, Rows, Select};
-use super::resolve::{Answer, Found, Presence, Question, Resolver};
+use super::resolve::{Answer, Found, Presence, Question, Resolver, WHEN_EXHAUSTED};
 use super::values::{InputId, Route, Value, ValueId, Values};
 use crate::project::TableId;
 
@@ -151,8 +151,9 @@ impl Resolver<'_> {
         let mut pending = uses.remove(&name.key).unwrap_or_default();
         let (mut seen, mut tables) = (FxHashSet::default(), FxHashSet::default());
         while let Some(rows) = pending.pop() {
+            self.spend(2);
             match rows {
-                _ if !seen.insert(rows) => {}
+                _ if !seen.insert(rows) || (self.is_exhausted() && seen.len() > WHEN_EXHAUSTED) => {}
                 Rows::Table(table) => tables.extend([table]),
                 Rows::Node(node) if !self.catalog.adds_column(node, name) => pending.push(self.outlines[node].output),
                 Rows::Block(id) => match self.block(id) {

@@ -8,19 +8,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Catalog;
 use super::grammar::Name;
-use super::origins::{Memo, Writer};
-use super::outline::{
-    Among, Attachment, Block, BlockId, ColumnUse, Comparison, Grain, Item, Outline, Role, Rows, Select, Term,
-};
+use super::origins::{MAX_SIZE, Memo, Writer};
+use super::outline::{Block, BlockId, Grain, Item, Outline, Role, Rows, Select, Term, selects};
 use super::place::Witnesses;
 use super::tags::{self, Tags};
 use super::values::{InputId, Route, Value, ValueId, Values};
 use crate::project::Relation;
 
 /// How deep look-ups recurse before one is put off and done first.
-const MAX_DEPTH: usize = 400;
+pub(super) const MAX_DEPTH: usize = 400;
 /// A `group by` over more terms removes duplicates, and does not show that any of them repeats.
 const MAX_GROUP_KEYS: usize = 3;
+
+/// The work that any project may take, where a step over a value counts one. With a further
+/// allowance for each block and each comparison, time and memory stay linear.
+const BUDGET: usize = 60_000_000;
+const ALLOWANCE: usize = 400;
+const QUESTION_COST: usize = 50;
+/// The depth and the size of what is still followed once the budget is spent.
+pub(super) const WHEN_EXHAUSTED: usize = 24;
 
 pub struct Resolver<'a> {
     pub catalog: &'a Catalog<'a>,
@@ -28,11 +34,12 @@ pub struct Resolver<'a> {
     pub values: Values,
     pub(super) witnesses: Witnesses,
     answers: FxHashMap<Question, Found>,
-    names: FxHashMap<Rows, Option<Rc<[Name]>>>,
+    pub(super) names: FxHashMap<Rows, Option<Rc<[Name]>>>,
     /// By select and clause, the branches that its conditions rule out.
     excluded: FxHashMap<(BlockId, Option<usize>), FxHashSet<u64>>,
     written: Memo,
     depth: usize,
+    budget: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -63,8 +70,8 @@ pub(super) enum Presence {
 
 impl Found {
     pub const NONE: Self = Self { presence: Presence::No, value: Values::UNKNOWN };
-    const MAYBE: Self = Self { presence: Presence::Maybe, value: Values::UNKNOWN };
-    const OPAQUE: Self = Self { presence: Presence::Yes, value: Values::UNKNOWN };
+    pub const MAYBE: Self = Self { presence: Presence::Maybe, value: Values::UNKNOWN };
+    pub const OPAQUE: Self = Self { presence: Presence::Yes, value: Values::UNKNOWN };
 }
 
 /// Where a term is evaluated.
@@ -79,7 +86,34 @@ pub(super) struct Context {
 impl<'a> Resolver<'a> {
     pub fn new(catalog: &'a Catalog<'a>, outlines: &'a [Outline]) -> Self {
         let (witnesses, answers, names, excluded, written) = Default::default();
-        Self { catalog, outlines, values: Values::new(), witnesses, answers, names, excluded, written, depth: 0 }
+        let blocks: usize = outlines.iter().map(|outline| outline.blocks.len()).sum();
+        let comparisons: usize = selects(outlines).map(|(_, select)| select.comparisons.len()).sum();
+        let budget = BUDGET + ALLOWANCE * (blocks + 2 * comparisons);
+        Self {
+            catalog,
+            outlines,
+            values: Values::new(),
+            witnesses,
+            answers,
+            names,
+            excluded,
+            written,
+            depth: 0,
+            budget,
+        }
+    }
+
+    /// Whether long ways are no longer followed.
+    pub fn is_exhausted(&self) -> bool {
+        self.budget == 0
+    }
+
+    fn walk(&mut self, value: ValueId) {
+        self.spend(self.values.size(value).min(2 * MAX_SIZE));
+    }
+
+    pub(super) fn spend(&mut self, work: usize) {
+        self.budget = self.budget.saturating_sub(work);
     }
 
     pub fn writer(&self) -> Writer<'_> {
@@ -117,7 +151,13 @@ impl<'a> Resolver<'a> {
                     waiting.pop();
                 }),
                 None => match work(self) {
-                    Ok(value) => return value,
+                    Ok(value) if self.is_exhausted() && self.values.size(value) > WHEN_EXHAUSTED => {
+                        return Values::UNKNOWN;
+                    }
+                    Ok(value) => {
+                        self.walk(value);
+                        return value;
+                    }
                     Err(question) => Err(question),
                 },
             };
@@ -153,9 +193,13 @@ impl<'a> Resolver<'a> {
         if let Some(found) = self.answers.get(&question) {
             return Ok(*found);
         }
+        if self.is_exhausted() && self.depth > WHEN_EXHAUSTED {
+            return Ok(Found::MAYBE);
+        }
         if self.depth > MAX_DEPTH {
             return Err(question);
         }
+        self.spend(QUESTION_COST);
         self.answers.insert(question.clone(), Found::MAYBE);
         self.depth += 1;
         let answer = self.answer(&question);
@@ -235,17 +279,19 @@ impl<'a> Resolver<'a> {
     /// Drops the branches of unions that the select's `where`, and the `on` of `clause`, rule out.
     fn restrict(&mut self, id: BlockId, clause: Option<usize>, value: ValueId) -> Answer<ValueId> {
         let restrictions = self.select(id).map_or(&[][..], |select| &select.restrictions);
-        if restrictions.is_empty() || !self.values.has_union(value) {
+        if restrictions.is_empty() || !self.values.has_union(value) || self.is_exhausted() {
             return Ok(value);
         }
         if !self.excluded.contains_key(&(id, clause)) {
             let mut excluded = FxHashSet::default();
             for restriction in restrictions.iter().filter(|own| own.clause.is_none() || own.clause == clause) {
                 let column = self.evaluate(&restriction.column, Context::default())?;
+                self.walk(column);
                 excluded.extend(Tags::of(&self.values, column).other_than(&restriction.allowed));
             }
             self.excluded.insert((id, clause), excluded);
         }
+        self.walk(value);
         Ok(tags::without(&mut self.values, value, &self.excluded[&(id, clause)]))
     }
 
@@ -261,118 +307,6 @@ impl<'a> Resolver<'a> {
             return Ok(Found { value: self.values.via(route, found.value), ..found });
         }
         Ok(Found { value: self.values.derived(vec![whole]), ..Found::MAYBE })
-    }
-
-    /// The equalities of a natural join, as far as the columns of one of its sides are known.
-    pub fn natural(&mut self, id: BlockId, select: &Select, index: usize, line: usize) -> Vec<Comparison> {
-        let listed = select.inputs[..=index].iter().filter_map(|input| self.names(input.rows, 0)).collect::<Vec<_>>();
-        let mut comparisons = Vec::new();
-        for name in listed.iter().flat_map(|names| names.iter()) {
-            let [left, right] = [Among::First(index), Among::Input(index)].map(|among| {
-                Term::Column(ColumnUse { name: name.clone(), select: Some(id), among, aliased: false, line })
-            });
-            let is_shared = [&left, &right].into_iter().all(|side| {
-                let value = self.value(side, None);
-                let is_open =
-                    matches!(self.values[self.values.split(value).1], Value::Column(_, ref own) if own == name);
-                !is_open || self.is_certain(Found { value, ..Found::MAYBE }, name)
-            });
-            comparisons.extend(is_shared.then_some(Comparison {
-                left,
-                right,
-                equal: true,
-                clause: Some(index),
-                arm: 0,
-            }));
-        }
-        comparisons
-    }
-
-    /// Branches pair up by position. Where a `*` hides the positions, equal names stand in.
-    fn united(&mut self, id: BlockId, branches: &[Rows], by_name: bool, name: &Name) -> Answer<Found> {
-        let first = self.column(branches[0], name)?;
-        if first.presence == Presence::No && !by_name {
-            return Ok(first);
-        }
-        let listed = if by_name { None } else { self.names(branches[0], 0) };
-        let position = listed.and_then(|names| names.iter().position(|listed| listed.key == name.key));
-        let mut all = Vec::new();
-        for &branch in branches {
-            let own = position.and_then(|position| self.names(branch, 0)?.get(position).cloned());
-            all.push((self.column(branch, own.as_ref().unwrap_or(name))?, own.is_some()));
-        }
-        // Tables of unknown columns are taken to be alike, unless another branch shows that they differ.
-        let are_alike = position.is_none() && all.iter().all(|(found, _)| found.presence >= Presence::Maybe);
-        let mut values = Vec::new();
-        for (index, &(found, is_by_position)) in all.iter().enumerate() {
-            if is_by_position || are_alike || self.is_certain(found, name) {
-                values.push(self.values.via(Route::through(id, index), found.value));
-            }
-        }
-        let presence =
-            all.iter().filter(|_| by_name).map(|(found, _)| found.presence).fold(first.presence, Presence::max);
-        Ok(Found { presence, value: self.values.add(Value::Either(values)) })
-    }
-
-    fn renamed(&mut self, rows: Rows, names: &[Name], name: &Name) -> Answer<Found> {
-        let Some(position) = names.iter().position(|new| new.key == name.key) else {
-            let is_covered = self.names(rows, 0).is_some_and(|own| own.len() <= names.len());
-            return if is_covered { Ok(Found::NONE) } else { self.column(rows, name) };
-        };
-        match self.names(rows, 0).and_then(|own| own.get(position).cloned()) {
-            Some(own) => self.column(rows, &own),
-            None => Ok(Found::OPAQUE),
-        }
-    }
-
-    /// Every column of `rows` in order, where they are all known.
-    fn names(&mut self, rows: Rows, depth: usize) -> Option<Rc<[Name]>> {
-        if let Some(known) = self.names.get(&rows) {
-            return known.clone();
-        }
-        self.names.insert(rows, None);
-        let names = match rows {
-            _ if depth > MAX_DEPTH => None,
-            Rows::Unknown => None,
-            Rows::Table(table) => {
-                let columns = &self.catalog.facts(table).filter(|facts| !facts.columns.is_empty())?.columns;
-                Some(columns.keys().map(|column| self.catalog.grammar.stored_name(column)).collect())
-            }
-            Rows::Node(node) => self.names(self.outlines[node].output, depth + 1),
-            Rows::Block(id) => match self.block(id) {
-                Block::Select(select) => self.selected_names(select, depth + 1),
-                Block::Union { branches, by_name: false } => self.names(branches[0], depth + 1),
-                Block::Renamed(rows, names) => {
-                    let own = self.names(*rows, depth + 1).unwrap_or_default();
-                    Some(names.iter().chain(own.iter().skip(names.len())).cloned().collect())
-                }
-                Block::Union { .. } | Block::Pivot(_) => None,
-            },
-        };
-        self.names.insert(rows, names.clone());
-        names
-    }
-
-    fn selected_names(&mut self, select: &Select, depth: usize) -> Option<Rc<[Name]>> {
-        let mut names = Vec::new();
-        for item in &select.items {
-            match item {
-                Item::Named(name, _) => names.push(name.clone()),
-                Item::Fields(_) => return None,
-                Item::Star { input, except, .. } => {
-                    for (index, own) in select.inputs.iter().enumerate() {
-                        if input.map_or(own.attachment != Attachment::Subquery, |input| input == index) {
-                            let listed = self.names(own.rows, depth)?;
-                            let is_left_out = |name: &Name| except.contains(&name.key);
-                            names.extend(listed.iter().filter(|name| !is_left_out(name)).cloned());
-                        }
-                    }
-                }
-            }
-        }
-        // A repeated name was merged by `using`, which also moves it, so the positions are unknown.
-        let mut seen = FxHashSet::default();
-        names.iter().all(|name| seen.insert(name.key)).then(|| names.into())
     }
 
     pub(super) fn block(&self, id: BlockId) -> &'a Block {

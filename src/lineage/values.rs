@@ -77,13 +77,14 @@ struct Entry {
     value: Value,
     size: usize,
     has_union: bool,
+    input: Option<InputId>,
 }
 
 impl Values {
     pub const UNKNOWN: ValueId = ValueId(0);
 
     pub fn new() -> Self {
-        Self(vec![Entry { value: Value::Unknown, size: 1, has_union: false }])
+        Self(vec![Entry { value: Value::Unknown, size: 1, has_union: false, input: None }])
     }
 
     /// How many steps a walk over the value takes.
@@ -98,7 +99,12 @@ impl Values {
     pub fn add(&mut self, value: Value) -> ValueId {
         let size = value.parts().iter().fold(1, |size: usize, part| size.saturating_add(self.size(*part)));
         let has_union = matches!(value, Value::Either(_)) || value.parts().iter().any(|part| self.has_union(*part));
-        self.0.push(Entry { value, size, has_union });
+        let input = match &value {
+            Value::Via(route, _) => route.input,
+            Value::Call(_, arguments) => arguments.iter().find_map(|argument| self.input(*argument)),
+            _ => None,
+        };
+        self.0.push(Entry { value, size, has_union, input });
         ValueId(self.0.len() - 1)
     }
 
@@ -144,11 +150,7 @@ impl Values {
 
     /// The input that the value's first column was taken from.
     pub fn input(&self, id: ValueId) -> Option<InputId> {
-        match &self[id] {
-            Value::Via(route, _) => route.input,
-            Value::Call(_, arguments) => arguments.iter().find_map(|argument| self.input(*argument)),
-            _ => None,
-        }
+        self.0[id.0].input
     }
 }
 

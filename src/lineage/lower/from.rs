@@ -10,6 +10,7 @@ use super::select::idents;
 use super::terms::argument;
 use super::{Label, Lowering, file_line};
 use crate::expand;
+use crate::lineage::functions::function_name;
 use crate::lineage::grammar::{Name, key};
 use crate::lineage::outline::{Among, Attachment, Block, Grain, Input, Item, Rows, Term};
 use crate::project::Relation;
@@ -80,9 +81,10 @@ impl Lowering<'_> {
                 return self.table_function(source, flattens, alias);
             }
             TableFactor::UNNEST { alias, array_exprs, with_offset, with_offset_alias, .. } => {
+                let has_fields = !array_exprs.iter().all(is_list_of_scalars);
                 let source = Term::derived(array_exprs.into_iter().map(|array| self.term(array)).collect());
                 let offset = with_offset_alias.or(with_offset.then(|| Ident::new("offset")));
-                return self.unnest(source, alias, offset);
+                return self.unnest(source, has_fields, alias, offset);
             }
             TableFactor::Derived { lateral, subquery, alias, .. } => {
                 let hidden = if lateral { None } else { self.scopes.pop() };
@@ -142,7 +144,7 @@ impl Lowering<'_> {
             // `from orders, orders.lines` unnests an array.
             None if self.qualifier(&parts[..1]).is_some() => {
                 let source = self.path(&parts);
-                return self.unnest(source, alias, None);
+                return self.unnest(source, true, alias, None);
             }
             None => Rows::Unknown,
         };
@@ -170,9 +172,15 @@ impl Lowering<'_> {
         (self.elements(source, names, open), label(alias.as_ref()))
     }
 
-    fn unnest(&mut self, source: Term, alias: Option<TableAlias>, offset: Option<Ident>) -> (Rows, Label) {
+    fn unnest(
+        &mut self,
+        source: Term,
+        has_fields: bool,
+        alias: Option<TableAlias>,
+        offset: Option<Ident>,
+    ) -> (Rows, Label) {
         let mut names = self.column_aliases(alias.as_ref());
-        let open = names.is_empty() && (alias.is_none() || self.grammar.unnests_fields);
+        let open = names.is_empty() && (alias.is_none() || (has_fields && self.grammar.unnests_fields));
         if names.is_empty() {
             names.extend(alias.as_ref().map(|alias| self.grammar.name(&alias.name)));
         }
@@ -207,8 +215,18 @@ fn label(alias: Option<&TableAlias>) -> Label {
     Label { alias: alias.map(|alias| key(&alias.name.value)), ..Label::default() }
 }
 
+fn is_list_of_scalars(array: &Expr) -> bool {
+    match array {
+        Expr::Function(function) => ["split", "generate_", "json_", "regexp_"]
+            .iter()
+            .any(|start| function_name(&function.name).starts_with(start)),
+        Expr::Array(array) => array.elem.iter().all(|element| matches!(element, Expr::Value(_))),
+        _ => false,
+    }
+}
+
 fn is_flatten(name: &ObjectName) -> bool {
-    ["flatten", "split_to_table"].contains(&name.to_string().to_ascii_lowercase().as_str())
+    ["flatten", "split_to_table"].contains(&function_name(name).as_str())
 }
 
 fn split(operator: JoinOperator) -> (Attachment, JoinConstraint) {

@@ -231,7 +231,7 @@ impl Lowering<'_> {
         let arguments = term.arguments();
         let shown = match term.role() {
             Role::Cast(_) | Role::Adjust(_) | Role::Parse(_) => std::slice::from_ref(term),
-            Role::Measure => arguments,
+            Role::Measure if !takes_time_of_day(term) => arguments,
             Role::Equal | Role::Range if arguments.iter().any(is_date) => arguments,
             _ => return,
         };
@@ -280,6 +280,15 @@ fn literal_as(template: String, role: Role) -> Term {
     let portable =
         !has_placeholder(&template) && !template.contains(HOLE) && !template.starts_with(['$', '?', ':', '@']);
     Term::Call(Operation { template, role, portable, closed: true, encloses: true }.into(), [].into())
+}
+
+/// `extract(hour from x)` works on a time or an interval too.
+fn takes_time_of_day(term: &Term) -> bool {
+    let Term::Call(operation, arguments) = term else { return false };
+    ["hour", "minute", "second", "epoch"].iter().any(|unit| {
+        let is_unit = |argument: &Term| argument.is_literal(unit) || argument.is_literal(&format!("'{unit}'"));
+        operation.template.contains(&format!("({unit} from")) || (arguments.len() == 2 && is_unit(&arguments[0]))
+    })
 }
 
 fn is_date(term: &Term) -> bool {

@@ -1,6 +1,7 @@
 //! Which joins are found, and on which source expressions.
 
 use super::{NONE, joins, on};
+use crate::support::Scratch;
 
 const ORDERS_CUSTOMERS: [&str; 1] = ["orders(customer_id) -> customers(id)"];
 
@@ -309,4 +310,27 @@ fn repairs_syntax_that_the_parser_lacks() {
             "{orders}"
         );
     }
+}
+
+#[test]
+fn a_traced_key_gives_the_values_that_the_models_compute() {
+    let layers = [
+        r#"select "Raw Data" ->> '$.Ref' as ref, "group" - 1 as n, 'It''s' as note from {}"#,
+        "select n * 2 as n, upper(ref) || note as ref from ({})",
+        "select case when -n < 0 then substring(ref from 2 for 4) else trim(both 'A' from ref) end || (10 - n)::text as k from ({})",
+    ];
+    let model = |table: &str| layers.iter().fold(table.to_owned(), |inner, layer| layer.replace("{}", &inner));
+    let traced = on("duckdb")
+        .model("m", &format!("select 1 from ({}) o join <customers> c on o.k = c.id", model("<orders>")))
+        .trace();
+    let key = &traced.lineage.joins[0].from.key[0];
+    assert_eq!(key.columns, ["group", "Raw Data"]);
+
+    let database = Scratch::new(&[]);
+    database.sql(
+        r#"create table orders as select '{"Ref": "ab' || range || '"}' as "Raw Data", range as "group" from range(4)"#,
+    );
+    let expected = database.sql(&model("orders"));
+    assert_eq!(expected.len(), 4);
+    assert_eq!(database.sql(&format!("select {} as k from orders", key.sql)), expected);
 }

@@ -59,3 +59,10 @@ fn shuffled_sql_never_panics_or_leaks_a_placeholder() {
     let joins = case.trace().joins();
     assert!(!joins.is_empty() && !joins.concat().contains("thimble_"), "{joins:?}");
 }
+
+#[test]
+fn a_value_that_doubles_with_each_alias_is_given_up() {
+    let doubled: String = (0..200).map(|n| format!(", k{n} || k{n} as k{}", n + 1)).collect();
+    let sql = format!("select 1 from (select id as k0 {doubled} from <orders>) o join <customers> c on o.k200 = c.id");
+    assert_eq!(on("duckdb").model("m", &sql).trace().untraced(), ["customers ? orders"]);
+}
