@@ -36,6 +36,8 @@ pub struct Table {
     pub headings: Vec<&'static str>,
     /// How many columns hold words. Those after them hold figures.
     pub word_columns: usize,
+    /// What the bars measure.
+    pub measure: &'static str,
     pub rows: Vec<Row>,
     /// How many rows did not fit.
     pub more: usize,
@@ -170,7 +172,8 @@ impl Style {
         row: impl Fn(&T) -> Row,
     ) -> Table {
         let rows: Vec<_> = items.iter().take(self.top).map(row).collect();
-        Table { title, headings, word_columns, more: items.len() - rows.len(), rows }
+        let measure = if self.has_bytes { "bytes billed" } else { "time" };
+        Table { title, headings, word_columns, measure, more: items.len() - rows.len(), rows }
     }
 
     fn steps(self, title: &'static str, steps: &[Step], whole: Usage) -> Table {

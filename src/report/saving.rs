@@ -81,7 +81,7 @@ impl<'a> Saving<'a> {
         let built = (built.count > 0).then_some(built);
 
         let mut notes = bytes_notes(&models, full, sampled);
-        notes.extend(incremental_note(&models));
+        notes.extend(incremental_note(&models).filter(|_| !(full.is_full_refresh && sampled.is_full_refresh)));
         notes.extend(samples_note(builder));
         notes.extend([full, sampled].into_iter().chain(samples).filter_map(manifest_note));
         let (full, sampled) = rayon::join(|| Summary::of(full), || Summary::of(sampled));
@@ -167,7 +167,7 @@ fn incremental_note(models: &[Compared]) -> Option<String> {
     let incremental = models.iter().filter(|model| model.node.materialized.as_deref() == Some("incremental")).count();
     (incremental > 0).then(|| {
         let models = count(incremental, "incremental model");
-        format!("The comparison holds {models}: it is fair only if both runs built from scratch, or neither did.")
+        format!("{models} may have had more to do in one run than in the other. Use --full-refresh in both.")
     })
 }
 

@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use self::schema::{Artifact, Entry, Header, Manifest, Metadata, RunResult, RunResults};
+use self::schema::{Artifact, Entry, Header, Invocation, Manifest, Metadata, RunResult, RunResults};
 use super::usage::Usage;
 use crate::diagnostic::{Diagnostic, Location, Result};
 
@@ -27,6 +27,7 @@ pub struct Run {
     pub adapter: Option<String>,
     pub dbt_version: String,
     pub command: Option<String>,
+    pub is_full_refresh: bool,
     pub elapsed_seconds: f64,
     pub price_per_tib: f64,
     /// Whether a later command, such as `dbt parse`, has written the manifest again.
@@ -61,7 +62,7 @@ impl Run {
     pub fn read(dir: &Utf8Path, price_per_tib: f64) -> Result<Self> {
         let (results, manifest) = rayon::join(|| read::<RunResults>(dir), || read::<Manifest>(dir));
         let (results, manifest) = (results?, manifest?);
-        let command = results.args.and_then(|args| args.which);
+        let Invocation { which: command, full_refresh } = results.args.unwrap_or_default();
         check_is_a_build(dir, command.as_deref(), &results.results)?;
 
         let Manifest { metadata, nodes, sources, unit_tests, functions, exposures, saved_queries } = manifest;
@@ -79,6 +80,7 @@ impl Run {
             adapter: metadata.adapter_type,
             dbt_version: results.metadata.dbt_version,
             command,
+            is_full_refresh: full_refresh == Some(true),
             elapsed_seconds: results.elapsed_time,
             price_per_tib,
             manifest_is_from_another_command: metadata.invocation_id != results.metadata.invocation_id,

@@ -48,10 +48,11 @@ impl Artifact for RunResults {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Invocation {
     /// The subcommand.
     pub which: Option<String>,
+    pub full_refresh: Option<bool>,
 }
 
 #[derive(Deserialize)]

@@ -203,12 +203,14 @@ fn rows(cells: &[Cell]) -> Vec<usize> {
             band[reached.from] += band[n];
         }
     }
-    let (mut rows, mut free_in_band, mut free_at_top) = (Vec::new(), Vec::new(), 0);
-    for (cell, height) in cells.iter().zip(band) {
-        let free = cell.reached.map_or(&mut free_at_top, |reached| &mut free_in_band[reached.from]);
-        let row = std::mem::replace(free, *free + height);
-        rows.push(row);
-        free_in_band.push(row);
+    // Thin bands go first, so that the top of a large picture is not one long line after another.
+    let mut order: Vec<_> = (0..cells.len()).collect();
+    order.sort_by_key(|&n| (cells[n].column, cells[n].reached.map(|_| band[n])));
+    let (mut rows, mut free_in_band, mut free_at_top) = (vec![0; cells.len()], vec![0; cells.len()], 0);
+    for n in order {
+        let free = cells[n].reached.map_or(&mut free_at_top, |reached| &mut free_in_band[reached.from]);
+        rows[n] = std::mem::replace(free, *free + band[n]);
+        free_in_band[n] = rows[n];
     }
     rows
 }

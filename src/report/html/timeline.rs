@@ -106,6 +106,9 @@ fn lanes(spans: &[Span], axis: f64) -> Vec<Lane> {
         // Shorter names first puts Thread-2 before Thread-10.
         by_thread.entry((thread.len(), thread)).or_default().push(span);
     }
+    // The main thread runs only hooks, and most are over too soon to be worth a lane.
+    let matters = |span: &&Span| span.kind > Kind::Other || percent(span.end - span.start, axis) >= FINEST_PERCENT;
+    by_thread.retain(|(_, thread), spans| *thread != "main" || spans.iter().any(matters));
     by_thread.into_iter().map(|((_, thread), spans)| Lane { thread: thread.into(), bars: bars(&spans, axis) }).collect()
 }
 

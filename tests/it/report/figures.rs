@@ -118,6 +118,18 @@ fn the_saving_counts_only_models_that_succeeded_in_both_runs() {
 }
 
 #[test]
+fn incremental_models_get_a_note_unless_both_runs_were_full_refreshes() {
+    let scratch = Scratch::empty();
+    let mut run = Artifacts::new();
+    run.model("events", 5, None, json!({"config": {"materialized": "incremental"}})).write(&scratch, "full");
+    run.results["args"]["full_refresh"] = json!(true);
+    run.write(&scratch, "sampled");
+    scratch.thimble(&COMPARE).ok().says("1 incremental model may have had more to do");
+    run.write(&scratch, "full");
+    scratch.thimble(&COMPARE).ok().never_says("incremental");
+}
+
+#[test]
 fn samples_that_save_nothing_are_never_repaid() {
     let scratch = Scratch::empty();
     Artifacts::new().model("sales", 5, None, json!({})).write(&scratch, "full");
