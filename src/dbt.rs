@@ -40,13 +40,13 @@ pub struct Item {
     pub input: Json,
 }
 
-/// A row that a script gave. Names are in lower case, and null values are left out.
+/// The rows that a script gave for one item. Names are in lower case, and null values are left out.
 #[derive(Debug, Default, serde::Deserialize)]
-pub struct Row(BTreeMap<String, String>);
+pub struct Answer(Vec<BTreeMap<String, String>>);
 
 impl Dbt {
     /// Runs `script` for each item, and gives the rows of each. `doing` is a verb, such as `Inspecting`.
-    pub fn for_each(&self, doing: &str, script: &str, items: &[Item]) -> Result<Vec<Vec<Row>>> {
+    pub fn for_each(&self, doing: &str, script: &str, items: &[Item]) -> Result<Vec<Answer>> {
         let scratch = tempfile::tempdir().map_err(|error| Diagnostic::io("create", "a temporary folder", error))?;
         // This only saves time: dbt parses the project anew if the copy is missing or out of date.
         let _ = fs::copy(self.project_dir.join("target").join(PARSE_CACHE), scratch.path().join(PARSE_CACHE));
@@ -76,7 +76,7 @@ impl Dbt {
         script: &str,
         input: &str,
         scratch: &Path,
-        mut on_answer: impl FnMut(Vec<Row>),
+        mut on_answer: impl FnMut(Answer),
     ) -> io::Result<(bool, String)> {
         let (output, writer) = io::pipe()?;
         let mut dbt = self
@@ -101,6 +101,8 @@ impl Dbt {
         let is_path = self.program.components().count() > 1;
         let mut command = Command::new(if is_path { path::absolute(&self.program)? } else { (&self.program).into() });
         command.current_dir(&self.project_dir).stdin(Stdio::null()).env("PYTHONUNBUFFERED", "1");
+        // A script names the samples that it wants, so `source()` must give real tables on a dev target too.
+        command.env("THIMBLE", "off");
         command.args(["compile", "--quiet", "--print", "--log-format=text", "--no-use-colors"]);
         command.args(["--no-populate-cache", "--no-write-json", "--project-dir", self.project_dir.as_str()]);
         command.arg("--target-path").arg(scratch).arg("--log-path").arg(scratch);
@@ -129,9 +131,23 @@ impl Dbt {
     }
 }
 
-impl Row {
+impl Answer {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Each row as an answer of its own.
+    pub fn rows(&self) -> impl Iterator<Item = Self> {
+        self.0.iter().map(|row| Self(vec![row.clone()]))
+    }
+
+    /// The values of `name`, from the rows that have one.
+    pub fn texts(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(move |row| row.get(name)).map(String::as_str)
+    }
+
     pub fn text(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        self.texts(name).next()
     }
 
     /// Drivers give counts as integers, decimals or floats.

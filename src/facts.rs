@@ -9,7 +9,6 @@ use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::files::File;
 use crate::yaml;
 
-pub const FACTS_FILE: &str = ".thimble/facts.yml";
 const HEADER: &str = include_str!("../scaffolds/inspect/header.yml");
 const VERSION: u64 = 1;
 
@@ -135,7 +134,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Result<Facts> {
-        parse(&File { path: FACTS_FILE.into(), writable: None, text: text.into() })
+        parse(&File { path: crate::files::FACTS_FILE.into(), writable: None, text: text.into() })
     }
 
     #[test]

@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
@@ -67,6 +68,8 @@ pub struct Warehouse {
     pub partition: Option<String>,
     /// Arguments of `config()`, one a line, that lay a sample out by its join keys.
     pub cluster: Option<String>,
+    /// dbt Jinja that sets `row_count` from the metadata of a `relation`, or to none.
+    pub row_count: Option<String>,
     pub profile: ProfileKeys,
     pub inspect: Inspection,
 }
@@ -124,7 +127,7 @@ impl Warehouse {
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         if !is_word {
             self.quoted(name)
-        } else if !RESERVED.split_whitespace().any(|word| word.eq_ignore_ascii_case(name)) {
+        } else if !RESERVED.contains(name.to_ascii_lowercase().as_str()) {
             name.to_owned()
         } else if self.folds_to_upper {
             self.quoted(&name.to_uppercase())
@@ -139,4 +142,6 @@ pub fn fill(sql: &str, argument: &str) -> String {
     sql.replace("{}", argument)
 }
 
-const RESERVED: &str = include_str!("../scaffolds/warehouses/reserved.txt");
+/// In lower case.
+static RESERVED: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| include_str!("../scaffolds/warehouses/reserved.txt").split_whitespace().collect());

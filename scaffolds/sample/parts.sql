@@ -14,17 +14,21 @@
 <%- endif %>
 <%- endmacro %>
 
-<# The columns of a key, under names that no table has, so that nothing needs a qualifier. #>
+<# The columns of a key go under names that no table has, so that nothing needs a qualifier. #>
+<% macro key_name(key, prefix, number=1) -%>
+<< prefix >><< "_" ~ number if key | length > 1 >>
+<%- endmacro %>
+
 <% macro keys(key, prefix) -%>
-<% for part in key %><< part | sql >> as << prefix >>_<< loop.index >><< ', ' if not loop.last >><% endfor %>
+<% for part in key %><< part | sql >> as << key_name(key, prefix, loop.index) >><< ', ' if not loop.last >><% endfor %>
 <%- endmacro %>
 
 <% macro key_names(key, prefix) -%>
-<% for part in key %><< prefix >>_<< loop.index >><< ', ' if not loop.last >><% endfor %>
+<% for part in key %><< key_name(key, prefix, loop.index) >><< ', ' if not loop.last >><% endfor %>
 <%- endmacro %>
 
 <% macro equal(key, prefix) -%>
-<% for part in key %><< prefix >>_<< loop.index >> = << part | sql >><< ' and ' if not loop.last >><% endfor %>
+<% for part in key %><< key_name(key, prefix, loop.index) >> = << part | sql >><< ' and ' if not loop.last >><% endfor %>
 <%- endmacro %>
 
 <# The keys of a source table or a sample. #>

@@ -22,17 +22,25 @@ cluster: "cluster_by=[<< columns[:4] | join(', ') >>]"
 profile:
   schema_key: dataset
   extra: "maximum_bytes_billed: 100000000000  # 100 GB: a larger build fails and costs nothing"
+# `select ... limit` is refused on a table that requires a partition filter.
+row_count: |
+  {% set table = none if relation.identifier.endswith('*') else adapter.get_bq_table(relation) %}
+  {% set row_count = table.num_rows if table and table.table_type == 'TABLE' and table.num_rows else none %}
 inspect:
   # A table's metadata comes from the API, for free. A wildcard has the size of all its shards, and the newest one's columns.
   table: |
-    {% set shards = namespace(newest=relation.identifier) %}
+    {% set shards = namespace(newest=relation.identifier, days=0) %}
     {% if relation.identifier.endswith('*') %}
-        {% set found = run_query(
-            'select max(table_id) as newest, sum(row_count) as row_count, sum(size_bytes) as byte_count from '
-            ~ relation.replace_path(identifier='__TABLES__')
-            ~ " where starts_with(table_id, '" ~ dbt.escape_single_quotes(relation.identifier[:-1]) ~ "')"
-        )[0] %}
+        {% set query %}
+            select
+                max(table_id) as newest, sum(row_count) as row_count, sum(size_bytes) as byte_count,
+                countif(regexp_contains(substr(table_id, {{ relation.identifier | length }}), '^(19|20)[0-9]{6}$')) as days
+            from {{ relation.replace_path(identifier='__TABLES__') }}
+            where starts_with(table_id, '{{ dbt.escape_single_quotes(relation.identifier[:-1]) }}')
+        {% endset %}
+        {% set found = run_query(query)[0] %}
         {% set shards.newest = found['newest'] %}
+        {% set shards.days = found['days'] %}
         {% do rows.append(found) %}
     {% endif %}
     {% set table = shards.newest and adapter.get_bq_table(relation.replace_path(identifier=shards.newest)) %}
@@ -50,12 +58,15 @@ inspect:
                 'partition_required': metadata.requirePartitionFilter or by_time.requirePartitionFilter,
                 'partition_days': (days * metadata.numPartitions | int) | round(0, 'ceil') if days and metadata.numPartitions,
             }) %}
+        {% elif shards.days %}
+            {% do rows.append({'partition_column': '_TABLE_SUFFIX', 'partition_days': shards.days}) %}
         {% endif %}
         {% for field in table.schema %}
-            {% set described = tojson(field.to_api_repr()) %}
-            {% do rows.append({
-                'column_name': field.name, 'data_type': api.Column.create_from_field(field).data_type,
-                'is_protected': '/policyTags/' in described or '/dataPolicies/' in described,
-            }) %}
+            {% set column = {'column_name': field.name, 'data_type': api.Column.create_from_field(field).data_type} %}
+            {% for part in [field.to_api_repr()] recursive %}
+                {% do column.update(is_protected=true) if part.dataPolicies or (part.policyTags and part.policyTags.names) %}
+                {% do loop(part.fields or []) %}
+            {% endfor %}
+            {% do rows.append(column) %}
         {% endfor %}
     {% endif %}

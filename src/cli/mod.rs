@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod connection;
 mod init;
 mod inspect;
 mod output;

@@ -80,10 +80,14 @@ impl Workspace {
     }
 
     fn analyse_snapshot(&self, snapshot: Snapshot) -> Result<Analysis> {
-        let choices = Choices::parse(snapshot.file(CONFIG_FILE).map_or("", |file| &file.text))?;
-        let profile = if choices.is_pinned() { None } else { self.profile(&snapshot)? };
-        let config = Config::resolve(choices, profile.as_ref())?;
+        let config = self.config(&snapshot)?;
         Analysis::new(snapshot, config, |snapshot, _| recorded_facts(snapshot))
+    }
+
+    pub fn config(&self, snapshot: &Snapshot) -> Result<Config> {
+        let choices = Choices::parse(snapshot.file(CONFIG_FILE).map_or("", |file| &file.text))?;
+        let profile = if choices.is_pinned() { None } else { self.profile(snapshot)? };
+        Config::resolve(choices, profile.as_ref())
     }
 
     /// Where dbt writes its artifacts. `settings` is the project's `dbt_project.yml`.

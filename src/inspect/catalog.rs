@@ -17,6 +17,7 @@ use crate::project::Project;
 const ROWS: &[&str] = &["num_rows", "row_count", "rows"];
 const BYTES: &[&str] = &["num_bytes", "bytes", "size"];
 const PARTITION: &[&str] = &["partitioning_type"];
+const DATE_SHARDS: &[&str] = &["date_shards"];
 
 /// What dbt-bigquery lists as the column of an external table.
 const UNKNOWN_COLUMN: &str = "<unknown>";
@@ -34,6 +35,18 @@ pub fn from_catalog(path: &Utf8Path, project: &Project) -> Result<Facts> {
         Some((table.id(), catalog.sources.get(&unique_id)?.facts()))
     });
     Ok(facts.collect())
+}
+
+/// A catalog's facts, with those `recorded` from the warehouse that no catalog holds.
+pub fn with_recorded(mut catalog: Facts, recorded: &Facts) -> Facts {
+    for (table, recorded) in catalog.iter_mut().filter_map(|(id, table)| Some((table, recorded.get(id)?))) {
+        table.rows = table.rows.or(recorded.rows);
+        table.bytes = table.bytes.or(recorded.bytes);
+        table.protected.clone_from(&recorded.protected);
+        let (new, old) = (table.partition.take(), recorded.partition.clone());
+        table.partition = old.filter(|old| new.as_ref().is_none_or(|new| new.column == old.column)).or(new);
+    }
+    catalog
 }
 
 #[derive(Deserialize)]
@@ -69,12 +82,14 @@ struct Statistic {
 
 impl Table {
     fn facts(&self) -> TableFacts {
-        let partition = self.statistic(PARTITION).and_then(Json::as_str);
+        let days = self.size(DATE_SHARDS);
+        let column = self.statistic(PARTITION).and_then(Json::as_str).map(|column| (column, None));
+        let partition = column.or(days.map(|_| ("_TABLE_SUFFIX", days)));
         TableFacts {
             kind: self.metadata.r#type.as_deref().and_then(kind),
             rows: self.size(ROWS),
             bytes: self.size(BYTES),
-            partition: partition.map(|column| Partition { column: column.to_owned(), ..Partition::default() }),
+            partition: partition.map(|(column, days)| Partition { column: column.to_owned(), required: false, days }),
             protected: Vec::new(),
             columns: self.top_level_columns(),
         }

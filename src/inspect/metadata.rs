@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{kind, rounded};
-use crate::dbt::{Dbt, Item, Row};
+use crate::dbt::{Answer, Dbt, Item};
 use crate::diagnostic::Result;
 use crate::facts::{Facts, Partition, TableFacts};
 use crate::project::{Project, TableId};
@@ -20,25 +20,24 @@ pub fn from_warehouse(dbt: &Dbt, project: &Project, tables: &[TableId], warehous
         .map(|table| Item { label: table.id(), input: json!({"source": table.source, "table": table.name}) })
         .collect();
     let answers = dbt.for_each("Inspecting", &script, &items)?;
-    let found = items.into_iter().zip(answers).map(|(item, rows)| (item.label, facts(&rows)));
+    let found = items.into_iter().zip(answers).map(|(item, answer)| (item.label, facts(&answer)));
     Ok(found.filter(|(_, facts)| *facts != TableFacts::default()).collect())
 }
 
 /// The first row to state a fact about the table decides it.
-fn facts(rows: &[Row]) -> TableFacts {
-    let text = |name| rows.iter().find_map(|row| row.text(name));
-    let size = |name| rows.iter().find_map(|row| row.number(name)).and_then(rounded);
-    let name = |row: &Row| row.text("column_name").map(str::to_owned);
+fn facts(answer: &Answer) -> TableFacts {
+    let size = |name| answer.number(name).and_then(rounded);
+    let name = |row: &Answer| row.text("column_name").map(str::to_owned);
     TableFacts {
-        kind: text("kind").and_then(kind),
+        kind: answer.text("kind").and_then(kind),
         rows: size("row_count"),
         bytes: size("byte_count"),
-        partition: text("partition_column").map(|column| Partition {
+        partition: answer.text("partition_column").map(|column| Partition {
             column: column.to_owned(),
-            required: rows.iter().any(|row| row.flag("partition_required")),
+            required: answer.flag("partition_required"),
             days: size("partition_days"),
         }),
-        protected: rows.iter().filter(|row| row.flag("is_protected")).filter_map(name).collect(),
-        columns: rows.iter().filter_map(|row| Some((name(row)?, row.text("data_type")?.to_owned()))).collect(),
+        protected: answer.rows().filter(|row| row.flag("is_protected")).filter_map(|row| name(&row)).collect(),
+        columns: answer.rows().filter_map(|row| Some((name(&row)?, row.text("data_type")?.to_owned()))).collect(),
     }
 }

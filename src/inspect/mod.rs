@@ -3,7 +3,7 @@
 mod catalog;
 mod metadata;
 
-pub use catalog::from_catalog;
+pub use catalog::{from_catalog, with_recorded};
 pub use metadata::from_warehouse;
 
 use crate::facts::TableKind;

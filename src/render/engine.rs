@@ -70,6 +70,12 @@ impl Engine {
         let rendered = self.0.get_template(name).and_then(|template| template.render(Value::from(Serde(context))));
         rendered.unwrap_or_else(|error| panic!("the scaffold {name} is broken: {error:#}"))
     }
+
+    /// Renders a scaffold that another module embeds. It may import those above.
+    pub fn render_text(&self, scaffold: &str, context: impl Serialize) -> String {
+        let rendered = self.0.render_str(scaffold, Value::from(Serde(context)));
+        rendered.unwrap_or_else(|error| panic!("a scaffold is broken: {error:#}"))
+    }
 }
 
 /// `text` in a form that dbt's Jinja gives back unchanged.

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 pub use engine::{Engine, yaml as flow_yaml};
+pub use model::{day, sql};
 pub use settings::{SELECTORS_HEADER, Snippets};
 pub use switch::Rewrite;
 

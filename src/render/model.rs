@@ -16,7 +16,7 @@ use crate::warehouse::fill;
 /// What a query selects from.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(super) enum Input<'a> {
+pub enum Input<'a> {
     Sample {
         model: &'a str,
     },
@@ -31,7 +31,6 @@ pub(super) enum Input<'a> {
 /// The matches on one key of the sampled table.
 #[derive(Serialize)]
 struct Group<'a> {
-    name: String,
     own: Vec<String>,
     inputs: Vec<Json>,
     /// The user's bounds apply to these rows. They do not to those kept as parents.
@@ -88,7 +87,7 @@ impl<'a> Renderer<'a> {
         })
     }
 
-    pub(super) fn input(self, table: TableId, stage: Stage) -> Input<'a> {
+    pub fn input(self, table: TableId, stage: Stage) -> Input<'a> {
         let (source, planned) = (&self.project.tables[table], &self.plan.tables[&table]);
         match (&planned.sample, stage) {
             (Some(Sample { draft: Some(draft), .. }), Stage::Draft) => Input::Sample { model: draft },
@@ -121,19 +120,19 @@ impl<'a> Renderer<'a> {
         jinja::string(&self.config.warehouse.column(column))
     }
 
-    fn date(self, date: &TableDate) -> Json {
+    pub fn date(self, date: &TableDate) -> Json {
         let added_as = date.added_as.as_ref().map(|name| self.config.warehouse.column(name));
         json!({ "sql": operand(&date.value), "added_as": added_as, "compact": date.compact })
     }
 
     /// The date as a sample holds it.
-    fn kept_date(self, date: &TableDate) -> String {
+    pub fn kept_date(self, date: &TableDate) -> String {
         date.added_as.as_ref().map_or_else(|| operand(&date.value), |name| self.config.warehouse.column(name))
     }
 
     fn range(self, table: TableId, planned: &TablePlan, sample: &Sample, is_draft: bool) -> Json {
         let Some(date) = &planned.date else { return json!({}) };
-        let day = |day: jiff::civil::Date| day.strftime(if date.compact { "%Y%m%d" } else { "%Y-%m-%d" }).to_string();
+        let day = |value| day(value, date);
         let root = &self.plan.tables[&sample.root];
         let root_sample = root.sample.as_ref().unwrap_or(sample);
         // A small root is copied whole, and its children's bound falls away.
@@ -187,15 +186,7 @@ impl<'a> Renderer<'a> {
             {
                 Some(group) => group.inputs.push(input),
                 None => {
-                    let name = format!("kept_{}", groups.len() + 1);
-                    groups.push(Group {
-                        name,
-                        own: sql(own),
-                        inputs: vec![input],
-                        is_own,
-                        thinning: *thinning,
-                        key: own,
-                    });
+                    groups.push(Group { own: sql(own), inputs: vec![input], is_own, thinning: *thinning, key: own });
                 }
             }
         }
@@ -203,7 +194,12 @@ impl<'a> Renderer<'a> {
     }
 }
 
-pub(super) fn sql(key: &Key) -> Vec<String> {
+/// A day as the text that `date` is compared with.
+pub fn day(day: jiff::civil::Date, date: &TableDate) -> String {
+    day.strftime(if date.compact { "%Y%m%d" } else { "%Y-%m-%d" }).to_string()
+}
+
+pub fn sql(key: &Key) -> Vec<String> {
     key.iter().map(operand).collect()
 }
 
