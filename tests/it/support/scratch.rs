@@ -90,6 +90,12 @@ impl Scratch {
         })
     }
 
+    /// A JSON file, such as `target/manifest.json`.
+    #[track_caller]
+    pub fn json(&self, path: &str) -> Json {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)).unwrap();

@@ -1,11 +1,12 @@
 //! The warehouses that the tests start: each on a free loopback port, empty, and gone when dropped.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::thread::sleep;
+use std::thread::{self, sleep};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -62,12 +63,29 @@ impl Server {
 
     pub fn bigquery() -> Self {
         let port = free_port();
-        let login = "method: oauth-secrets, token: dummy, project: test-project, job_retries: 0";
-        let server = Self::new("bigquery", format!("{login}, api_endpoint: 'http://127.0.0.1:{port}'"));
         let mut emulator = Command::new(engine("bigquery", "python"));
         emulator.arg(repository("tests/engines/bigquery_emulator.py"));
         emulator.args(["--rest-port", &port.to_string(), "--grpc-port", &free_port().to_string()]);
-        server.start(emulator, |_| listens(port))
+        Self::bigquery_at(port).start(emulator, |_| listens(port))
+    }
+
+    /// A BigQuery API that answers every request with `table`, for the metadata that the emulator drops.
+    pub fn bigquery_table(table: &serde_json::Value) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = Self::bigquery_at(listener.local_addr().unwrap().port());
+        let response = format!("HTTP/1.0 200 OK\r\nContent-Type: application/json\r\n\r\n{table}");
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+                stream.write_all(response.as_bytes()).unwrap();
+            }
+        });
+        server
+    }
+
+    fn bigquery_at(port: u16) -> Self {
+        let login = "method: oauth-secrets, token: dummy, project: test-project, job_retries: 0";
+        Self::new("bigquery", format!("{login}, api_endpoint: 'http://127.0.0.1:{port}'"))
     }
 
     pub fn snowflake() -> Self {

@@ -22,13 +22,20 @@
     {% do create('order_lines', lines) %}
 
     {% set visits %}
-        select n as id, mod(n * 11, 20000) as customer_id, cast({{ day(quotient('n', 200)) }} as timestamp) as seen_at
+        select
+            n as id, mod(n * 11, 20000) as customer_id, mod(n, 11000) as agent_id,
+            cast({{ day(quotient('n', 200)) }} as timestamp) as seen_at
         from {{ numbers(24000) }}
     {% endset %}
     {% do create('visits', visits) %}
 
+    {% do create('prices', 'select mod(n, 4000) as part_id, n as price from ' ~ numbers(12000)) %}
+    {% do create('cards', 'select n as order_id, n * 3 as card_number from ' ~ numbers(30000)) %}
+    {% do create('agents', 'select n as id, ' ~ quotient('n', 10) ~ ' as manager_id from ' ~ numbers(11000)) %}
+    {% do create('handovers', 'select n as visit_id, mod(n * 7, 24000) as next_visit_id from ' ~ numbers(24000)) %}
+
     {% do run_query('create view erp.parcels as select id + 1000000 as id, id as order_id from erp.orders') %}
-    {% do run_query('create view erp.calls as select id, customer_id, seen_at as called_at from erp.visits') %}
+    {% do run_query('create view erp.calls as select id, seen_at as called_at from erp.visits') %}
     {% do run_query('analyze; commit') if target.type == 'postgres' %}
 {% endmacro %}
 

@@ -8,3 +8,11 @@ sources:
       - name: parcels
       - name: visits
       - name: calls
+      - name: prices
+      - name: agents
+      - name: handovers
+      - name: cards
+        columns:
+          - name: card_number
+            config:
+              meta: {contains_pii: true}

@@ -1,1 +1,0 @@
-//! One scenario on every engine.
