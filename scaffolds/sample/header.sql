@@ -1,3 +1,3 @@
--- Generated from thimble.yml by `dbt-thimble sync`. dbt-thimble seal:
 -- noqa: disable=all
 -- fmt: off
+-- Generated from thimble.yml by `dbt-thimble sync`. dbt-thimble seal:

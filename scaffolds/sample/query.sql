@@ -53,6 +53,11 @@ from (
     select *
     from {{ << this >> }}
 << parts.conditions(always + ns.own, "where", "    ") >>)<< clause >> as base
+<% elif draw.clause and large and clause_guard == large and ns.own and not always and not user_filter %>
+from {{ << this >> }}
+{%- if large %} << draw.clause >>
+where << ns.own | map("first") | join("\n  and ") >>
+{%- endif %}
 <% else %>
 from {{ << this >> }}<< clause >>
 << parts.conditions(always + ns.own, "where") ->>
