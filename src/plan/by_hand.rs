@@ -24,10 +24,8 @@ pub struct ByHand {
     switched: BTreeMap<TableId, Location>,
     /// The recipe's sample models, by the table they sample.
     models: BTreeMap<TableId, (NodeId, SampleShape)>,
-    /// The source tables by which the recipe declares its samples.
-    pub copies: BTreeSet<TableId>,
-    /// The table that each of those is a sample of.
-    originals: BTreeMap<TableId, TableId>,
+    /// The source tables by which the recipe declares its samples, each with the table it samples.
+    pub originals: BTreeMap<TableId, TableId>,
 }
 
 struct Written {
@@ -104,7 +102,7 @@ impl ByHand {
                 other_branch.min_by_key(|(real, call)| (!same_name(*real), call.span.start.abs_diff(offset)))
             {
                 self.switched.entry(real).or_insert_with(|| Location::new(&node.file.path, call.line));
-                self.copies.extend(copy);
+
                 self.originals.extend(copy.map(|copy| (copy, real)));
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::by_hand::ByHand;
 use super::{Inputs, columns};
 use crate::config::{JoinEnd, JoinRule};
 use crate::diagnostic::{Diagnostic, Location, Result};
@@ -11,11 +12,21 @@ use crate::project::TableId;
 /// A join's tables and source columns, whichever way round and in whatever order it is written.
 type Identity = [(TableId, BTreeSet<String>); 2];
 
-pub fn merge(inputs: Inputs, tables: &BTreeSet<TableId>, findings: &mut Vec<Diagnostic>) -> Result<Vec<Join>> {
+pub fn merge(
+    inputs: Inputs,
+    tables: &BTreeSet<TableId>,
+    by_hand: &ByHand,
+    findings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Join>> {
     let file = &inputs.config.choices.file;
     let mut joins: BTreeMap<Identity, Vec<Join>> = BTreeMap::new();
     for join in &inputs.lineage.joins {
-        joins.entry(identity(join)).or_default().push(join.clone());
+        let mut join = join.clone();
+        // In dev a hand-written switch reads the recipe's sample, which stands for the real table.
+        for side in [&mut join.from, &mut join.to] {
+            side.table = by_hand.originals.get(&side.table).copied().unwrap_or(side.table);
+        }
+        joins.entry(identity(&join)).or_default().push(join);
     }
     for ignored in declared(inputs, "ignore_joins", &file.ignore_joins)? {
         if joins.remove(&identity(&ignored)).is_none() {

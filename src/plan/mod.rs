@@ -49,7 +49,7 @@ pub fn make(inputs: Inputs) -> Result<Plan> {
     let names = names::Names::new(inputs);
     let by_hand = by_hand::find(inputs, &names)?;
     let read = inputs.tables_in_use(&by_hand);
-    let joins = joins::merge(inputs, &read, &mut findings)?;
+    let joins = joins::merge(inputs, &read, &by_hand, &mut findings)?;
     let dates = columns::dates(inputs, &read)?;
     let traits = traits::of_tables(inputs, &joins, &dates);
     let whole = whole::required(inputs, &read, &joins, &by_hand, &mut findings)?;
@@ -58,6 +58,7 @@ pub fn make(inputs: Inputs) -> Result<Plan> {
 
     let mut plan = Plan { source_prefix: names.source_prefix, joins, ..Plan::default() };
     plan.tables = sample::describe(inputs, &plan.joins, &choice, dates, &ranges, &names)?;
+    names::require_own_places(inputs, &plan)?;
     by_hand.record(&mut plan);
     findings.extend(align::check(inputs, &plan, &choice, &ranges));
     findings.extend(by_hand.check_written(inputs, &plan));
@@ -107,7 +108,7 @@ impl<'a> Inputs<'a> {
                 Relation::Node(_) => None,
             }));
         }
-        tables.retain(|table| !by_hand.copies.contains(table));
+        tables.retain(|table| !by_hand.originals.contains_key(table));
         tables
     }
 }

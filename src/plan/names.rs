@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Inputs, SampleRelation, TARGET_DATABASE};
+use super::{Inputs, Plan, SampleRelation, TARGET_DATABASE};
 use crate::config::{UNKNOWN_PLACE, invalid};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Location, Result, line_at};
 use crate::expand::{Expander, NodeName, RelationName};
 use crate::layout::TAG;
 use crate::project::{NodeKind, ROOT, TableId};
@@ -139,25 +139,52 @@ impl Names {
     }
 }
 
+/// Only the project's naming macros can give a sample the place of a source, or of another sample.
+pub fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
+    let Inputs { project, config, .. } = inputs;
+    let settings: Vec<_> =
+        (0..project.packages.len()).map(|package| project.settings(package, &config.sample())).collect();
+    let mut owners: FxHashMap<String, Vec<(TableId, Option<&str>)>> = FxHashMap::default();
+    for (id, table) in project.tables.iter().enumerate() {
+        owners.entry(table.identifier.to_lowercase()).or_default().push((id, None));
+    }
+    for (id, _, sample) in plan.samples() {
+        let SampleRelation { schema, identifier, .. } = &sample.relation;
+        let same_name = owners.entry(identifier.to_lowercase()).or_default();
+        for &(other, sampled_in) in same_name.iter() {
+            let table = &project.tables[other];
+            if sampled_in
+                .map_or_else(|| settings[table.package].text(&table.declared.schema), str::to_owned)
+                .eq_ignore_ascii_case(schema)
+            {
+                let owner = if sampled_in.is_some() { "the sample of" } else { "the real table" };
+                let message =
+                    format!("{} would be built as {schema}.{identifier}, which is {owner} {}", sample.name, table.id());
+                return Err(at_naming_macros(inputs, Diagnostic::error("name-clash", message))
+                    .help("make the project's naming macros leave the names of models tagged `thimble` as they are"));
+            }
+        }
+        same_name.push((id, Some(schema)));
+    }
+    Ok(())
+}
+
 fn unknown_relation(inputs: Inputs, model: &str, cause: &str) -> Diagnostic {
-    let is_naming = |name: &str| {
-        ["generate_schema_name", "generate_alias_name", "generate_database_name"]
-            .iter()
-            .any(|known| name.ends_with(known))
-    };
-    let files = inputs
-        .project
-        .macros
-        .iter()
-        .filter(|file| file.package == ROOT && file.calls.macros.iter().any(|(name, _)| is_naming(name)));
-    let error = Diagnostic::error(
-        "unknown-relation",
-        format!("cannot tell where the project's naming macros would build {model}: {cause}"),
-    );
-    files.map(|file| crate::diagnostic::Location::file(&file.file.path)).fold(error, Diagnostic::at).help(format!(
-        "say where a model with no custom schema lands on the target {}, with `sample_relation: {{schema: ...}}` in thimble.yml",
+    let message = format!("cannot tell where the project's naming macros would build {model}: {cause}");
+    at_naming_macros(inputs, Diagnostic::error("unknown-relation", message)).help(format!(
+        "say where samples land on the target {}, with `sample_relation: {{schema: ...}}` in thimble.yml",
         inputs.config.sample_target
     ))
+}
+
+fn at_naming_macros(inputs: Inputs, error: Diagnostic) -> Diagnostic {
+    const NAMING: [&str; 3] = ["generate_schema_name", "generate_alias_name", "generate_database_name"];
+    let files = inputs.project.macros.iter().filter(|file| file.package == ROOT);
+    let places = files.flat_map(|file| {
+        let macros = file.calls.macros.iter().filter(|(name, _)| NAMING.contains(&name.as_str()));
+        macros.map(|(_, offset)| Location::new(&file.file.path, line_at(&file.file.text, *offset)))
+    });
+    places.fold(error, Diagnostic::at)
 }
 
 fn slug(name: &str) -> String {

@@ -223,8 +223,8 @@ fn range(sample: &Sample) -> Option<String> {
         Range::Open | Range::Window { window: Window::All, .. } => return None,
         Range::Window { window: window @ Window::Rolling(_), .. } => format!("the last {window}"),
         Range::Window { window, .. } => window.to_string(),
-        Range::SinceRoot { days } => format!("the last {days} days on"),
-        Range::Since(day) => format!("{day} on"),
+        Range::SinceRoot { days } => format!("the last {days} days and later"),
+        Range::Since(day) => format!("{day} and later"),
     })
 }
 

@@ -128,7 +128,7 @@ pub(super) fn kept(table: &TableView) -> Option<String> {
     let share = match (table.percent, range) {
         _ if table.sample.as_ref()?.hand_written => return Some("hand-written".into()),
         (Some(percent), range) => Some(format!("{percent}% of {}", range.unwrap_or("its rows".into()))),
-        (None, range) => range.map(|range| format!("from {range}")),
+        (None, range) => range,
     };
     let parts: Vec<_> =
         [share, table.filter.as_ref().map(|filter| format!("where {filter}"))].into_iter().flatten().collect();

@@ -1,1 +1,259 @@
-//! Roles, ranges and findings.
+//! Roles, ranges and findings, and samples that people write themselves.
+
+use crate::shop::{ORDERS, SOURCES, sampled_shop, shop, stocked_shop};
+use crate::support::{Outcome, PROJECT, Scratch};
+
+const VISITS: [(&str, &str); 2] = [
+    ("models/web.yml", "sources:\n  - name: web\n    tables: [{name: visits, config: {event_time: visited_on}}]\n"),
+    (
+        "models/visitors.sql",
+        "select *\nfrom {{ source('web', 'visits') }} as v\njoin {{ ref('stg_customers') }} as c on v.customer_id = c.id",
+    ),
+];
+const FIRST_QUARTER: &str = "{from: 2020-01-01, to: 2020-04-01}";
+
+/// Runs `check` on the shop with these entries under `tables`, after a `sync` that must agree with it.
+fn check(tables: &[&str]) -> Outcome {
+    let project = shop(&VISITS);
+    project.write(
+        "thimble.yml",
+        format!("tables:\n{}", tables.iter().map(|entry| format!("  {entry}\n")).collect::<String>()),
+    );
+    let before = project.tree();
+    let synced = project.thimble(&["sync"]);
+    assert_eq!(project.tree() == before, synced.code != 0, "{synced}");
+    project.thimble(&["check"]).fails(synced.code)
+}
+
+#[test]
+fn event_tables_that_share_a_parent_are_each_a_root() {
+    assert_eq!(shop(&VISITS).roles(), "erp.customers=follows erp.lines=follows erp.orders=root web.visits=root");
+}
+
+#[test]
+fn roles_and_ignored_joins_overrule_the_planner() {
+    let roles = |config: &str| shop(&[("thimble.yml", config)]).roles();
+    assert_eq!(roles("tables: {erp.lines: {percent: 5}}"), "erp.customers=follows erp.lines=root erp.orders=follows");
+    assert_eq!(
+        roles("tables: {erp.customers: {role: root}}"),
+        "erp.customers=root erp.lines=follows erp.orders=follows"
+    );
+    assert_eq!(roles("tables: {erp.orders: {role: whole}}"), "erp.customers=whole erp.lines=root erp.orders=whole");
+    assert_eq!(
+        roles("tables: {'erp.*': {role: whole}, erp.lines: {role: root}}"),
+        "erp.customers=whole erp.lines=root erp.orders=whole"
+    );
+    assert_eq!(
+        roles("ignore_joins: ['erp.orders(ID) -> erp.lines(order_id)']"),
+        "erp.customers=follows erp.lines=root erp.orders=root"
+    );
+}
+
+#[test]
+fn select_starts_a_team_with_one_source() {
+    let project = shop(&VISITS);
+    project.thimble(&["init", "--select", "web"]).ok();
+    assert_eq!(project.roles(), "erp.customers=whole erp.lines=whole erp.orders=whole web.visits=root");
+    assert!(!project.read("models/stg_orders.sql").contains("sample"));
+    shop(&[]).thimble(&["init", "--select", "erp.ordrs"]).fails(2).says("did you mean `erp.orders`");
+}
+
+#[test]
+fn a_join_that_cannot_be_traced_leaves_one_side_whole() {
+    let project = shop(&[
+        ("models/fx.yml", "sources:\n  - name: fx\n    tables: [{name: bands}]\n"),
+        (
+            "models/banded.sql",
+            "select * from {{ ref('stg_lines') }} as l\njoin {{ source('fx', 'bands') }} as b on l.amount between b.low and b.high",
+        ),
+    ]);
+    project
+        .thimble(&["plan", "fx.bands"])
+        .ok()
+        .says("fx.bands: whole")
+        .says("models/banded.sql:2")
+        .says("declare it under `joins`");
+    assert_eq!(project.planned("erp.lines")["role"], "follows");
+}
+
+#[test]
+fn recorded_sizes_leave_small_tables_whole_and_give_estimates() {
+    let facts = "version: 1\ntables:
+  erp.customers: {kind: table, rows: 900}
+  erp.orders: {kind: table, rows: 3650000, bytes: 365000000, partition: {column: ordered_on, days: 900}, columns: {id: INT64, customer_id: INT64, ordered_on: DATE}}
+  erp.lines: {kind: table, rows: 7300000, bytes: 500000000}
+";
+    let project = shop(&[(".thimble/facts.yml", facts), ("thimble.yml", "adapter: bigquery\n")]);
+    assert_eq!(project.roles(), "erp.customers=whole erp.lines=follows erp.orders=root");
+    let (orders, lines) = (project.planned("erp.orders"), project.planned("erp.lines"));
+    let near = |value: &serde_json::Value, expected: u64| value.as_u64().unwrap().abs_diff(expected) <= 1;
+    assert!(near(&orders["rows_kept"], 36_500) && near(&orders["bytes_scanned"], 36_500_000), "{orders}");
+    assert!(near(&lines["rows_kept"], 73_000) && near(&lines["bytes_scanned"], 500_000_000), "{lines}");
+    // Its partitions are far smaller than a storage block.
+    assert_eq!((&orders["method"], &orders["partition_by"]), (&"by row".into(), &"ordered_on".into()));
+}
+
+#[test]
+fn roots_joined_through_another_table_need_one_range() {
+    check(&[
+        &format!("erp.orders: {{window: {FIRST_QUARTER}}}"),
+        "web.visits: {window: {from: 2020-02-01, to: 2020-04-01}}",
+    ])
+    .fails(1)
+    .says("misaligned-ranges")
+    .says("erp.orders: 2020-01-01..2020-04-01")
+    .says("web.visits: 2020-02-01..2020-04-01")
+    .says("web.visits would miss 2020-01-01..2020-02-01 (31 days)")
+    .says("models/visitors.sql:3")
+    .says("models/sales.sql:4")
+    .says(&format!("set `window: {FIRST_QUARTER}`"));
+    check(&["erp.orders: {window: 30 days}", "web.visits: {where: \"visited_on >= '2020-01-01'\"}"])
+        .fails(1)
+        .says("only one of the two ranges rolls");
+    check(&[
+        &format!("erp.orders: {{window: {FIRST_QUARTER}}}"),
+        "web.visits: {where: \"visited_on between '2020-01-01' and '2020-03-31'\"}",
+    ])
+    .ok();
+}
+
+#[test]
+fn a_range_set_for_one_root_goes_for_those_joined_to_it() {
+    let project = shop(&VISITS);
+    project.write("thimble.yml", format!("tables:\n  web.visits: {{window: {FIRST_QUARTER}}}\n"));
+    assert_eq!(project.planned("erp.orders")["range"], "2020-01-01..2020-04-01");
+    project.write("thimble.yml", project.read("thimble.yml") + "window: 90 days\n");
+    project.thimble(&["sync"]).fails(1).says("misaligned-ranges");
+}
+
+#[test]
+fn a_childs_range_must_cover_its_roots() {
+    let with_lines = |window: &str| {
+        check(&[
+            &format!("erp.orders: {{window: {FIRST_QUARTER}}}"),
+            &format!("erp.lines: {{date: shipped_on, window: {window}}}"),
+        ])
+    };
+    with_lines("{from: 2020-01-01, to: 2020-03-01}")
+        .fails(1)
+        .says("would miss 2020-03-01..2020-04-01")
+        .says("window: {from: 2020-01-01}");
+    with_lines(FIRST_QUARTER).ok().says("late-rows");
+    with_lines("{from: 2020-01-01, to: 2020-09-01}").ok().never_says("warning");
+    check(&["erp.lines: {date: shipped_on, window: 30 days}"])
+        .fails(1)
+        .says("the first 60 days")
+        .says("erp.orders: 90 days, by default");
+}
+
+#[test]
+fn a_parent_takes_no_range_or_where() {
+    check(&["erp.customers: {window: 90 days}"]).fails(1).says("follows as a parent").says("delete `window`");
+    check(&["erp.customers: {where: email is not null}"]).fails(1).says("delete `where`").says("thimble.yml:2");
+}
+
+#[test]
+fn joined_tables_are_never_sampled_independently() {
+    check(&["erp.orders: {role: root}", "erp.lines: {role: root, percent: 30}"])
+        .fails(1)
+        .says("independent-samples")
+        .says("only about 3% of the joined pairs")
+        .says("set `role: follows` for erp.lines");
+    check(&["erp.orders: {method: hash, key: id}", "erp.lines: {method: hash, key: order_id}"]).ok();
+}
+
+#[test]
+fn a_hand_written_sample_is_kept_and_its_range_is_checked() {
+    let project = stocked_shop(&[(
+        "thimble.yml",
+        "tables:\n  erp.lines: {date: shipped_on, window: {from: 2020-03-01}}\n  erp.orders: {window: {from: 2020-03-01}}\n",
+    )]);
+    project.thimble(&["init"]).ok();
+    let (path, own) = (
+        "models/samples/erp/sample_erp__orders.sql",
+        "select * from {{ source('erp', 'orders') }}\nwhere id % 50 = 0 and ordered_on >= '2020-02-01'\n",
+    );
+    project.write(path, own);
+    project.thimble(&["sync"]).fails(1).says("hand_written: true");
+    project.replace("thimble.yml", "erp.orders: {window: {from: 2020-03-01}}", "erp.orders: {hand_written: true}");
+    project.thimble(&["check"]).fails(1).says("would miss 2020-02-01..2020-03-01").says(path);
+    project.replace("thimble.yml", "2020-03-01", "2020-02-01");
+    project.thimble(&["sync"]).ok();
+    project.build_samples();
+    assert_eq!(project.read(path), own);
+    assert_eq!(
+        project.count("sample_raw.sample_erp__lines"),
+        3 * project.count("erp.orders where id % 50 = 0 and ordered_on >= '2020-02-01'")
+    );
+}
+
+#[test]
+fn a_hand_written_follower_must_read_its_leader() {
+    let project = sampled_shop(&[]);
+    project.write("thimble.yml", "tables:\n  erp.lines: {hand_written: true}\n");
+    project.thimble(&["check"]).ok();
+    project.write(
+        "models/samples/erp/sample_erp__lines.sql",
+        "select * from {{ source('erp', 'lines') }} tablesample (10 percent)",
+    );
+    project.thimble(&["check"]).fails(1).says("missed-join").says("ref('sample_erp__orders')");
+}
+
+/// Orders and lines sampled and switched by hand, with ranges that differ.
+fn recipe() -> Scratch {
+    let switch = |table: &str| {
+        format!(
+            "select * from\n{{% if target.name == 'prod' %}} {{{{ source('erp', '{table}') }}}}\n{{% else %}} {{{{ source('sample_erp', '{table}') }}}}\n{{% endif %}}"
+        )
+    };
+    let sample = |table: &str, bound: &str| {
+        format!("select * from {{{{ source('erp', '{table}') }}}} tablesample bernoulli (30 percent)\nwhere {bound}")
+    };
+    let copies = "sources:\n  - name: sample_erp\n    schema: sample_raw\n    tables: [{name: orders, identifier: sample_erp__orders}, {name: lines, identifier: few_lines}]\n";
+    let project = stocked_shop(&[
+        (
+            "dbt_project.yml",
+            &format!(
+                "{PROJECT}models:\n  shop:\n    samples:\n      +enabled: \"{{{{ target.name == 'sample' }}}}\"\n      +materialized: table\n"
+            ),
+        ),
+        ("models/sources.yml", &format!("{SOURCES}      - name: visits\n")),
+        ("models/visits.sql", "select * from {{ source('erp', 'visits') }}"),
+        ("models/stg_orders.sql", &switch("orders")),
+        ("models/stg_lines.sql", &switch("lines")),
+        ("models/samples/sample_source.yml", copies),
+        (
+            "models/samples/erp/sample_erp__orders.sql",
+            &sample("orders", "ordered_on >= '2020-01-01' and ordered_on < '2020-04-01'"),
+        ),
+        ("models/samples/erp/few_lines.sql", &sample("lines", "shipped_on >= '2020-02-01'")),
+    ]);
+    project.sql("create table erp.visits as from erp.orders");
+    project
+}
+
+#[test]
+fn a_project_that_follows_the_recipe_by_hand_is_left_in_place_and_checked() {
+    let project = recipe();
+    let before = project.tree();
+    project.init_leaving_alone("prod").says("sampled and switched by hand");
+    let after = project.tree();
+    let changed: Vec<_> = before.keys().filter(|path| before[*path] != after[*path]).collect();
+    assert_eq!(changed, ["dbt_project.yml", "models/visits.sql"]);
+    assert_eq!(project.roles(), "erp.customers=whole erp.lines=root erp.orders=root erp.visits=root");
+    project.thimble(&["sync"]).ok().says("Nothing to change");
+    project
+        .thimble(&["check"])
+        .fails(1)
+        .says("erp.lines would miss 2020-01-01..2020-02-01")
+        .says("missed-join")
+        .says("models/sales.sql:3")
+        .never_says("drift");
+
+    // The team's own command goes on building its own samples.
+    project.build_samples();
+    project.dbt(&["run", "--warn-error"]).ok();
+    for model in ["stg_orders", "stg_lines", "visits"] {
+        assert!((1..ORDERS).contains(&project.count(&format!("dev.{model}"))), "{model}");
+    }
+}

@@ -1,1 +1,0 @@
-//! Where sampling goes wrong in dbt.
