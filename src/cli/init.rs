@@ -133,7 +133,8 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
         "output": output,
         "lacks_extra": profile.zip(extra_key).is_some_and(|(profile, key)| !profile.sets(&config.sample_target, key)),
         "full_scans": view::wrapped(&full_scans),
-        "unpartitioned": if analysis.facts.is_empty() && warehouse.partition.is_some() { unpartitioned.count() } else { 0 },
+        "unpartitioned": if warehouse.partition.is_some() { unpartitioned.count() } else { 0 },
+        "has_facts": !analysis.facts.is_empty(),
         "has_incremental": project.nodes.iter().any(is_incremental),
         "sqlfluff": sqlfluff_file(&analysis.snapshot).map(|file| json!({ "file": file })),
     });
