@@ -138,8 +138,8 @@ impl Parents {
 }
 
 /// Unions of like tables from several sources are joined with a constant that names the source and
-/// cannot be worked out here. So two tables do not meet if each has a partner whose source is named more alike.
-pub fn keep_within_sources(drafts: &mut Vec<Draft>, project: &Project) {
+/// cannot be worked out here. So two tables do not meet if one has a partner whose source is named more alike.
+pub fn within_sources(mut drafts: Vec<Draft>, project: &Project) -> Vec<Draft> {
     let mut known = FxHashMap::default();
     let mut likeness = |Link { from, to, .. }: &Link| {
         let [own, other] = [from, to].map(|key| &project.tables[key.table].source);
@@ -148,11 +148,12 @@ pub fn keep_within_sources(drafts: &mut Vec<Draft>, project: &Project) {
     };
     let ends = |draft: &Draft| [&draft.link.from, &draft.link.to].map(|key| (draft.comparisons[0], key.reading()));
     let mut best: FxHashMap<_, usize> = FxHashMap::default();
-    for draft in drafts.iter() {
+    for draft in &drafts {
         for end in ends(draft) {
             let known = best.entry(end).or_default();
             *known = likeness(&draft.link).max(*known);
         }
     }
-    drafts.retain(|draft| ends(draft).map(|end| best[&end]).contains(&likeness(&draft.link)));
+    drafts.retain(|draft| ends(draft).map(|end| best[&end]) == [likeness(&draft.link); 2]);
+    drafts
 }

@@ -11,7 +11,7 @@ use super::filters::{self, Filter};
 use super::keys::{Keys, TracedKey};
 use super::origins::Origin;
 use super::outline::{Attachment, BlockId, Comparison, Select, selects};
-use super::pairs::{Pair, pairs};
+use super::pairs::{Equality, Pair, pairs};
 use super::resolve::Resolver;
 use super::tags::Tags;
 use super::values::{InputId, ValueId, Values};
@@ -113,7 +113,7 @@ pub fn find(resolver: &mut Resolver, keys: &Keys) -> Links {
 /// The links in one select's comparisons. Inputs that none of them ties together go to `untraced`.
 fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<UntracedJoin>) -> Vec<Draft> {
     let (writer, mut drafts) = (resolver.writer(), Drafts::default());
-    let (mut connected, mut loose, mut has_constant) = (Connected::default(), Vec::new(), false);
+    let (mut connected, mut loose, mut labelled) = (Connected::default(), Vec::new(), Vec::new());
     let tagged = tagged(writer.values, meetings);
     for (index, meeting) in meetings.iter().enumerate() {
         let beside = tagged.iter().filter(|(other, _)| other.inputs == meeting.inputs && meeting.equal);
@@ -125,10 +125,13 @@ fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<Untraced
         let can_meet = |left, right| {
             tags.iter().all(|(own, other)| own.get(&left).zip(other.get(&right)).is_none_or(|(a, b)| a == b))
         };
-        let parts = if meeting.equal { pairs(writer, meeting.left, meeting.right, &can_meet) } else { Vec::new() };
+        let equality = meeting.equal.then(|| pairs(writer, meeting.left, meeting.right, &can_meet));
+        let Equality { parts, has_labels } = equality.unwrap_or_default();
         let has_no_source = || writer.tables(meeting.left).is_empty() || writer.tables(meeting.right).is_empty();
         let is_generated = meeting.equal && parts.is_empty() && has_no_source();
-        has_constant |= is_generated && [meeting.left, meeting.right].iter().all(|side| writer.values.has_union(*side));
+        if has_labels && !tagged.iter().any(|(other, _)| std::ptr::eq(*other, meeting)) {
+            labelled.push(meeting.inputs);
+        }
         if parts.is_empty() && !is_generated {
             loose.push(meeting);
             continue;
@@ -144,10 +147,9 @@ fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<Untraced
             untraced.push(found);
         }
     }
-    let mut drafts = drafts.into_values().collect();
-    if has_constant {
-        filters::keep_within_sources(&mut drafts, resolver.catalog.project);
-    }
+    let is_labelled = |draft: &Draft| labelled.contains(&meetings[draft.comparisons[0]].inputs);
+    let (labelled, mut drafts): (Vec<_>, Vec<_>) = drafts.into_values().partition(is_labelled);
+    drafts.extend(filters::within_sources(labelled, resolver.catalog.project));
     drafts
 }
 
@@ -161,28 +163,20 @@ fn tagged<'a>(values: &Values, meetings: &'a [Meeting]) -> Vec<(&'a Meeting, [Ta
 fn declared(resolver: &mut Resolver) -> Vec<Link> {
     let mut links = Vec::new();
     for relationship in &resolver.catalog.project.relationships {
-        let mut drafts = Drafts::default();
-        for (index, (child, parent)) in relationship.child_columns.iter().zip(&relationship.parent_columns).enumerate()
-        {
-            let left = resolver.declared(relationship.child, child);
-            let right = resolver.declared(relationship.parent, parent);
-            let (basis, location) = (Basis::Declared, relationship.location.clone());
-            let meeting = Meeting {
-                left,
-                right,
-                equal: true,
-                clause: None,
-                arm: 0,
-                inputs: None,
-                basis,
-                in_test: false,
-                location,
-            };
-            for pair in pairs(resolver.writer(), left, right, &|_, _| true).into_iter().flatten() {
-                add(&mut drafts, pair, index, &meeting);
-            }
-        }
-        links.extend(drafts.into_values().map(|draft| draft.link));
+        let meeting = |(child, parent): (&String, &String)| Meeting {
+            left: resolver.declared(relationship.child, child),
+            right: resolver.declared(relationship.parent, parent),
+            equal: true,
+            clause: None,
+            arm: 0,
+            inputs: None,
+            basis: Basis::Declared,
+            in_test: false,
+            location: relationship.location.clone(),
+        };
+        let meetings: Vec<_> =
+            relationship.child_columns.iter().zip(&relationship.parent_columns).map(meeting).collect();
+        links.extend(drafts(resolver, &meetings, &mut Vec::new()).into_iter().map(|draft| draft.link));
     }
     links
 }

@@ -91,11 +91,22 @@ impl Writer<'_> {
                 Written::Origins(vec![Origin { table: *table, route: Route::default(), part }])
             }),
             Value::Via(route, inner) => self.write(*inner).after(*route),
-            Value::Either(branches) => {
-                Written::Origins(branches.iter().flat_map(|branch| self.write(*branch).into_origins()).collect())
-            }
+            Value::Either(_) => Written::Origins(self.branches(id)),
             Value::Call(operation, arguments) => self.once(id, || self.call(operation, arguments)),
         }
+    }
+
+    /// Walks nested unions in one go, so that no origin is copied at each level.
+    fn branches(self, union: ValueId) -> Vec<Origin> {
+        let (mut pending, mut origins) = (vec![(Route::default(), union)], Vec::new());
+        while let Some((route, id)) = pending.pop() {
+            match &self.values[id] {
+                Value::Via(earlier, inner) => pending.push((route.after(*earlier), *inner)),
+                Value::Either(branches) => pending.extend(branches.iter().rev().map(|branch| (route, *branch))),
+                _ => origins.extend(self.write(id).after(route).into_origins()),
+            }
+        }
+        origins
     }
 
     fn once(self, id: ValueId, write: impl FnOnce() -> Written) -> Written {

@@ -21,9 +21,16 @@ pub struct Pair {
 /// Says whether the rest of a join's condition lets two readings of tables meet.
 pub type CanMeet<'a> = &'a dyn Fn(u64, u64) -> bool;
 
-/// One list of pairs for each part of the key that the equality compares, so none if it cannot be traced.
-pub fn pairs(writer: Writer, left: ValueId, right: ValueId, can_meet: CanMeet) -> Vec<Vec<Pair>> {
-    let mut found = Vec::new();
+#[derive(Default)]
+pub struct Equality {
+    /// The pairs for each part of the key, so nothing if it cannot be traced.
+    pub parts: Vec<Vec<Pair>>,
+    /// On both sides, some part is a constant for each branch of a union.
+    pub has_labels: bool,
+}
+
+pub fn pairs(writer: Writer, left: ValueId, right: ValueId, can_meet: CanMeet) -> Equality {
+    let mut found = Equality::default();
     let mut pending = vec![((Route::default(), left), (Route::default(), right))];
     let mut steps = 0..UNWRAP_STEPS;
     while let (Some((left, right)), Some(_)) = (pending.pop(), steps.next()) {
@@ -34,13 +41,19 @@ pub fn pairs(writer: Writer, left: ValueId, right: ValueId, can_meet: CanMeet) -
         };
         let (lefts, rights) = (origins(left), origins(right));
         if lefts.is_empty() || rights.is_empty() {
+            found.has_labels |= is_label(writer, left.1) && is_label(writer, right.1);
             pending.extend(unwrapped(writer, left, right).into_iter().rev());
         } else {
-            found.extend(product(&lefts, &rights, can_meet));
+            found.parts.extend(product(&lefts, &rights, can_meet));
         }
     }
 
     found
+}
+
+/// Such as `_dbt_source_relation`, or the region that a model cuts out of it.
+fn is_label(writer: Writer, value: ValueId) -> bool {
+    writer.values.has_union(value) && writer.tables(value).is_empty()
 }
 
 type Routed = (Route, ValueId);

@@ -122,7 +122,7 @@ impl Resolver<'_> {
         select.prefixes.len() > 1 && pair.is_some_and(|(prefix, table)| abbreviates(prefix, table))
     }
 
-    fn table_name(&self, found: Found) -> Option<&str> {
+    pub(super) fn table_name(&self, found: Found) -> Option<&str> {
         self.values.table(found.value).map(|table| self.catalog.project.tables[table].name.as_str())
     }
 
@@ -158,6 +158,7 @@ impl Resolver<'_> {
                 Rows::Node(node) if !self.catalog.adds_column(node, name) => pending.push(self.outlines[node].output),
                 Rows::Block(id) => match self.block(id) {
                     Block::Select(select) => pending.extend(only_star(select, name.key)),
+                    Block::Union { branches, .. } if self.are_like_tables(branches, name) => pending.extend(branches),
                     Block::Union { branches, by_name: false } => pending.push(branches[0]),
                     _ => {}
                 },
@@ -165,6 +166,18 @@ impl Resolver<'_> {
             }
         }
         tables
+    }
+
+    /// Whether each branch has the column from a `*` over a table, and these all have one name.
+    fn are_like_tables(&self, branches: &[Rows], name: &Name) -> bool {
+        let table = |branch: &Rows| match branch {
+            Rows::Block(id) => match only_star(self.select(*id)?, name.key)? {
+                Rows::Table(table) => Some(&self.catalog.project.tables[table].name),
+                _ => None,
+            },
+            _ => None,
+        };
+        table(&branches[0]).is_some_and(|first| branches.iter().all(|branch| table(branch) == Some(first)))
     }
 }
 

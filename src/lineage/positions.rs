@@ -49,10 +49,16 @@ impl Resolver<'_> {
             all.push((self.column(branch, own.as_ref().unwrap_or(name))?, own.is_some()));
         }
         // Tables of unknown columns are taken to be alike, unless another branch shows that they differ.
-        let are_alike = position.is_none() && all.iter().all(|(found, _)| found.presence >= Presence::Maybe);
+        // Even then, the column is theirs if no other can have it.
+        let possible: Vec<_> =
+            all.iter().map(|(found, _)| *found).filter(|found| found.presence >= Presence::Maybe).collect();
+        let is_one_kind = possible
+            .windows(2)
+            .all(|pair| self.table_name(pair[0]).is_some() && self.table_name(pair[0]) == self.table_name(pair[1]));
+        let are_alike = position.is_none() && (possible.len() == all.len() || is_one_kind);
         let mut values = Vec::new();
         for (index, &(found, is_by_position)) in all.iter().enumerate() {
-            if is_by_position || are_alike || self.is_certain(found, name) {
+            if is_by_position || (are_alike && found.presence >= Presence::Maybe) || self.is_certain(found, name) {
                 values.push(self.values.via(Route::through(id, index), found.value));
             }
         }

@@ -334,3 +334,18 @@ fn a_traced_key_gives_the_values_that_the_models_compute() {
     assert_eq!(expected.len(), 4);
     assert_eq!(database.sql(&format!("select {} as k from orders", key.sql)), expected);
 }
+
+#[test]
+fn union_relations_pairs_columns_by_name_and_invents_none() {
+    let traced = |relations: &str| {
+        on("bigquery")
+            .model("plain", "select 1 as a from <carts>")
+            .model("listed", "select 1 as a, buyer as k from <tills>")
+            .model("open", "select * from <orders>")
+            .model("sales", &format!("{{{{ dbt_utils.union_relations([{relations}]) }}}}"))
+            .model("mart", "select 1 from <sales> s join <customers> c on s.k = c.id")
+            .trace()
+    };
+    assert_eq!(traced("ref('plain'), ref('open')").joins(), ["orders(k) -> customers(id)"]);
+    assert_eq!(traced("ref('plain'), ref('listed'), ref('open')").joins(), ["tills(buyer) -> customers(id)"]);
+}
