@@ -137,22 +137,22 @@ pub(super) fn kept(table: &TableView) -> Option<String> {
 
 pub(super) fn size(table: &TableView) -> Option<String> {
     let rows = table.rows.map(|rows| match table.estimate.rows_kept {
-        Some(kept) => format!("up to ~{} of {} rows", short(kept, ""), short(rows, "")),
-        None => format!("{} rows", short(rows, "")),
+        Some(kept) => format!("up to ~{} of {} rows", short(kept), short(rows)),
+        None => format!("{} rows", short(rows)),
     });
-    let parts: Vec<_> = [rows, table.estimate.bytes_scanned.map(|bytes| format!("scans ~{}", short(bytes, "B")))]
-        .into_iter()
-        .flatten()
-        .collect();
+    let parts: Vec<_> =
+        [rows, table.estimate.bytes_scanned.map(|bytes| format!("scans ~{}", super::format::size(bytes as i64)))]
+            .into_iter()
+            .flatten()
+            .collect();
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-/// `1.2M` for a count, `1.2 MB` with a unit.
-fn short(number: u64, unit: &str) -> String {
-    let power = (number.max(1).ilog10() / 3).min(5);
-    let prefixes = if unit.is_empty() { ["", "k", "M", "bn", "tn", "qn"] } else { [" ", " k", " M", " G", " T", " P"] };
-    let scaled = number as f64 / 1000f64.powi(power as i32);
-    format!("{scaled:.0$}{1}{unit}", usize::from(scaled < 10.0 && power > 0), prefixes[power as usize])
+/// `950`, `1.2M`, `29k`.
+fn short(count: u64) -> String {
+    let power = (count.max(1).ilog10() / 3).min(4);
+    let scaled = count as f64 / 1000f64.powi(power as i32);
+    format!("{scaled:.0$}{1}", usize::from(scaled < 10.0 && power > 0), ["", "k", "M", "bn", "tn"][power as usize])
 }
 
 /// Grouped by reason, which hundreds of tables may share.
