@@ -4,6 +4,7 @@
 //! marked ready, and the staged files are renamed into place. After a kill, the next run discards
 //! what was staged or, if the journal was ready, finishes the renames.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 
@@ -16,8 +17,8 @@ use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::files::{self, PROJECT_FILE};
 use crate::seal;
 
-const STAGING: &str = ".thimble/staging.json";
-const READY: &str = ".thimble/ready.json";
+const STAGING: &str = ".thimble-staging.json";
+const READY: &str = ".thimble-ready.json";
 
 #[derive(Deserialize, Serialize)]
 struct Step {
@@ -64,15 +65,17 @@ impl Writer {
         if steps.is_empty() {
             return Ok(());
         }
-        let outcome = self.stage_all(&steps, &changes).and_then(|()| self.commit_all(&steps, &changes));
+        let failure = match self.stage_all(&steps, &changes) {
+            Ok(()) => self.commit_all(&steps, &changes)?,
+            Err(error) => Some(error),
+        };
         self.clean_up(&steps);
-        outcome.map_err(|error| error.note("nothing was changed"))
+        failure.map_or(Ok(()), |error| Err(error.note("nothing was changed")))
     }
 
     fn stage_all(&self, steps: &[Step], changes: &[&Change]) -> Result<()> {
         let journal = self.root.join(STAGING);
-        let written =
-            fs::create_dir_all(parent(&journal)).and_then(|()| fs::write(&journal, serde_json::to_vec(steps)?));
+        let written = fs::File::create_new(&journal).and_then(|mut file| file.write_all(&serde_json::to_vec(steps)?));
         written.map_err(|error| Diagnostic::io("write", STAGING, error))?;
         let staged: Vec<_> = steps
             .par_iter()
@@ -115,11 +118,12 @@ impl Writer {
         file.write_all(text.as_bytes())
     }
 
-    fn commit_all(&self, steps: &[Step], changes: &[&Change]) -> Result<()> {
+    /// Gives the failure, if any, after which all was put back. Where even that fails the journal stays.
+    fn commit_all(&self, steps: &[Step], changes: &[&Change]) -> Result<Option<Diagnostic>> {
         let Some((failed, error)) =
             steps.iter().enumerate().find_map(|(index, step)| Some((index, self.commit(step).err()?)))
         else {
-            return Ok(());
+            return Ok(None);
         };
         for (step, change) in steps[..failed].iter().zip(changes).rev() {
             let restored = match &change.before {
@@ -128,9 +132,12 @@ impl Writer {
                 }
                 None => fs::remove_file(self.root.join(&step.path)),
             };
-            restored.map_err(|error| Diagnostic::io("restore", &step.path, error).help("restore it from git"))?;
+            restored.map_err(|error| {
+                Diagnostic::io("restore", &step.path, error)
+                    .help("mend the cause, then run the command again to finish")
+            })?;
         }
-        Err(Diagnostic::io("write", &steps[failed].path, error))
+        Ok(Some(Diagnostic::io("write", &steps[failed].path, error)))
     }
 
     fn commit(&self, step: &Step) -> io::Result<()> {
@@ -138,29 +145,26 @@ impl Writer {
         if step.deletes { fs::remove_file(target) } else { fs::rename(self.staged(step), target) }
     }
 
-    /// Removes what is left staged, the journal, and the folders that this leaves empty.
+    /// Removes what is left staged and the folders that are now empty, and last of all the journal.
     fn clean_up(&self, steps: &[Step]) {
         steps.par_iter().filter(|step| !step.deletes).for_each(|step| drop(fs::remove_file(self.staged(step))));
-        let journals = [STAGING, READY].map(Utf8Path::new);
-        for journal in journals {
-            let _ = fs::remove_file(self.root.join(journal));
-        }
-        let touched = steps
-            .iter()
-            .filter(|step| step.deletes || step.before.is_none())
-            .map(|step| step.path.as_path())
-            .chain(journals);
-        let folders: std::collections::BTreeSet<_> =
-            touched.flat_map(|path| path.ancestors().skip(1)).filter(|folder| *folder != "").collect();
-        for folder in folders.into_iter().rev() {
+        let touched = steps.iter().filter(|step| step.deletes || step.before.is_none());
+        let folders: BTreeSet<_> = touched.flat_map(|step| step.path.ancestors().skip(1)).collect();
+        for folder in folders.into_iter().rev().filter(|folder| *folder != "") {
             let _ = fs::remove_dir(self.root.join(folder));
+        }
+        for journal in [STAGING, READY] {
+            let _ = fs::remove_file(self.root.join(journal));
         }
     }
 
     /// A journal that was cut short names nothing that was staged.
     fn journal(&self, path: &str) -> Result<Option<Vec<Step>>> {
-        let Some(file) = files::read(&self.root, path.as_ref())? else { return Ok(None) };
-        let mut steps: Vec<Step> = serde_json::from_str(&file.text).unwrap_or_default();
+        let bytes = match fs::read(self.root.join(path)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|error| Diagnostic::io("read", path, error))?,
+        };
+        let mut steps: Vec<Step> = serde_json::from_slice(&bytes).unwrap_or_default();
         steps.retain(|step| files::inside(&self.root, &self.root.join(&step.path)).is_some());
         Ok(Some(steps))
     }

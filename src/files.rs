@@ -19,6 +19,8 @@ pub const CONFIG_FILE: &str = "thimble.yml";
 pub const STATE_FILE: &str = ".thimble/state.json";
 pub const FACTS_FILE: &str = ".thimble/facts.yml";
 const MAX_FILE_MIB: u64 = 20;
+/// Below one of a package's folders: room for 50,000 models with a YAML file each, and half as many again.
+const MAX_FILES: usize = 150_000;
 
 #[derive(Clone, Debug)]
 pub struct File {
@@ -73,11 +75,17 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn read(root: &Utf8Path) -> Result<Self> {
         let root = root.canonicalize_utf8().map_err(|error| Diagnostic::io("open", root, error))?;
-        let Some(project) = read_package(&root, "".into())? else {
+        let Some(mut project) = read_package(&root, "".into())? else {
             return Err(Diagnostic::error("no-project", format!("{root} has no {PROJECT_FILE}"))
                 .help("run this inside a dbt project, or pass --project-dir"));
         };
         let installed = paths(&project.settings["packages-install-path"], "dbt_packages").swap_remove(0);
+        if let Some(installed) = inside(&root, &root.join(&installed)).filter(|installed| installed != "") {
+            // A link or a model path can lead into an installed package.
+            for resource in &mut project.resources {
+                resource.file.writable.take_if(|path| path.starts_with(&installed));
+            }
+        }
         let listing = root.join(&installed).read_dir_utf8().into_iter().flatten().flatten();
         let mut folders: Vec<_> = listing.map(|entry| join(&installed, entry.file_name())).collect();
         folders.sort();
@@ -191,6 +199,10 @@ fn walk(folder: &Utf8Path, kind: Folder) -> Result<Vec<(Utf8PathBuf, bool)>> {
         };
         if wanted && relative.file_name().is_some_and(|name| !name.starts_with(['.', '#', '~'])) {
             found.push((join("".into(), relative), entry.path_is_symlink()));
+        }
+        if found.len() > MAX_FILES {
+            return Err(Diagnostic::error("limit", format!("{folder} holds more than the limit of {MAX_FILES} files"))
+                .help(format!("narrow the paths in {PROJECT_FILE}, or split the project")));
         }
     }
     found.sort_unstable_by(|a, b| a.0.as_str().cmp(b.0.as_str()));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::diagnostic::{Diagnostic, Location, Result};
-use crate::files::{self, File, Folder, PROJECT_FILE, Resource, Snapshot, join};
+use crate::files::{self, File, Folder, PROJECT_FILE, Resource, STATE_FILE, Snapshot, join};
 use crate::seal;
 
 /// On every sample model, and the mark by which we know our gate in `dbt_project.yml`.
@@ -30,8 +30,19 @@ impl Layout {
     pub fn of(snapshot: &Snapshot) -> Result<Self> {
         let project = snapshot.project();
         let configured = &project.settings["models"][project.settings["name"].as_str().unwrap_or_default()];
-        let is_gated = |folder: &str| is_gate(&configured[folder]);
-        let in_use = SAMPLE_FOLDERS.into_iter().any(is_gated);
+        // Somebody may have edited the tag out of our gate.
+        let has_samples = |folder: &str| {
+            let path = Utf8Path::new(folder).join(SOURCE_FILE);
+            project.resources.iter().any(|resource| resource.relative == path && seal::is_sealed(&resource.file.text))
+        };
+        let gated: Vec<_> = SAMPLE_FOLDERS
+            .into_iter()
+            .filter(|folder| {
+                is_gate(&configured[folder]) || (configured.entry(folder).is_some() && has_samples(folder))
+            })
+            .collect();
+        let is_gated = |folder: &str| gated.contains(&folder);
+        let in_use = !gated.is_empty() || snapshot.file(STATE_FILE).is_some();
         let (ours, theirs): (Vec<_>, Vec<_>) =
             project.resources.iter().partition(|resource| is_generated(resource, is_gated, in_use));
 
@@ -112,10 +123,8 @@ fn is_generated(resource: &Resource, is_gated: impl Fn(&str) -> bool, in_use: bo
             };
             is_sealed() || (named_like_ours && is_gated(folder))
         }
-        (Folder::Macros, [MACRO_FILE]) => {
-            is_sealed() || (in_use && resource.file.text.contains(crate::jinja::calls::CONDITION))
-        }
-        (Folder::Tests, [TAG, _]) => is_sealed(),
+        (Folder::Macros, [MACRO_FILE]) => in_use || is_sealed(),
+        (Folder::Tests, [TAG, name]) => is_sealed() || (in_use && name.starts_with(TAG)),
         _ => false,
     }
 }

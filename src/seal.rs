@@ -17,16 +17,38 @@ pub fn is_sealed(text: &str) -> bool {
 
 /// `text` with its checksum. The file's name counts too, so that a copy is not taken for ours.
 pub fn apply(path: &Utf8Path, text: &str) -> String {
-    let checksum = digest(&format!("{}\n{text}", path.file_name().unwrap_or_default()), DIGITS);
-    text.replacen(MARK, &format!("{MARK} {checksum}"), 1)
+    text.replacen(MARK, &format!("{MARK} {}", checksum(path, text)), 1)
 }
 
-/// Whether `text` is as it was written, apart from what a checkout or an editor does on saving.
+/// Whether `text` is as it was written, apart from what a checkout, an editor or a YAML formatter does.
 pub fn is_intact(path: &Utf8Path, text: &str) -> bool {
-    let text = normalize(text);
-    let unsealed =
-        text.split_once(MARK).and_then(|(before, after)| Some([before, MARK, after.get(1 + DIGITS..)?].concat()));
-    unsealed.is_some_and(|unsealed| apply(path, &unsealed) == text)
+    split(&normalize(text)).is_some_and(|(rest, written)| checksum(path, &rest) == written)
+}
+
+/// Whether two texts differ in their checksums at most.
+pub fn same_content(a: &str, b: &str) -> bool {
+    split(a).zip(split(b)).is_some_and(|(a, b)| a.0 == b.0)
+}
+
+/// Whether `text` holds the checksums of several versions, as in a merge conflict between them.
+pub fn has_several(text: &str) -> bool {
+    text.matches(MARK).nth(1).is_some()
+}
+
+/// The text as it was before [`apply`], and the checksum.
+fn split(text: &str) -> Option<(String, &str)> {
+    let (before, after) = text.split_once(MARK)?;
+    let (checksum, after) = after.strip_prefix(' ')?.split_at_checked(DIGITS)?;
+    Some(([before, MARK, after].concat(), checksum))
+}
+
+fn checksum(path: &Utf8Path, text: &str) -> String {
+    let is_layout = |c: char| c.is_ascii_whitespace() || matches!(c, '"' | '\'' | '\\' | ',');
+    let content = match path.extension() {
+        Some("yml") => text.replace("---\n", "").replace(is_layout, ""),
+        _ => text.to_owned(),
+    };
+    digest(&format!("{}\n{content}", path.file_name().unwrap_or_default()), DIGITS)
 }
 
 /// `text` with no byte order mark, with `\n` line ends, and with one at its end.

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 
-use super::{Changeset, has_conflict};
+use super::Changeset;
 use crate::layout::SOURCE_FILE;
+use crate::plan::DRAFT_SUFFIX;
+use crate::seal::is_sealed;
 use crate::yaml;
 
 #[derive(Debug, Default)]
@@ -20,48 +22,67 @@ pub struct Aftermath {
 
 impl Changeset {
     pub fn aftermath(&self) -> Aftermath {
-        let mut aftermath = Aftermath::default();
-        let mut schemas = BTreeMap::new();
-        for (path, change) in self.changes.iter().filter(|(path, _)| path.ends_with(SOURCE_FILE)) {
-            let [before, after] = [change.before.as_deref(), change.after.as_deref()]
-                .map(|text| relations(path, text.unwrap_or_default()));
-            aftermath.rebuild_all |= change.before.is_none()
-                || before.iter().any(|(name, schema)| after.get(name).is_some_and(|now| now != schema));
-            aftermath.unused.extend(
-                before
-                    .iter()
-                    .filter(|&(name, schema)| after.get(name) != Some(schema))
-                    .map(|(name, schema)| format!("{schema}.{name}")),
-            );
-            schemas.extend(after);
+        // By name and not by path, since a sample that moves to another folder stays the same table.
+        let before = Samples::of(self.changes.iter().map(|(path, change)| (&**path, change.before.as_deref())));
+        let after = Samples::of(self.changes.iter().map(|(path, change)| (&**path, change.after.as_deref())));
+        let places: BTreeSet<_> = after.tables.values().collect();
+        let left = before.tables.values().filter(|place| !places.contains(place));
+        let has_moved = |(table, place)| after.tables.get(table).is_some_and(|now| now != place);
+        let drafts =
+            before.queries.keys().filter(|name| name.ends_with(DRAFT_SUFFIX) && !after.queries.contains_key(*name));
+        let changed = after.queries.iter().filter(|&(name, query)| before.queries.get(name) != Some(query));
+        Aftermath {
+            rebuild: changed.map(|(&name, _)| name.to_owned()).collect(),
+            unused: left
+                .map(|place| format!("{}.{}", place.schema, place.identifier))
+                .chain(drafts.map(|&name| name.to_owned()))
+                .collect(),
+            rebuild_all: (after.has_sources && !before.has_sources) || before.tables.iter().any(has_moved),
         }
-        // A sample that moves to another folder is declared again there.
-        aftermath.unused.retain(|relation| {
-            relation.rsplit_once('.').is_none_or(|(schema, name)| schemas.get(name).is_none_or(|now| now != schema))
-        });
-        let query = |text: &str| text.lines().filter(|line| !line.starts_with("--")).collect::<Vec<_>>().join("\n");
-        for (path, change) in self.changes.iter().filter(|(path, _)| path.extension() == Some("sql")) {
-            let Some(name) = path.file_stem().filter(|name| name.starts_with("sample_")) else { continue };
-            match (change.before.as_deref(), &change.after) {
-                (before, Some(after)) if crate::seal::is_sealed(after) && before.map(query) != Some(query(after)) => {
-                    aftermath.rebuild.insert(name.to_owned());
-                }
-                (_, None) if name.ends_with(crate::plan::DRAFT_SUFFIX) => {
-                    aftermath.unused.insert(name.to_owned());
-                }
-                _ => {}
-            }
-        }
-        aftermath
     }
 }
 
-/// The schema of each table that a `sample_source.yml` declares, by the table's name.
-fn relations(path: &Utf8Path, text: &str) -> BTreeMap<String, String> {
-    let root = if has_conflict(text) { None } else { yaml::parse(path, text).ok() }.unwrap_or_default();
-    let tables = root["sources"]
-        .items()
-        .iter()
-        .flat_map(|source| source["tables"].items().iter().map(move |table| (source, table)));
-    tables.filter_map(|(source, table)| Some((table["identifier"].text()?, source["schema"].text()?))).collect()
+/// What one side of the changed files says about samples.
+#[derive(Default)]
+struct Samples<'a> {
+    has_sources: bool,
+    /// By `source.table`.
+    tables: BTreeMap<String, Place>,
+    /// By the model's name, without comment lines.
+    queries: BTreeMap<&'a str, Vec<&'a str>>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    database: Option<String>,
+    schema: String,
+    identifier: String,
+}
+
+impl<'a> Samples<'a> {
+    fn of(files: impl Iterator<Item = (&'a Utf8Path, Option<&'a str>)>) -> Self {
+        let mut samples = Self::default();
+        for (path, text) in files.filter_map(|(path, text)| Some((path, text?))) {
+            if path.ends_with(SOURCE_FILE) {
+                samples.has_sources = true;
+                samples.tables.extend(tables(&yaml::parse(path, text).unwrap_or_default()));
+            } else if let Some(name) = path.file_stem().filter(|name| name.starts_with("sample_") && is_sealed(text)) {
+                samples.queries.insert(name, text.lines().filter(|line| !line.starts_with("--")).collect());
+            }
+        }
+        samples
+    }
+}
+
+/// The tables that a `sample_source.yml` declares.
+fn tables(root: &yaml::Node) -> impl Iterator<Item = (String, Place)> {
+    root["sources"].items().iter().flat_map(|source| {
+        source["tables"].items().iter().filter_map(|table| {
+            // The targets that it names change no table's place.
+            let database = source["database"].as_str().and_then(|text| text.split(" if target.name").next());
+            let (schema, identifier) = (source["schema"].text()?, table["identifier"].text()?);
+            let place = Place { database: database.map(str::to_owned), schema, identifier };
+            Some((format!("{}.{}", source["name"].text()?, table["name"].text()?), place))
+        })
+    })
 }

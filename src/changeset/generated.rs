@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Label, Location, Result};
 use crate::files::{File, Snapshot};
 use crate::layout::Layout;
 use crate::render::GeneratedFile;
-use crate::{diff, seal};
+use crate::{diff, seal, yaml};
 
 const SHOWN_LINES: usize = 30;
 
@@ -27,8 +27,13 @@ impl Changeset {
                 |problem: &str| vec![Label { location: Location::file(&path), text: format!("{subject} {problem}") }];
             let (existing, Some(text)) = (stale.remove(&path), text) else { continue };
             match existing {
-                Some(file) if seal::normalize(&file.text) == text => {}
-                Some(file) if hand_edits == HandEdits::Keep && is_edited(file) => {
+                Some(file) if is_current(file, &text) => {}
+                // Somebody who resolves a merge by hand can arrive at the right text, but not at its seal.
+                Some(file)
+                    if hand_edits == HandEdits::Keep
+                        && is_edited(file)
+                        && !seal::same_content(&seal::normalize(&file.text), &text) =>
+                {
                     self.hand_edits.push(hand_edit(file, Some(&text)))
                 }
                 Some(file) => {
@@ -68,9 +73,19 @@ impl Changeset {
     }
 }
 
-/// A merge conflict is nobody's edit: both sides were generated, and so is what resolves it.
+/// A YAML file that a formatter has laid out otherwise is as good as ours.
+fn is_current(file: &File, wanted: &str) -> bool {
+    let values = |text: &str| yaml::parse(&file.path, text).ok();
+    seal::normalize(&file.text) == wanted
+        || (file.path.extension() == Some("yml")
+            && seal::is_intact(&file.path, &file.text)
+            && values(&file.text) == values(wanted))
+}
+
+/// A merge conflict between two seals is nobody's edit: both sides were generated, and so is what resolves it.
 fn is_edited(file: &File) -> bool {
-    !seal::is_intact(&file.path, &file.text) && !has_conflict(&file.text)
+    let is_merge = has_conflict(&file.text) && seal::has_several(&file.text);
+    !is_merge && !seal::is_intact(&file.path, &file.text)
 }
 
 /// `wanted` is what we would write there, if anything.

@@ -5,6 +5,7 @@ mod generated;
 mod remove;
 mod settings;
 pub mod splice;
+mod state;
 mod sync;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use aftermath::Aftermath;
+pub use remove::unswitched;
 
 use crate::diagnostic::{Diagnostic, Label, Location, Result};
 use crate::files::{self, File, Snapshot};
@@ -78,7 +80,7 @@ fn outside(path: &Utf8Path) -> Diagnostic {
 }
 
 /// `text` with each span replaced. The spans refer to the untouched text, and must not overlap.
-fn edited<'a>(text: &str, edits: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> String {
+pub fn edited<'a>(text: &str, edits: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> String {
     let mut edits: Vec<_> = edits.into_iter().collect();
     edits.sort_by_key(|(span, _)| (span.start, span.end));
     let mut result = String::with_capacity(text.len());

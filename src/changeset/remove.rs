@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Changeset, HandEdits, edited};
 use crate::diagnostic::{Diagnostic, Location, Result, line_at};
 use crate::files::{CONFIG_FILE, FACTS_FILE, File, Snapshot};
-use crate::jinja::calls::{self, ALIAS, CONDITION, SWITCH};
+use crate::jinja::calls::{self, ALIAS, CONDITION, Calls, SWITCH};
 use crate::layout::Layout;
 
 impl Changeset {
@@ -44,10 +44,7 @@ impl Changeset {
             return Ok(changeset);
         }
         for (file, calls) in switched.iter().filter(|(file, _)| file.writable.is_some()) {
-            let edits = calls.sources.iter().flat_map(|call| {
-                [(call.span.start..call.arguments.start, "source"), (call.arguments.end..call.span.end, "")]
-            });
-            let after = edited(&file.text, edits);
+            let after = unswitched(&file.text, calls);
             let left = calls::scan(&file.path, &after)?
                 .others
                 .into_iter()
@@ -66,4 +63,12 @@ impl Changeset {
         }
         Ok(changeset)
     }
+}
+
+/// `text` with each of its calls a plain `source()` again.
+pub fn unswitched(text: &str, calls: &Calls) -> String {
+    let around = |call: &calls::SourceCall| {
+        [(call.span.start..call.arguments.start, "source"), (call.arguments.end..call.span.end, "")]
+    };
+    edited(text, calls.sources.iter().flat_map(around))
 }

@@ -32,8 +32,11 @@ impl Changeset {
         let wishes = [(gate, snippets.gate), (Spot::Hook, Some(snippets.hook)), (Spot::Selector, snippets.selector)];
         let wishes = wishes.into_iter().filter_map(|(spot, snippet)| Some(Wish { spot, snippet: snippet? })).collect();
         let on_sample_target = project.settings(crate::project::ROOT, &config.sample());
-        let not_default =
-            |was: &serde_json::Value| (on_sample_target.flag(was) != Some(false)).then(|| renderer.not_default(was));
+        let not_default = |was: &serde_json::Value| {
+            // Jinja drops the line break that ends a block of text, but not once we have wrapped it.
+            let was = was.as_str().map_or_else(|| was.clone(), |text| text.trim().into());
+            (on_sample_target.flag(&was) != Some(false)).then(|| renderer.not_default(&was))
+        };
         changeset.set_settings(snapshot, wishes, &not_default, hand_edits)?;
 
         if snapshot.file(FACTS_FILE).map_or(!analysis.facts.is_empty(), |file| has_conflict(&file.text)) {

@@ -34,10 +34,7 @@ pub fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> {
             let rest = if hidden.is_empty() {
                 String::new()
             } else {
-                format!(
-                    "{} of drift are not shown; `dbt-thimble diff` has them all.\n",
-                    count(hidden.len(), "more finding")
-                )
+                format!("And {} of drift; `dbt-thimble diff` shows them all.\n", count(hidden.len(), "more finding"))
             };
             output::data(&(output::diagnostics(Some(&workspace.root), shown) + &rest))?;
         }

@@ -96,7 +96,8 @@ impl TryFrom<Json> for Window {
         if let Some(key) = ends.keys().find(|key| *key != "from" && *key != "to") {
             return Err(format!("unknown field `{key}`, expected `from` or `to`"));
         }
-        Self::fixed(ends.get("from").map(text).as_deref(), ends.get("to").map(text).as_deref())
+        let [from, to] = ["from", "to"].map(|end| ends.get(end).filter(|date| !date.is_null()).map(text));
+        Self::fixed(from.as_deref(), to.as_deref())
     }
 }
 

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use camino::Utf8Path;
+use minijinja::ErrorKind;
 use minijinja::machinery::{Token, Tokenizer};
 
 use crate::diagnostic::{Diagnostic, Location, Result, line_at};
@@ -14,6 +15,7 @@ pub const SWITCH: &str = "source_or_sample";
 pub const CONDITION: &str = "use_samples";
 /// The macro that gives a sample its table's name within one query.
 pub const ALIAS: &str = "sample_alias";
+const MAX_OPEN_BRACKETS: usize = 1000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Calls {
@@ -38,7 +40,8 @@ impl Calls {
 }
 
 /// How a read of a source is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Form {
     /// `source(a, b)`
     Plain,
@@ -72,6 +75,7 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
     let text = &*super::with_plain_spaces(text);
     let tokens = tokens(path, text)?;
     check_blocks(path, text, &tokens)?;
+    check_depth(path, text, &tokens)?;
     let mut calls = Calls { snapshots: snapshots(&tokens), ..Calls::default() };
     let (mut line, mut counted) = (1, 0);
     let mut resume = 0;
@@ -105,12 +109,18 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
 }
 
 fn tokens<'a>(path: &'a Utf8Path, text: &'a str) -> Result<Vec<Spanned<'a>>> {
+    const TOO_LARGE: &str = "invalid integer (too large)";
     let mut lexer = Tokenizer::new(text, path.as_str(), false, Default::default());
     let mut tokens: Vec<Spanned> = Vec::new();
     loop {
         match lexer.next_token() {
             Ok(Some((token, span))) => tokens.push((token, span.start_offset as usize..span.end_offset as usize)),
             Ok(None) => return Ok(tokens),
+            // A literal that Jinja takes and this lexer cannot hold. It has been passed over.
+            Err(error) if error.kind() == ErrorKind::BadEscape || error.detail() == Some(TOO_LARGE) => {
+                let end = tokens.last().map_or(0, |(_, span)| span.end);
+                tokens.push((Token::Int(0), end..end));
+            }
             Err(error) => {
                 let open =
                     tokens.iter().rfind(|(token, _)| is_delimiter(token) || matches!(token, Token::TemplateData(_)));
@@ -165,6 +175,24 @@ fn check_blocks(path: &Utf8Path, text: &str, tokens: &[Spanned]) -> Result<()> {
         .map_or(Ok(()), |(word, offset)| Err(invalid(path, text, offset, &format!("`{word}` has no `end{word}`"))))
 }
 
+/// Each call's arguments are read to their end, which in calls within calls takes the square of their depth.
+fn check_depth(path: &Utf8Path, text: &str, tokens: &[Spanned]) -> Result<()> {
+    let mut depth = 0usize;
+    for (token, span) in tokens {
+        match token {
+            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => depth += 1,
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > MAX_OPEN_BRACKETS {
+            return Err(Diagnostic::error("limit", format!("Jinja is nested more than {MAX_OPEN_BRACKETS} deep"))
+                .at(Location::new(path, line_at(text, span.start)))
+                .help("flatten this expression, or list the file in .dbtignore"));
+        }
+    }
+    Ok(())
+}
+
 fn invalid(path: &Utf8Path, text: &str, offset: usize, cause: &str) -> Diagnostic {
     Diagnostic::error("invalid-jinja", format!("invalid Jinja: {cause}"))
         .at(Location::new(path, line_at(text, offset)))
@@ -215,7 +243,7 @@ fn arguments<'a>(tokens: &[Spanned<'a>], name: usize) -> Option<Arguments<'a>> {
 
 /// Reads the source call that starts at token `at`, and says at which token scanning goes on.
 fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
-    use Token::{Ident, ParenClose, ParenOpen, Tilde, VariableEnd, VariableStart};
+    use Token::{BracketClose, Ident, ParenClose, ParenOpen, Tilde, VariableEnd, VariableStart};
     let mut list = arguments(tokens, at)?;
     let (mut form, mut name) = (if matches!(tokens[at].0, Ident(SWITCH)) { Form::Macro } else { Form::Plain }, at);
     let (mut first, mut last) = (at, list.close);
@@ -229,12 +257,15 @@ fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
         (ParenOpen, _),
         ..,
     ] = &tokens[last + 1..]
+        // The user may choose between two tables of their own with the same words.
+        && list.values.first().and_then(|first| first.literal.as_ref()).is_some_and(|source| source.contains("sample_"))
     {
         (form, name) = (Form::Inline, last + 6);
         list = arguments(tokens, name)?;
         last = list.close;
         let before = &tokens[first.saturating_sub(2)].0;
-        let is_call = matches!(before, Ident(word) if !KEYWORDS.contains(word));
+        let is_call =
+            matches!(before, ParenClose | BracketClose) || matches!(before, Ident(word) if !KEYWORDS.contains(word));
         if !is_call && matches!((&tokens[first - 1].0, &tokens.get(last + 1)?.0), (ParenOpen, ParenClose)) {
             (first, last) = (first - 1, last + 1);
         }

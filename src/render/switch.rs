@@ -7,10 +7,11 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::Renderer;
+use super::{Engine, Renderer};
 use crate::config::Switch;
 use crate::files::File;
-use crate::jinja::{self, calls::SourceCall};
+use crate::jinja;
+use crate::jinja::calls::{Form, SourceCall};
 use crate::project::ROOT;
 
 /// A call that has to change.
@@ -75,7 +76,6 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    /// The edits before and after a call's arguments, which stay as they are.
     fn rewrite(&self, text: &str, call: &SourceCall, needs_alias: bool) -> Vec<Rewrite> {
         let Renderer { project, plan, config, engine, .. } = self.renderer;
         let names = call.source.as_deref().zip(call.table.as_deref());
@@ -88,40 +88,52 @@ impl Rewriter<'_> {
             (None, None) => !self.sampled_sources.is_empty(),
         };
         let form = match config.switch {
-            _ if !is_sampled => "plain",
-            Switch::Override => "plain",
+            _ if !is_sampled => Form::Plain,
+            Switch::Override => Form::Plain,
             // The project's own `source` macro might send a sample's name to another database.
-            Switch::Inline if names.is_some() && !self.has_own_source_macro => "inline",
-            Switch::Inline | Switch::Macro => "macro",
+            Switch::Inline if names.is_some() && !self.has_own_source_macro => Form::Inline,
+            Switch::Inline | Switch::Macro => Form::Macro,
         };
+        let name = names
+            .map_or_else(|| "a source with a computed name".to_owned(), |(source, table)| format!("{source}.{table}"));
+        let problem = match (is_sampled, call.form) {
+            (false, _) => format!("{name} has no sample, so its switch is not needed"),
+            (true, Form::Plain) if form != Form::Plain => {
+                format!("this reads the real {name} in dev, although it is sampled")
+            }
+            (true, _) => format!("the switch for {name} is not in the form that it needs"),
+        };
+        let edits = engine.respell(text, call, form, needs_alias && is_sampled, plan.source_prefix).into_iter();
+        edits.map(|(span, text)| Rewrite { span, text, line: call.line, problem: problem.clone() }).collect()
+    }
+}
+
+impl Engine {
+    /// The edits before and after a call's arguments, which stay as they are, that give it `form`.
+    pub fn respell(
+        &self,
+        text: &str,
+        call: &SourceCall,
+        form: Form,
+        aliased: bool,
+        source_prefix: &str,
+    ) -> Vec<(Range<usize>, String)> {
         let prefers_double = text[call.arguments.clone()].chars().find(|c| matches!(c, '"' | '\'')) == Some('"');
         let quoted = |name: &str| match jinja::string(name) {
             literal if prefers_double && !literal.contains(['"', '\\']) => format!("\"{name}\""),
             literal => literal,
         };
-        let (source, table) = names.unwrap_or_default();
+        let (source, table) = call.source.as_deref().zip(call.table.as_deref()).unwrap_or_default();
         let context = json!({
-            "form": form, "alone": call.alone && !needs_alias, "aliased": needs_alias && is_sampled, "arguments": "\0",
-            "source": quoted(source), "table": quoted(table), "sample_source": quoted(&format!("{}{source}", plan.source_prefix)),
+            "form": form, "alone": call.alone && !aliased, "aliased": aliased, "arguments": "\0",
+            "source": quoted(source), "table": quoted(table), "sample_source": quoted(&format!("{source_prefix}{source}")),
         });
-        let wanted = engine.render("project/switch.sql", context);
+        let wanted = self.render("project/switch.sql", context);
         let (before, after) = wanted.split_once('\0').unwrap_or_default();
-        let name = names
-            .map_or_else(|| "a source with a computed name".to_owned(), |(source, table)| format!("{source}.{table}"));
-        let problem = match (is_sampled, call.form) {
-            (false, _) => format!("{name} has no sample, so its switch is not needed"),
-            (true, jinja::calls::Form::Plain) if form != "plain" => {
-                format!("this reads the real {name} in dev, although it is sampled")
-            }
-            (true, _) => format!("the switch for {name} is not in the form that it needs"),
-        };
         // A formatter may have changed the spacing and quotes of a switch that is right as it is.
-        let tokens =
-            |text: &str| text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '"' | '\'')).collect::<String>();
+        let tokens = |text: &str| text.replace(|c: char| c.is_whitespace() || matches!(c, '"' | '\''), "");
         let parts = [(call.span.start..call.arguments.start, before), (call.arguments.end..call.span.end, after)];
         let differing = parts.into_iter().filter(|(span, wanted)| tokens(&text[span.clone()]) != tokens(wanted));
-        differing
-            .map(|(span, wanted)| Rewrite { span, text: wanted.to_owned(), line: call.line, problem: problem.clone() })
-            .collect()
+        differing.map(|(span, wanted)| (span, wanted.to_owned())).collect()
     }
 }

@@ -1,12 +1,12 @@
 //! Text to [`Node`], within limits that keep a hostile file from exhausting time or memory.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use camino::Utf8Path;
 use serde::de::value::EnumAccessDeserializer;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, Visitor};
-use serde_yaml::Spanned;
+use serde_yaml::{Marker, Spanned};
 
 use super::{Entry, Map, Mark, Node, Value};
 use crate::diagnostic::{Diagnostic, Location, Result, line_at};
@@ -32,6 +32,7 @@ struct Progress {
 
 thread_local! {
     static PROGRESS: Cell<Progress> = Cell::default();
+    static BODY: RefCell<String> = RefCell::default();
 }
 
 pub fn parse(path: &Utf8Path, text: &str) -> Result<Node> {
@@ -42,7 +43,10 @@ pub fn parse(path: &Utf8Path, text: &str) -> Result<Node> {
     }
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     PROGRESS.set(Progress { depth: 0, budget: BASE_BUDGET + GROWTH * text.len(), shift: text.len() - body.len() });
-    serde_yaml::from_str(body).map_err(|error| {
+    BODY.set(body.to_owned());
+    let parsed = serde_yaml::from_str(body);
+    BODY.take();
+    parsed.map_err(|error| {
         let location = Location { file: path.to_owned(), line: error.location().map(|mark| mark.line) };
         let cause = error.to_string();
         if PROGRESS.get().budget == 0 || cause.contains("repetition limit") {
@@ -73,9 +77,29 @@ impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         let spanned = Spanned::<Value>::deserialize(deserializer)?;
         let start = spanned.span().start;
+        if spanned.span().end.index <= start.index {
+            BODY.with_borrow(|body| after_alias(body, start)).into_iter().for_each(serde_yaml::set_marker);
+        }
         let mark = Mark { offset: start.index + PROGRESS.get().shift, line: start.line };
         Ok(Node { value: spanned.into_inner(), mark })
     }
+}
+
+/// Where the next key or item starts, if there is an alias at `alias`. The library reads an alias
+/// by jumping to its anchor, and would go on from there in giving positions.
+fn after_alias(body: &str, alias: Marker) -> Option<Marker> {
+    let skip_blanks = |mut rest| loop {
+        rest = str::trim_start(rest);
+        if !rest.starts_with('#') {
+            return rest;
+        }
+        rest = rest.trim_start_matches(|c| c != '\n');
+    };
+    let name = body.get(alias.index..)?.strip_prefix('*')?;
+    let rest = skip_blanks(name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-'));
+    let dash = rest.strip_prefix('-').filter(|item| item.starts_with(char::is_whitespace));
+    let index = body.len() - skip_blanks(dash.or(rest.strip_prefix([',', ':'])).unwrap_or(rest)).len();
+    Some(Marker { index, line: alias.line + line_at(&body[alias.index..], index - alias.index) - 1, ..alias })
 }
 
 impl<'de> Deserialize<'de> for Value {

@@ -23,14 +23,12 @@ pub fn to_place(text: &str, root: &Node, spot: &Spot, snippet: &str) -> Vec<Vec<
         let start = value_start(text, after_colon(text, key.offset));
         return token_ends(text, start).map(|end| vec![(start..end, snippet.to_owned())]).collect();
     }
-    let parents = spot.parents();
-    let mut holder = Holder { node: root, key: None, missing: &parents };
-    while let Some((entry, missing)) =
-        holder.missing.split_first().and_then(|(key, rest)| Some((holder.node.entry(key)?, rest)))
-    {
-        holder =
-            Holder { node: &entry.node, key: Some(entry.key.offset..after_colon(text, entry.key.offset)), missing };
-    }
+    let (parents, holders) = (spot.parents(), spot.holders(root));
+    let holder = Holder {
+        node: holders.last().map_or(root, |entry| &entry.node),
+        key: holders.last().map(|entry| entry.key.offset..after_colon(text, entry.key.offset)),
+        missing: &parents[holders.len()..],
+    };
     let mut candidates = in_block(text, &holder, snippet);
     candidates.extend(in_flow(text, &holder, spot, snippet));
     candidates
@@ -85,8 +83,17 @@ fn in_block(text: &str, holder: &Holder, snippet: &str) -> Vec<Vec<Edit>> {
             let merge = format!("\n{}<<: ", " ".repeat(nested));
             vec![then(with_key(start, &merge), pieces(start + line_rest(text, start).len(), nested))]
         }
-        (Value::List(_), _) => vec![pieces(block_end(text, key.start), column(text, start))],
-        _ => [block_end(text, key.start), key_line_end].map(|at| pieces(at, column(text, start))).into(),
+        _ => {
+            let mut candidates =
+                Vec::from([block_end(text, key.start), key_line_end].map(|at| pieces(at, column(text, start))));
+            // Where other places use this mapping through its anchor, it becomes a merge beside our entry.
+            if holder.node.is_map() && text[key.end..].trim_start().starts_with('&') {
+                let indent = if start < key_line_end { nested } else { (nested - unit).midpoint(column(text, start)) };
+                let merge = with_key(key.end, &format!("\n{}<<:", " ".repeat(indent)));
+                candidates.push(then(merge, pieces(block_end(text, key.start), indent)));
+            }
+            candidates
+        }
     }
 }
 
@@ -122,16 +129,18 @@ fn in_flow(text: &str, holder: &Holder, spot: &Spot, snippet: &str) -> Vec<Vec<E
     }
 }
 
-/// For an entry whose text is no longer the one recorded, say after a formatter ran.
-pub fn to_cut(text: &str, root: &Node, spot: &Spot) -> Vec<Range<usize>> {
-    let Some((mark, _)) = spot.find(root).filter(|_| !matches!(spot, Spot::Default { .. })) else { return Vec::new() };
-    let lines =
-        end_of_line_above(text, mark.offset).map(|above| above..block_end(text, first_on_line(text, mark.offset)));
-    let comma = text[..mark.offset].trim_end().strip_suffix(',').map(str::len);
-    let ends = text[mark.offset..].match_indices([',', '}', ']']).map(|(at, found)| (mark.offset + at, found));
-    let in_flow =
-        ends.map(|(end, found)| if found == "," { mark.offset..end + 1 } else { comma.unwrap_or(mark.offset)..end });
-    lines.into_iter().chain(in_flow.take(super::MAX_TRIES)).collect()
+/// The ways to cut out the key or list item that starts at `offset`.
+pub fn to_cut(text: &str, offset: usize) -> Vec<Edit> {
+    let end = block_end(text, first_on_line(text, offset));
+    let mut start = end_of_line_above(text, offset).unwrap_or(offset);
+    // Of the blank lines on both sides, one is enough.
+    if text[..start].ends_with('\n') && text[end..].lines().nth(1).is_none_or(str::is_empty) {
+        start = end_of_line_above(text, start).unwrap_or(start);
+    }
+    let comma = text[..offset].trim_end().strip_suffix(',').map(str::len);
+    let ends = text[offset..].match_indices([',', '}', ']']).map(|(at, found)| (offset + at, found));
+    let in_flow = ends.map(|(end, found)| if found == "," { offset..end + 1 } else { comma.unwrap_or(offset)..end });
+    std::iter::once(start..end).chain(in_flow.take(super::MAX_TRIES)).map(|span| (span, String::new())).collect()
 }
 
 /// `snippet`, which is indented by twos, as lines that each start with a line break.

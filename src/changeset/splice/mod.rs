@@ -5,6 +5,7 @@
 
 mod candidates;
 mod spot;
+mod undo;
 
 use std::ops::Range;
 
@@ -20,17 +21,38 @@ use crate::yaml::{self, Node};
 /// Each costs a parse of the file.
 const MAX_TRIES: usize = 50;
 
+/// How an entry went in, which is what it takes to get it out.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Placement {
+    /// The last is the entry itself, and those before it made room for it.
+    splices: Vec<Splice>,
+    /// How many of the keys above the entry were added with it.
+    new_keys: usize,
+    /// The user's own value, where the entry stands in for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub was: Option<Json>,
+}
+
+impl Placement {
+    /// For an entry of which there is no record.
+    pub fn unknown(spot: &Spot) -> Self {
+        Self { new_keys: spot.parents().len(), ..Self::default() }
+    }
+}
+
 /// An edit as it is recorded, with `\n` line ends.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Splice {
+#[derive(Clone, Debug, Deserialize, Serialize)]
+struct Splice {
     inserted: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     replaced: String,
 }
 
-/// New text, with `\n` line ends, for a span of the file.
+/// New text for a span of the file. It takes the line ends that the file has there.
 type Edit = (Range<usize>, String);
 
+#[derive(Clone)]
 pub struct Document {
     pub path: &'static str,
     pub text: String,
@@ -49,11 +71,9 @@ impl Document {
 
     /// The line of our entry, or else of what would hold it.
     pub fn locate(&self, spot: &Spot) -> Location {
-        let holder = || spot.parents().first().and_then(|key| self.root.entry(key)).map(|entry| entry.key);
-        Location::new(
-            self.path,
-            spot.find(&self.root).map(|(mark, _)| mark).or_else(holder).map_or(1, |mark| mark.line),
-        )
+        let holder = || spot.holders(&self.root).last().map(|entry| entry.key);
+        let mark = spot.find(&self.root).map(|(mark, _)| mark).or_else(holder);
+        Location::new(self.path, mark.map_or(1, |mark| mark.line))
     }
 
     /// The entries that are recognisably ours.
@@ -62,84 +82,89 @@ impl Document {
     }
 
     /// The `default` of each selector of the project's own that sets one.
-    pub fn own_defaults(&self) -> Vec<(Spot, Json)> {
+    pub fn own_defaults(&self) -> Vec<Spot> {
         let names = self.root["selectors"].items().iter().filter_map(|selector| selector["name"].text());
         let spots = names.filter(|name| name != spot::SELECTOR).map(|selector| Spot::Default { selector });
-        spots.filter_map(|spot| self.get(&spot).filter(|value| !value.is_null()).map(|value| (spot, value))).collect()
+        spots.filter(|spot| self.get(spot).is_some_and(|value| !value.is_null())).collect()
     }
 
     /// Adds the entry, given as block YAML. `None` if that cannot be done safely.
-    pub fn place(&mut self, spot: &Spot, snippet: &str) -> Option<Vec<Splice>> {
-        let wanted = spot.value_of(snippet);
-        candidates::to_place(&self.text, &self.root, spot, snippet).into_iter().take(MAX_TRIES).find_map(|edits| {
-            let splice = |(span, inserted): &Edit| Splice {
-                inserted: inserted.clone(),
-                replaced: self.text[span.clone()].replace("\r\n", "\n"),
+    pub fn place(&mut self, spot: &Spot, snippet: &str) -> Option<Placement> {
+        self.put(spot, snippet, spot.value_of(snippet))
+    }
+
+    fn put(&mut self, spot: &Spot, snippet: &str, wanted: Json) -> Option<Placement> {
+        let (was, new_keys) = (self.get(spot), spot.parents().len() - spot.holders(&self.root).len());
+        let mut candidates = candidates::to_place(&self.text, &self.root, spot, snippet).into_iter().take(MAX_TRIES);
+        let splices = candidates.find_map(|edits| {
+            let splice = |(span, inserted): &Edit| {
+                let replaced = self.text.get(span.clone())?.replace("\r\n", "\n");
+                Some(Splice { inserted: inserted.replace("\r\n", "\n"), replaced })
             };
-            let splices = edits.iter().map(splice).collect();
-            self.attempt(spot, &edits, |value| value.as_ref() == Some(&wanted)).then_some(splices)
+            let splices = edits.iter().map(splice).collect::<Option<_>>()?;
+            self.attempt(spot, &edits, Some(&wanted)).then_some(splices)
+        })?;
+        Some(Placement { splices, new_keys, was })
+    }
+
+    /// Puts the entry in the place of the one at `old`, which has the same parents, and keeps the
+    /// room that was made for that one.
+    pub fn replace(&mut self, (old, placed): (&Spot, &Placement), spot: &Spot, snippet: &str) -> Option<Placement> {
+        if let Some(placement) = (old == spot).then(|| self.update(spot, placed, snippet)).flatten() {
+            return Some(placement);
+        }
+        let mut trial = self.clone();
+        let new = trial.cut(old, placed).then(|| trial.place(spot, snippet))??;
+        *self = trial;
+        let room = placed.splices.split_last().map_or(&[][..], |(_, room)| room);
+        Some(Placement {
+            splices: [room, &new.splices].concat(),
+            new_keys: new.new_keys.max(placed.new_keys),
+            was: None,
         })
     }
 
-    /// Rewrites an entry where it stands, if it is still the block that `old` inserted.
-    pub fn update(&mut self, spot: &Spot, old: &Splice, snippet: &str) -> Option<Splice> {
-        let first_line = old.inserted.strip_prefix('\n')?.trim_start_matches('\n');
+    /// Rewrites an entry where it stands, if it is still the block that was inserted.
+    fn update(&mut self, spot: &Spot, old: &Placement, snippet: &str) -> Option<Placement> {
+        let mut placement = old.clone();
+        let entry = placement.splices.last_mut()?;
+        let first_line = entry.inserted.strip_prefix('\n')?.trim_start_matches('\n');
         let indent = first_line.len() - first_line.trim_start_matches(' ').len();
-        let inserted = candidates::block(snippet, indent, candidates::indent_unit(&self.text));
-        let wanted = spot.value_of(snippet);
-        let done = self
-            .occurrences(&old.inserted)
-            .into_iter()
-            .any(|span| self.attempt(spot, &[(span, inserted.clone())], |value| value.as_ref() == Some(&wanted)));
-        done.then(|| Splice { inserted, replaced: old.replaced.clone() })
+        let span = self.occurrence(&entry.inserted, spot.find(&self.root)?.0.offset)?;
+        entry.inserted = candidates::block(snippet, indent, candidates::indent_unit(&self.text));
+        self.attempt(spot, &[(span, entry.inserted.clone())], Some(&spot.value_of(snippet))).then_some(placement)
     }
 
-    /// Takes the entry out, and with it whatever `splices` added that holds nothing else by now.
-    /// False if it is still there.
-    pub fn undo(&mut self, spot: &Spot, splices: &[Splice]) -> bool {
-        let is_gone = |value: Option<Json>| value.is_none() || matches!(spot, Spot::Default { .. });
-        let revert = |document: &mut Self, splice: &Splice| {
-            document
-                .occurrences(&splice.inserted)
-                .into_iter()
-                .any(|span| document.attempt(spot, &[(span, splice.replaced.clone())], is_gone))
-        };
-        let (entry, room) = splices.split_last().unzip();
-        let removed = self.get(spot).is_none()
-            || entry.is_some_and(|entry| revert(self, entry))
-            || candidates::to_cut(&self.text, &self.root, spot)
-                .into_iter()
-                .take(MAX_TRIES)
-                .any(|span| self.attempt(spot, &[(span, String::new())], |value| value.is_none()));
-        for splice in room.unwrap_or_default().iter().rev().filter(|_| removed) {
-            revert(self, splice);
-        }
-        removed
-    }
-
-    /// Where recorded text stands now, the last place first, whatever line ends a checkout gave it.
+    /// Where recorded text stands now, whatever line ends a checkout gave it.
     fn occurrences(&self, recorded: &str) -> Vec<Range<usize>> {
         let spellings = [recorded.replace('\n', "\r\n"), recorded.to_owned()];
-        let found = spellings
-            .iter()
-            .flat_map(|text| self.text.rmatch_indices(text.as_str()))
-            .map(|(start, text)| start..start + text.len());
+        let found = spellings.iter().flat_map(|text| self.text.match_indices(text.as_str()));
         found
+            .map(|(start, text)| start..start + text.len())
             .filter(|span| !(recorded.starts_with('\n') && self.text[..span.start].ends_with('\r')))
-            .take(MAX_TRIES)
             .collect()
     }
 
-    /// Makes the edits if they leave our entry as `is_right` wants it, and all else as it was.
-    fn attempt(&mut self, spot: &Spot, edits: &[Edit], is_right: impl Fn(Option<Json>) -> bool) -> bool {
+    /// The same words may stand in a comment too, so this takes the place that holds `offset`.
+    fn occurrence(&self, recorded: &str, offset: usize) -> Option<Range<usize>> {
+        self.occurrences(recorded).into_iter().find(|span| span.contains(&offset))
+    }
+
+    /// Makes the edits if they give our entry the value `wanted`, and leave all else as it was.
+    fn attempt(&mut self, spot: &Spot, edits: &[Edit], wanted: Option<&Json>) -> bool {
+        self.edit_if(edits, |old, new| new.get(spot).as_ref() == wanted && spot.rest(&new.root) == spot.rest(&old.root))
+    }
+
+    fn edit_if(&mut self, edits: &[Edit], is_right: impl Fn(&Self, &Self) -> bool) -> bool {
+        if !edits.iter().flat_map(|(span, _)| [span.start, span.end]).is_sorted() {
+            return false;
+        }
         let in_own_line_ends: Vec<_> = edits
             .iter()
-            .map(|(span, text)| (span.clone(), text.replace('\n', line_end(&self.text, span.start))))
+            .map(|(span, text)| (span, text.replace("\r\n", "\n").replace('\n', line_end(&self.text, span.start))))
             .collect();
-        let text = edited(&self.text, in_own_line_ends.iter().map(|(span, text)| (span.clone(), text.as_str())));
-        let result = Self::new(self.path, text)
-            .ok()
-            .filter(|result| is_right(result.get(spot)) && spot.rest(&result.root) == spot.rest(&self.root));
+        let text = edited(&self.text, in_own_line_ends.iter().map(|(span, text)| ((*span).clone(), text.as_str())));
+        let result = Self::new(self.path, text).ok().filter(|result| is_right(self, result));
         result.map(|result| *self = result).is_some()
     }
 }

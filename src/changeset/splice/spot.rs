@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use crate::files::{PROJECT_FILE, SELECTORS_FILE};
 use crate::layout::{SAMPLE_FOLDERS, is_gate};
-use crate::yaml::{self, Mark, Node};
+use crate::yaml::{self, Entry, Mark, Node};
 
 pub(super) const SELECTOR: &str = "thimble_samples";
 const GUARD: &str = "thimble_guard(";
@@ -35,12 +35,18 @@ impl Spot {
     }
 
     /// The keys that lead to the mapping or list which holds the entry.
-    pub(super) fn parents(&self) -> Vec<&str> {
+    pub fn parents(&self) -> Vec<&str> {
         match self {
             Self::Gate { project, .. } => vec!["models", project],
             Self::Hook => vec![HOOKS],
             Self::Selector | Self::Default { .. } => vec!["selectors"],
         }
+    }
+
+    /// As many of the [`Self::parents`] as exist.
+    pub(super) fn holders<'a>(&self, root: &'a Node) -> Vec<&'a Entry> {
+        let step = |node: &mut &'a Node, key: &str| node.entry(key).inspect(|entry| *node = &entry.node);
+        self.parents().into_iter().scan(root, step).collect()
     }
 
     pub(super) fn all_in(root: &Node) -> Vec<Self> {

@@ -1,0 +1,79 @@
+//! `.thimble/state.json`: the record by which our entries in the project's YAML are taken out
+//! again to the byte. It does not change with the list of tables, so branches rarely both touch it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::splice::{Placement, Spot};
+use super::{Changeset, has_conflict, line_end};
+use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::files::{STATE_FILE, Snapshot};
+use crate::seal;
+
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize, Serialize)]
+struct State {
+    format: u32,
+    entries: Vec<Record>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(super) struct Record {
+    pub spot: Spot,
+    /// The [`digest`] of the value that we wrote, which tells a hand edit from an older version.
+    pub value: String,
+    #[serde(flatten)]
+    pub placement: Placement,
+}
+
+pub(super) fn read(snapshot: &Snapshot) -> Result<Vec<Record>> {
+    let Some(file) = snapshot.file(STATE_FILE) else { return Ok(Vec::new()) };
+    let text = seal::normalize(&file.text);
+    let text = if has_conflict(&text) { our_side(&text).into() } else { text };
+    let invalid = |cause: String, line: usize, help: &str| {
+        Diagnostic::error("invalid-state", cause).at(Location::new(STATE_FILE, line.max(1))).help(help)
+    };
+    let damaged = |error: serde_json::Error| {
+        invalid(
+            format!("the tool's record is damaged: {error}"),
+            error.line(),
+            "restore it from git, or delete it and run `sync`",
+        )
+    };
+    if serde_json::from_str::<Json>(&text).map_err(damaged)?["format"].as_u64() > Some(FORMAT.into()) {
+        return Err(invalid("a newer dbt-thimble wrote this record".into(), 1, "upgrade dbt-thimble"));
+    }
+    serde_json::from_str(&text).map(|state: State| state.entries).map_err(damaged)
+}
+
+impl Changeset {
+    pub(super) fn set_state(&mut self, snapshot: &Snapshot, mut entries: Vec<Record>) -> Result<()> {
+        entries.sort_by(|a, b| a.spot.cmp(&b.spot));
+        let state = (!entries.is_empty()).then(|| serde_json::json!(State { format: FORMAT, entries }));
+        let current = snapshot.file(STATE_FILE).map_or("", |file| &file.text);
+        // A formatter may have laid the same record out otherwise.
+        if state.is_some() && serde_json::from_str(&seal::normalize(current)).ok() == state {
+            return Ok(());
+        }
+        let text = state.map(|state| format!("{state:#}\n").replace('\n', line_end(current, 0)));
+        self.set_named(snapshot, STATE_FILE, text, "the record of our YAML entries is missing or out of date")
+    }
+}
+
+pub(super) fn digest(value: &Json) -> String {
+    let mut value = value.clone();
+    value.sort_all_objects();
+    seal::digest(&value.to_string(), 12)
+}
+
+/// `text` with each merge conflict resolved for the current branch.
+fn our_side(text: &str) -> String {
+    let mut theirs = false;
+    let ours = text.split_inclusive('\n').filter(|line| {
+        let marker = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().position(|marker| line.starts_with(marker));
+        theirs = marker.map_or(theirs, |marker| marker == 1 || marker == 2);
+        marker.is_none() && !theirs
+    });
+    ours.collect()
+}
