@@ -12,7 +12,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # Runs this long vary little, and repeating them would make the benchmark too slow to rerun.
-LONG_SECONDS = 10
+LONG_SECONDS = 5
 
 
 class Failed(SystemExit):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from measure import Cost, Failed, duration, progress, rounds, table, timed, times
+from measure import LONG_SECONDS, Cost, Failed, duration, progress, rounds, table, timed, times
 from programs import Programs
 from shapes import PROFILES, SHAPES
 
@@ -74,7 +74,10 @@ def measure(programs: Programs, name: str, folder: Path, init: list[str], dbt: C
         return {command: min(costs[command] for costs in cycles) for command in cycles[0]}
 
     progress(name)
-    return Result(name, fastest(programs.binary), fastest(programs.wheel) if programs.wheel else {}, dbt)
+    binary = fastest(programs.binary)
+    # A wheel could only add start-up time, which a long run would hide.
+    wheel = programs.wheel if total_seconds(binary) < LONG_SECONDS else None
+    return Result(name, binary, fastest(wheel) if wheel else {}, dbt)
 
 
 def cycle(program: Path, folder: Path, init: list[str]) -> dict[str, Cost]:
