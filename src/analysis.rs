@@ -47,6 +47,7 @@ impl Analysis {
             lineage: &lineage,
         })?;
         drop(expander);
+        rayon::spawn(|| drop((expansions, rules)));
         Ok(Self { engine: Engine::new(config.warehouse), snapshot, config, layout, project, facts, lineage, plan })
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::args::Init;
-use super::workspace::recorded_facts;
+use super::workspace::{recorded_facts, until_exit};
 use super::{Status, Workspace, output, sync};
 use crate::analysis::Analysis;
 use crate::changeset::{Changeset, line_end};
@@ -21,17 +21,18 @@ pub fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
     let profile = workspace.profile(&snapshot)?;
     let text = config_text(snapshot.file(CONFIG_FILE).map(|file| &*file.text), args, profile.as_ref())?;
     let config = Config::resolve(Choices::parse(&text)?, profile.as_ref())?;
-    let analysis = Analysis::new(snapshot, config, |snapshot, project| facts(workspace, snapshot, project))?;
-    let mut changeset = Changeset::sync(&analysis, args.writing.hand_edits())?;
+    let analysis =
+        until_exit(Analysis::new(snapshot, config, |snapshot, project| facts(workspace, snapshot, project))?);
+    let mut changeset = Changeset::sync(analysis, args.writing.hand_edits())?;
     changeset.set_named(&analysis.snapshot, CONFIG_FILE, Some(text), "")?;
     let status = sync::carry_out(workspace, writer.as_ref(), &changeset, &analysis.plan.findings)?;
     if status == Status::Clean && writer.is_some() {
-        let plan = view::PlanView::new(&analysis);
+        let plan = view::PlanView::new(analysis);
         output::data(&format!(
             "{}\n{}.\n{}",
             view::brief(&plan),
             sync::tally(&changeset),
-            next_steps(&analysis, &plan, profile.as_ref())
+            next_steps(analysis, &plan, profile.as_ref())
         ))?;
     }
     Ok(status)

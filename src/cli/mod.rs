@@ -17,12 +17,14 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::config::ConfigFile;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use args::{Cli, Command, Writing};
 use workspace::Workspace;
 
 /// Deeply nested SQL and Jinja are parsed by recursion.
 const STACK_BYTES: usize = 64 << 20;
+/// More gain little, and each reserves a stack.
+const MAX_THREADS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
@@ -35,8 +37,12 @@ pub fn main() -> ExitCode {
     let Cli { command, places } = Cli::parse();
     let workspace = Workspace::locate(&places);
     let root = workspace.as_ref().ok().map(|workspace| workspace.root.clone());
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("the system gives us threads");
-    let status = pool.install(|| run(command, workspace)).unwrap_or_else(|error| {
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().map_err(|error| {
+        Diagnostic::error("limit", format!("cannot start {threads} threads: {error}"))
+            .help("raise the limit on memory or processes")
+    });
+    let status = pool.and_then(|pool| pool.install(|| run(command, workspace))).unwrap_or_else(|error| {
         output::message(&output::diagnostics(root.as_deref(), &[error]));
         Status::Failed
     });

@@ -9,7 +9,7 @@ use crate::view::{self, PlanView};
 
 pub fn run(workspace: &Workspace, table: Option<&str>, format: PlanFormat) -> Result<Status> {
     let analysis = workspace.analyse()?;
-    let mut plan = PlanView::new(&analysis);
+    let mut plan = PlanView::new(analysis);
     let one = table.filter(|id| plan.tables.iter().any(|table| table.id == *id));
     if let Some(pattern) = table {
         let is_wanted = |id: &str| matches(pattern, id) || (one.is_none() && matches(&format!("{pattern}.*"), id));

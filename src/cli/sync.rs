@@ -16,7 +16,7 @@ const LISTED: usize = 12;
 pub fn run(workspace: &Workspace, writing: Writing) -> Result<Status> {
     let writer = open(workspace, writing)?;
     let analysis = workspace.analyse_initialised()?;
-    let changeset = Changeset::sync(&analysis, writing.hand_edits())?;
+    let changeset = Changeset::sync(analysis, writing.hand_edits())?;
     let status = carry_out(workspace, writer.as_ref(), &changeset, &analysis.plan.findings)?;
     if status == Status::Clean && writer.is_some() {
         output::data(&(summary(&changeset) + &aftermath(&changeset, Some(&analysis.config.sample_target))))?;

@@ -24,7 +24,7 @@ enum Format {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
     let analysis = workspace.analyse_initialised()?;
-    if !Changeset::sync(&analysis, HandEdits::Keep)?.changes.is_empty() {
+    if !Changeset::sync(analysis, HandEdits::Keep)?.changes.is_empty() {
         return Err(Diagnostic::error(
             "drift",
             "the project is out of sync, so its samples cannot be held against the plan",
@@ -32,7 +32,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
         .help("run `dbt-thimble sync`, and rebuild the samples that it names"));
     }
     let targets = [&analysis.config.sample_target].into_iter().chain(&analysis.config.dev_targets);
-    let verdict = verify::run(&args.connection.dbt(workspace, &analysis.snapshot, targets)?, &analysis)?;
+    let verdict = verify::run(&args.connection.dbt(workspace, &analysis.snapshot, targets)?, analysis)?;
     match args.format {
         Format::Json => output::json(&verdict)?,
         Format::Text => {

@@ -65,12 +65,12 @@ impl Workspace {
     }
 
     /// The project with its plan. Without a `thimble.yml`, that is the plan `init` would make.
-    pub fn analyse(&self) -> Result<Analysis> {
+    pub fn analyse(&self) -> Result<&'static Analysis> {
         self.analyse_snapshot(self.snapshot()?)
     }
 
     /// As [`Self::analyse`], for the commands that make no sense before `init`.
-    pub fn analyse_initialised(&self) -> Result<Analysis> {
+    pub fn analyse_initialised(&self) -> Result<&'static Analysis> {
         let snapshot = self.snapshot()?;
         if snapshot.file(CONFIG_FILE).is_none() {
             return Err(Diagnostic::error("not-initialised", format!("{} has no {CONFIG_FILE}", self.root))
@@ -79,9 +79,9 @@ impl Workspace {
         self.analyse_snapshot(snapshot)
     }
 
-    fn analyse_snapshot(&self, snapshot: Snapshot) -> Result<Analysis> {
+    fn analyse_snapshot(&self, snapshot: Snapshot) -> Result<&'static Analysis> {
         let config = self.config(&snapshot)?;
-        Analysis::new(snapshot, config, |snapshot, _| recorded_facts(snapshot))
+        Analysis::new(snapshot, config, |snapshot, _| recorded_facts(snapshot)).map(until_exit)
     }
 
     pub fn config(&self, snapshot: &Snapshot) -> Result<Config> {
@@ -97,6 +97,11 @@ impl Workspace {
                 .unwrap_or_else(|| files::paths(&settings["target-path"], "target").swap_remove(0)),
         )
     }
+}
+
+/// A run makes one analysis and then ends. Freeing it piece by piece first would only add to the wait.
+pub fn until_exit(analysis: Analysis) -> &'static Analysis {
+    Box::leak(Box::new(analysis))
 }
 
 pub fn recorded_facts(snapshot: &Snapshot) -> Result<Facts> {
