@@ -146,7 +146,7 @@ pub fn within_sources(mut drafts: Vec<Draft>, project: &Project) -> Vec<Draft> {
         let shared = || words(own).filter(|word| words(other).any(|known| known == *word)).count();
         *known.entry((from.table, to.table)).or_insert_with(shared)
     };
-    let ends = |draft: &Draft| [&draft.link.from, &draft.link.to].map(|key| (draft.comparisons[0], key.reading()));
+    let ends = |draft: &Draft| [&draft.link.from, &draft.link.to].map(|key| (draft.comparisons[0].0, key.reading()));
     let mut best: FxHashMap<_, usize> = FxHashMap::default();
     for draft in &drafts {
         for end in ends(draft) {

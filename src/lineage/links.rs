@@ -45,8 +45,8 @@ pub enum Basis {
 /// A link within its select, before those that only filter are dropped.
 pub struct Draft {
     pub link: Link,
-    /// The positions of the comparisons that it comes from.
-    pub comparisons: Vec<usize>,
+    /// The position of each comparison that it comes from, with its [`Pair::place`].
+    pub comparisons: Vec<(usize, u64)>,
     pub clause: Option<usize>,
     pub in_arm: bool,
 }
@@ -88,8 +88,9 @@ pub struct Links {
 }
 
 pub fn find(resolver: &mut Resolver, keys: &Keys) -> Links {
-    let (mut links, mut untraced, mut bridges) = (declared(resolver), Vec::new(), Bridges::default());
     let (mut filter, mut cut_short) = (Filter::new(keys), BTreeSet::new());
+    let (mut links, mut untraced, mut bridges) = (declared(resolver, &mut filter), Vec::new(), Bridges::default());
+
     for (id, select) in selects(resolver.outlines) {
         let naturals = select.naturals.iter().flat_map(|&(input, line)| resolver.natural(id, select, input, line));
         let naturals: Vec<_> = naturals.collect();
@@ -147,7 +148,7 @@ fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<Untraced
             untraced.push(found);
         }
     }
-    let is_labelled = |draft: &Draft| labelled.contains(&meetings[draft.comparisons[0]].inputs);
+    let is_labelled = |draft: &Draft| labelled.contains(&meetings[draft.comparisons[0].0].inputs);
     let (labelled, mut drafts): (Vec<_>, Vec<_>) = drafts.into_values().partition(is_labelled);
     drafts.extend(filters::within_sources(labelled, resolver.catalog.project));
     drafts
@@ -160,14 +161,14 @@ fn tagged<'a>(values: &Values, meetings: &'a [Meeting]) -> Vec<(&'a Meeting, [Ta
     tags.filter(|(_, sides)| !sides.iter().any(Tags::is_empty)).collect()
 }
 
-fn declared(resolver: &mut Resolver) -> Vec<Link> {
+fn declared(resolver: &mut Resolver, filter: &mut Filter) -> Vec<Link> {
     let mut links = Vec::new();
     for relationship in &resolver.catalog.project.relationships {
         let meeting = |(child, parent): (&String, &String)| Meeting {
             left: resolver.declared(relationship.child, child),
             right: resolver.declared(relationship.parent, parent),
             equal: true,
-            clause: None,
+            clause: Some(0),
             arm: 0,
             inputs: None,
             basis: Basis::Declared,
@@ -176,14 +177,14 @@ fn declared(resolver: &mut Resolver) -> Vec<Link> {
         };
         let meetings: Vec<_> =
             relationship.child_columns.iter().zip(&relationship.parent_columns).map(meeting).collect();
-        links.extend(drafts(resolver, &meetings, &mut Vec::new()).into_iter().map(|draft| draft.link));
+        links.extend(filter.joins(drafts(resolver, &meetings, &mut Vec::new())));
     }
     links
 }
 
 /// Equalities between the same two readings of tables make one composite key.
 fn add(drafts: &mut Drafts, pair: Pair, index: usize, meeting: &Meeting) {
-    let Pair { left, right, variant } = pair;
+    let Pair { left, right, variant, place } = pair;
     let &Meeting { clause, arm, basis, in_test, location: ref at, .. } = meeting;
     // A source's own relationship has no route to tell its tables apart by.
     let instance = |origin: &Origin| origin.route.instance.wrapping_add(origin.table as u64);
@@ -196,7 +197,7 @@ fn add(drafts: &mut Drafts, pair: Pair, index: usize, meeting: &Meeting) {
             in_arm: arm != 0,
         }
     });
-    draft.comparisons.push(index);
+    draft.comparisons.push((index, place));
     let Link { from, to, .. } = &mut draft.link;
     let mut known = from.parts.iter().zip(&to.parts);
     if !known.any(|(a, b)| a.part.id == left.part.id && b.part.id == right.part.id) {

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::grammar::fingerprint;
 use super::origins::{Origin, Writer};
 use super::outline::Role;
 use super::values::{Route, Value, ValueId};
@@ -16,6 +17,8 @@ pub struct Pair {
     pub right: Origin,
     /// Tells apart the values that one reading of a table can give, of which only one is compared.
     pub variant: (usize, usize),
+    /// Stands for the part of the key, where a wrapper was taken off. It is the same in each branch of a union.
+    pub place: u64,
 }
 
 /// Says whether the rest of a join's condition lets two readings of tables meet.
@@ -31,9 +34,9 @@ pub struct Equality {
 
 pub fn pairs(writer: Writer, left: ValueId, right: ValueId, can_meet: CanMeet) -> Equality {
     let mut found = Equality::default();
-    let mut pending = vec![((Route::default(), left), (Route::default(), right))];
+    let mut pending = vec![((Route::default(), left), (Route::default(), right), 0)];
     let mut steps = 0..UNWRAP_STEPS;
-    while let (Some((left, right)), Some(_)) = (pending.pop(), steps.next()) {
+    while let (Some((left, right, place)), Some(_)) = (pending.pop(), steps.next()) {
         let origins = |(route, value): (Route, ValueId)| {
             let mut origins = writer.origins(value);
             origins.iter_mut().for_each(|origin| origin.route = route.after(origin.route));
@@ -42,9 +45,9 @@ pub fn pairs(writer: Writer, left: ValueId, right: ValueId, can_meet: CanMeet) -
         let (lefts, rights) = (origins(left), origins(right));
         if lefts.is_empty() || rights.is_empty() {
             found.has_labels |= is_label(writer, left.1) && is_label(writer, right.1);
-            pending.extend(unwrapped(writer, left, right).into_iter().rev());
+            pending.extend(unwrapped(writer, left, right, place).into_iter().rev());
         } else {
-            found.parts.extend(product(&lefts, &rights, can_meet));
+            found.parts.extend(product(&lefts, &rights, place, can_meet));
         }
     }
 
@@ -59,7 +62,7 @@ fn is_label(writer: Writer, value: ValueId) -> bool {
 type Routed = (Route, ValueId);
 
 /// The arguments of a hash or a macro that both sides apply alike, which are equal if its results are.
-fn unwrapped(writer: Writer, left: Routed, right: Routed) -> Vec<(Routed, Routed)> {
+fn unwrapped(writer: Writer, left: Routed, right: Routed, place: u64) -> Vec<(Routed, Routed, u64)> {
     let mut arguments = Vec::new();
     let rights = calls(writer, right);
     for (left_route, left) in calls(writer, left) {
@@ -72,7 +75,9 @@ fn unwrapped(writer: Writer, left: Routed, right: Routed) -> Vec<(Routed, Routed
             let constants_pair_up =
                 || lefts.iter().zip(rights).all(|(a, b)| writer.is_constant(*a) == writer.is_constant(*b));
             if own == other && (own.role == Role::Encode || is_default) && constants_pair_up() {
-                arguments.extend(lefts.iter().zip(rights).map(|(a, b)| ((left_route, *a), (right_route, *b))));
+                let both = lefts.iter().zip(rights).enumerate();
+                arguments
+                    .extend(both.map(|(at, (a, b))| ((left_route, *a), (right_route, *b), fingerprint((place, at)))));
             }
         }
     }
@@ -98,7 +103,7 @@ fn calls(writer: Writer, start: Routed) -> Vec<Routed> {
 }
 
 /// Where a union is joined back to itself, each branch meets only itself.
-fn product(lefts: &[Origin], rights: &[Origin], can_meet: CanMeet) -> Option<Vec<Pair>> {
+fn product(lefts: &[Origin], rights: &[Origin], place: u64, can_meet: CanMeet) -> Option<Vec<Pair>> {
     let (lefts, rights) = (sides(lefts, rights), sides(rights, lefts));
     let mut pairs = Vec::new();
     for &(left, left_variant, left_is_shared) in &lefts {
@@ -108,7 +113,8 @@ fn product(lefts: &[Origin], rights: &[Origin], can_meet: CanMeet) -> Option<Vec
                 && own.prefix.bytes().zip(other.prefix.bytes()).all(|(a, b)| a == b)
                 && can_meet(left.route.instance, right.route.instance)
             {
-                pairs.push(Pair { left: left.clone(), right: right.clone(), variant: (left_variant, right_variant) });
+                let variant = (left_variant, right_variant);
+                pairs.push(Pair { left: left.clone(), right: right.clone(), variant, place });
             }
         }
         if pairs.len() > MAX_PAIRS {

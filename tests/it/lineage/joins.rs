@@ -143,10 +143,7 @@ fn a_shared_wrapper_is_taken_off_where_it_cannot_be_written() {
     let mixed =
         "with x as (select md5(o.shop || '-' || l.sku) as k from <lines> l join <orders> o on l.order_id = o.id)
                  select 1 from x left join <stock> s on x.k = md5(s.shop || '-' || s.sku)";
-    assert_eq!(
-        joins("duckdb", mixed),
-        ["lines(order_id) -> orders(id)", "lines(sku) -> stock(sku)", "orders(shop) -> stock(shop)"]
-    );
+    assert_eq!(joins("duckdb", mixed), ["lines(order_id) -> orders(id)", "lines(sku) -> stock(sku)"]);
 }
 
 #[test]
