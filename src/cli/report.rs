@@ -22,7 +22,7 @@ fn context(workspace: &Workspace, args: &Args) -> Result<Context> {
     if let Some(choices) = read(CONFIG_FILE)? {
         context.price_per_tib = Choices::parse(&choices)?.file.price_per_tib;
         if args.html.is_some() {
-            context.graph = Some(graph(&PlanView::new(&workspace.analyse()?)));
+            context.graph = Some(graph(&PlanView::new(workspace.analyse()?)));
         }
     }
     Ok(context)
