@@ -165,3 +165,15 @@ fn it_needs_a_project_in_sync_and_passes_on_the_warehouses_errors() {
     project.remove("thimble.yml");
     project.thimble(&["verify"]).fails(2).says("dbt-thimble init");
 }
+
+#[test]
+fn a_source_that_is_a_file_is_measured_too() {
+    let project = initialised("window: 10 days");
+    project.sql("copy erp.lines to 'lines.parquet'; drop table erp.lines");
+    project.replace("models/sources.yml", "{name: lines}", "{name: lines, config: {external_location: lines.parquet}}");
+    project.thimble(&["inspect"]).ok().never_says("did not find");
+    project.thimble(&["sync"]).ok();
+    project.dbt(&["run", "--target", "sample"]).ok();
+    let lines = &verdict(&project, 0)["tables"][1];
+    assert_eq!([&lines["rows"], &lines["source_rows"]], [4000, 40_000]);
+}

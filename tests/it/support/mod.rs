@@ -8,8 +8,6 @@
 //! assert!(project.count("sample_raw.sample_erp__orders") > 0);
 //! ```
 
-#![allow(dead_code, unused_imports)]
-
 mod engines;
 mod outcome;
 mod scratch;

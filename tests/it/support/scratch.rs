@@ -182,7 +182,11 @@ impl Scratch {
         }
         command.current_dir(&self.root).env("HOME", &self.home).env_remove("NO_COLOR");
         command.envs([("DO_NOT_TRACK", "1"), ("DBT_USE_COLORS", "false")]);
-        command.envs([("SPARK_LOCAL_IP", "127.0.0.1"), ("SPARK_LOCAL_HOSTNAME", "localhost")]);
+        if self.adapter == "spark" {
+            command.envs([("SPARK_LOCAL_IP", "127.0.0.1"), ("SPARK_LOCAL_HOSTNAME", "localhost")]);
+            // Each run of dbt starts a JVM that lives too briefly for its optimising compiler to pay.
+            command.env("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        }
         command
     }
 

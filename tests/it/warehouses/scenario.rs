@@ -9,7 +9,9 @@ use crate::support::{Scratch, Server};
 #[test]
 fn duckdb() {
     let server = Server::duckdb();
-    run(&loaded(&server), 30);
+    let project = loaded(&server);
+    run(&project, 30);
+    assert_a_failed_rebuild_stops_dev(&project);
 }
 
 #[test]
@@ -21,6 +23,7 @@ fn postgres() {
     let plan = explain(&project, "explain");
     assert!(plan.contains("Sample Scan on orders_03") && plan.contains("Sample Scan on orders_04"), "{plan}");
     assert!(!plan.contains("orders_01") && !plan.contains("orders_02"), "{plan}");
+    assert_a_failed_rebuild_stops_dev(&project);
 }
 
 /// With no facts, the build itself finds out that a root is a view, which Postgres cannot sample.
@@ -45,6 +48,7 @@ fn spark() {
     let plan = explain(&project, "explain formatted");
     let filters = plan.lines().find(|line| line.starts_with("PartitionFilters")).unwrap_or_else(|| panic!("{plan}"));
     assert!(filters.contains(">= 2024-03-31") && filters.contains("< 2024-04-30"), "{plan}");
+    assert_a_failed_rebuild_stops_dev(&project);
 }
 
 /// The emulator draws chunks of 2,048 rows, so only a high percentage is sure to keep some.
@@ -56,6 +60,9 @@ fn bigquery_emulator_and_zetasql() {
     run(&project, 100);
     assert!(compiled(&project, "orders").contains("tablesample system (99.9 percent)"));
     assert_types_check(&project);
+    // The emulator's API cannot delete a view.
+    project.queries(["drop view sample_raw.sample_erp__cards"]);
+    assert_a_failed_rebuild_stops_dev(&project);
 }
 
 /// The emulator is lax about types, so ZetaSQL checks all that the samples' build and `verify` sent.
@@ -80,6 +87,7 @@ fn fakesnow() {
     build(&project);
     assert_complete(&project, 30);
     assert_verified(&project);
+    assert_a_failed_rebuild_stops_dev(&project);
 }
 
 fn run(project: &Scratch, percent: u64) {
@@ -97,6 +105,7 @@ fn run(project: &Scratch, percent: u64) {
 
 fn build(project: &Scratch) {
     project.thimble(&["init"]).ok();
+    assert!(project.read("models/samples/erp/sample_erp__prices.sql").contains("kept_sizes"), "no many-to-many join");
     project.dbt(&[&["build", "--target", "sample"], &LOG_OPTIONS[..]].concat()).ok();
     project.dbt(&["build"]).ok();
 }
@@ -110,7 +119,7 @@ fn assert_complete(project: &Scratch, percent: u64) {
             "dev.fct_lines",
             "erp.order_lines where order_id in (select id from dev.fct_orders)",
             "dev.fct_orders where customer_id >= 0 and segment is null",
-            "dev.line_prices where price is null",
+            "dev.part_prices where price is null",
             "dev.fct_calls",
             "(select id from dev.fct_orders where ordered_on < '2024-03-31' union all \
               select id from dev.fct_calls where called_at < '2024-02-01' or called_at >= '2024-03-01') as strays",
@@ -153,6 +162,15 @@ fn assert_verified(project: &Scratch) {
     let to_customers = find("joins", "from", "erp.orders");
     assert!(to_customers["missed"] == 0 && to_customers["orphans_in_source"].as_u64() > Some(0), "{to_customers}");
     assert_eq!(verdict["findings"], json!([]));
+}
+
+/// The root comes out empty, so its followers must not be left with their old keys.
+fn assert_a_failed_rebuild_stops_dev(project: &Scratch) {
+    project.replace("thimble.yml", "date: ordered_on,", "date: ordered_on, where: id < 0,");
+    project.thimble(&["sync"]).ok();
+    project.dbt(&["run", "--target", "sample", "--select", "sample_erp__orders+"]).fails(1).says("is empty, because");
+    let refused = project.dbt(&["run", "--select", "fct_lines"]).says("Run `dbt run --target sample`");
+    assert_ne!(refused.never_says("OK created").code, 0);
 }
 
 fn counts<const N: usize>(project: &Scratch, relations: [&str; N]) -> [u64; N] {
