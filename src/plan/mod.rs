@@ -56,7 +56,8 @@ pub fn make(inputs: Inputs) -> Result<Plan> {
     let choice = choose::roles(inputs, &read, &joins, &traits, whole)?;
     let ranges = ranges::assign(inputs, &choice, &dates, &by_hand, &mut findings)?;
 
-    let mut plan = Plan { source_prefix: names.source_prefix, joins, ..Plan::default() };
+    let mut plan =
+        Plan { source_prefix: names.source_prefix, default_schema: names.default_schema, joins, ..Plan::default() };
     plan.tables = sample::describe(inputs, &plan.joins, &choice, dates, &ranges, &names)?;
     names::require_own_places(inputs, &plan)?;
     by_hand.record(&mut plan);

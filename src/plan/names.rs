@@ -22,6 +22,7 @@ pub struct Names {
     pub models: Vec<String>,
     pub folders: Vec<String>,
     pub source_prefix: &'static str,
+    pub default_schema: Option<&'static str>,
     max_length: usize,
 }
 
@@ -49,6 +50,7 @@ impl Names {
                 str::is_empty,
             ),
             source_prefix: if clashes { "thimble_sample_" } else { "sample_" },
+            default_schema: default_schema(inputs),
             max_length,
         }
     }
@@ -56,41 +58,6 @@ impl Names {
     pub fn draft(&self, table: TableId) -> String {
         let (name, room) = (&self.models[table], self.max_length - DRAFT_SUFFIX.len());
         (if name.len() > room { with_digest(name, name, room) } else { name.clone() }) + DRAFT_SUFFIX
-    }
-
-    /// The `+schema` for samples that have none from `thimble.yml`. Some projects' macros refuse a
-    /// model without one, and dbt runs them for disabled models too, so on every target.
-    pub fn default_schema(&self, inputs: Inputs, table: TableId) -> Option<&'static str> {
-        let config = inputs.config;
-        let prod = config.production().chain([config.target("prod")]);
-        let needs_one = [config.sample(), config.dev()].into_iter().chain(prod).any(|target| {
-            let expander = Expander::new(inputs.project, &target);
-            let [without, with] =
-                [None, Some(DEFAULT_SCHEMA)].map(|schema| self.built(inputs, &expander, table, schema));
-            without.is_err() && with.is_ok()
-        });
-        needs_one.then_some(DEFAULT_SCHEMA)
-    }
-
-    fn built(
-        &self,
-        inputs: Inputs,
-        expander: &Expander,
-        table: TableId,
-        custom_schema: Option<&str>,
-    ) -> std::result::Result<RelationName, String> {
-        let mut config = inputs.config.choices.file.sample_config.clone();
-        config.extend([("materialized".into(), "table".into()), ("tags".into(), vec![TAG].into())]);
-        config.extend(custom_schema.map(|schema| ("schema".into(), schema.into())));
-        expander.relation_name(&NodeName {
-            kind: NodeKind::Model,
-            name: &self.models[table],
-            version: None,
-            package: ROOT,
-            folders: &[inputs.layout.folder.to_owned(), self.folders[table].clone()],
-            path: &inputs.layout.model(&self.folders[table], &self.models[table]),
-            config: &config,
-        })
     }
 
     /// Where the project's naming macros put the sample. `expander` is for the sample target.
@@ -115,8 +82,7 @@ impl Names {
                 identifier: identifier.replace("{}", model),
             });
         }
-        let built = self
-            .built(inputs, expander, table, custom_schema)
+        let built = built(inputs, expander, &self.folders[table], model, custom_schema)
             .map_err(|cause| unknown_relation(inputs, model, &cause))?;
         let target = config.sample().database;
         let database = if built.database.eq_ignore_ascii_case(&target) || built.database.is_empty() {
@@ -137,6 +103,40 @@ impl Names {
         }
         Ok(SampleRelation { database, schema: built.schema, identifier: built.identifier })
     }
+}
+
+/// The custom schema for our hook, and for samples that have none from `thimble.yml`. Some projects'
+/// macros refuse a node without one, and dbt runs them for disabled models too, so on every target.
+fn default_schema(inputs: Inputs) -> Option<&'static str> {
+    let config = inputs.config;
+    let needs_one =
+        [config.sample(), config.dev(), config.target("prod")].into_iter().chain(config.production()).any(|target| {
+            let expander = Expander::new(inputs.project, &target);
+            let with = |schema| built(inputs, &expander, "source", "sample_source__table", schema);
+            with(None).is_err() && with(Some(DEFAULT_SCHEMA)).is_ok()
+        });
+    needs_one.then_some(DEFAULT_SCHEMA)
+}
+
+fn built(
+    inputs: Inputs,
+    expander: &Expander,
+    folder: &str,
+    model: &str,
+    custom_schema: Option<&str>,
+) -> std::result::Result<RelationName, String> {
+    let mut config = inputs.config.choices.file.sample_config.clone();
+    config.extend([("materialized".into(), "table".into()), ("tags".into(), vec![TAG].into())]);
+    config.extend(custom_schema.map(|schema| ("schema".into(), schema.into())));
+    expander.relation_name(&NodeName {
+        kind: NodeKind::Model,
+        name: model,
+        version: None,
+        package: ROOT,
+        folders: &[inputs.layout.folder.to_owned(), folder.to_owned()],
+        path: &inputs.layout.model(folder, model),
+        config: &config,
+    })
 }
 
 /// Only the project's naming macros can give a sample the place of a source, or of another sample.

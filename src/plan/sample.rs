@@ -35,7 +35,7 @@ struct Describer<'a> {
     /// For dev and for the sample target, with the settings of each package.
     targets: [(Target, Vec<Settings>); 2],
     custom_schemas: BTreeMap<&'a str, &'a str>,
-    default_schema: Option<&'a str>,
+
     unique_keys: BTreeMap<TableId, &'a Key>,
 }
 
@@ -57,7 +57,7 @@ pub fn describe(
             (target, settings)
         }),
         custom_schemas: custom_schemas(inputs)?,
-        default_schema: choice.ranking.first().and_then(|&table| names.default_schema(inputs, table)),
+
         unique_keys: inputs.lineage.unique_keys.iter().map(|(table, key)| (*table, key)).chain(parent_keys).collect(),
         inputs,
         joins,
@@ -199,7 +199,7 @@ impl Describer<'_> {
             .draws
             .then(|| self.draw(table, range, is_repeated.then(identity), !matches.is_empty()))
             .transpose()?;
-        let custom_schema = self.custom_schemas.get(source.source.as_str()).copied().or(self.default_schema);
+        let custom_schema = self.custom_schemas.get(source.source.as_str()).copied().or(self.names.default_schema);
         Ok(Sample {
             name: self.names.models[table].clone(),
             folder: self.names.folders[table].clone(),

@@ -15,6 +15,8 @@ pub struct Plan {
     pub joins: Vec<Join>,
     /// Goes before a source's name to name the source of its samples.
     pub source_prefix: &'static str,
+    /// The custom schema that the project's naming macros require of every node.
+    pub default_schema: Option<&'static str>,
     /// An error among these stops `sync`.
     pub findings: Vec<Diagnostic>,
     /// Faults in the samples that the project made by hand before it took up the tool. They fail

@@ -24,7 +24,12 @@ pub struct Snippets {
 impl Renderer<'_> {
     pub fn snippets(self) -> Snippets {
         let also: Vec<_> = self.plan.recipe_models.iter().map(|&model| &self.project.nodes[model].name).collect();
-        let context = json!({ "also": also, "sample_target": self.config.sample_target });
+        let context = json!({
+            "also": also,
+            "sample_target": self.config.sample_target,
+            "schema": self.plan.default_schema,
+            "pins_enabled": self.project.config(ROOT, "models", &[], &[]).contains_key("enabled"),
+        });
         let has_samples = self.plan.samples().next().is_some();
         Snippets {
             hook: self.engine.render("project/hook.yml", &context),

@@ -42,10 +42,12 @@ fn the_projects_naming_macros_decide_where_samples_are_declared() {
           {{- target.schema }}_{{ custom }}_{{ node.name.split('__')[0][-3:] }}
         {%- endmacro %}
         {% macro generate_alias_name(custom, node) %}t_{{ node.name }}{% endmacro %}";
-    let settings = format!("{PROJECT}models:\n  +schema: core\n");
+    let each = ["stg_orders", "stg_lines", "stg_customers", "sales"]
+        .map(|model| format!("    {model}: {{+schema: core, +enabled: true}}\n"));
+    let settings = format!("{PROJECT}models:\n  shop:\n    +enabled: false\n{}", each.concat());
     let project = stocked_shop(&[("macros/naming.sql", naming), ("dbt_project.yml", &settings)]);
-    project.replace("macros/naming.sql", "custom is none", "custom is none and node.resource_type == 'model'");
     project.init_leaving_alone("prod");
+    project.dbt(&["run"]).fails(2).says("dbt run --target sample");
     project.build_samples();
     project.dbt(&["build", "--warn-error"]).ok();
     let sample = &project.planned("erp.orders")["sample"];
