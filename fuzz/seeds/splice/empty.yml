@@ -1,0 +1,7 @@
+---
+models: {}
+on-run-start: []
+selectors:
+- name: a
+  default: "{{ b }}"
+...

@@ -1,0 +1,1 @@
+{models: {shop: ~}, "on-run-start": ["a"], selectors: [{name: a, default: true}]}
