@@ -86,7 +86,10 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
         }
         match (&tokens[at.saturating_sub(2)].0, &tokens[at - 1].0, *name) {
             (Token::BlockStart, Token::Ident("macro"), _) => calls.macros.push((name.to_string(), span.start)),
-            (Token::BlockStart, Token::Ident("test"), _) | (_, Token::Pipe, _) => {}
+            // The name of a generic test, or of one of Jinja's filters and tests.
+            (Token::BlockStart, Token::Ident("test"), _)
+            | (_, Token::Pipe | Token::Ident("is"), _)
+            | (Token::Ident("is"), Token::Ident("not"), _) => {}
             (Token::Ident(package), Token::Dot, _) => calls.others.push((format!("{package}.{name}"), span.start)),
             (_, Token::Dot, _) => {}
             (.., "source" | SWITCH) => {
@@ -243,7 +246,7 @@ fn arguments<'a>(tokens: &[Spanned<'a>], name: usize) -> Option<Arguments<'a>> {
 
 /// Reads the source call that starts at token `at`, and says at which token scanning goes on.
 fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
-    use Token::{BracketClose, Ident, ParenClose, ParenOpen, Tilde, VariableEnd, VariableStart};
+    use Token::{Ident, ParenClose, ParenOpen, Tilde, VariableEnd, VariableStart};
     let mut list = arguments(tokens, at)?;
     let (mut form, mut name) = (if matches!(tokens[at].0, Ident(SWITCH)) { Form::Macro } else { Form::Plain }, at);
     let (mut first, mut last) = (at, list.close);
@@ -263,15 +266,17 @@ fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
         (form, name) = (Form::Inline, last + 6);
         list = arguments(tokens, name)?;
         last = list.close;
-        let before = &tokens[first.saturating_sub(2)].0;
-        let is_call =
-            matches!(before, ParenClose | BracketClose) || matches!(before, Ident(word) if !KEYWORDS.contains(word));
-        if !is_call && matches!((&tokens[first - 1].0, &tokens.get(last + 1)?.0), (ParenOpen, ParenClose)) {
+        if matches!((&tokens[first - 1].0, &tokens.get(last + 1)?.0), (ParenOpen, ParenClose))
+            && !is_callable(&tokens[..first - 1])
+        {
             (first, last) = (first - 1, last + 1);
         }
     }
     if let [(Tilde, _), (Ident(ALIAS), _), (ParenOpen, _), ..] = &tokens[last + 1..] {
-        last = arguments(tokens, last + 2)?.close;
+        let alias = arguments(tokens, last + 2)?;
+        if alias.values.iter().all(|name| name.literal.is_some()) {
+            last = alias.close;
+        }
     }
     // A project's own `source` macro may name its parameters otherwise than the switch does.
     let is_name =
@@ -293,9 +298,18 @@ fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
         alone: matches!((&tokens[first - 1].0, &tokens.get(last + 1)?.0), (VariableStart, VariableEnd)),
         line: 0,
     };
-    let next = if form == Form::Inline { last } else { at + 1 };
-    Some((call, next))
+    // Its arguments may hold calls too.
+    Some((call, name + 1))
 }
 
-/// Words that can stand before a parenthesis without calling it.
-const KEYWORDS: [&str; 8] = ["if", "elif", "else", "in", "and", "or", "not", "do"];
+/// Whether a parenthesis after these tokens calls something, rather than grouping what it holds.
+fn is_callable(tokens: &[Spanned]) -> bool {
+    use Token::{BlockStart, BracketClose, Ident, ParenClose};
+    match tokens {
+        [.., (BlockStart | Ident("is"), _), (Ident(_), _)]
+        | [.., (Ident("is"), _), (Ident("not"), _), (Ident(_), _)]
+        | [.., (Ident("if" | "else" | "in" | "and" | "or" | "not"), _)] => false,
+        [.., (token, _)] => matches!(token, Ident(_) | ParenClose | BracketClose),
+        [] => false,
+    }
+}

@@ -9,6 +9,9 @@ use super::{Edit, Spot};
 use crate::render::flow_yaml;
 use crate::yaml::{Node, Value};
 
+/// To YAML a lone `\r` ends a line too.
+const BREAKS: [char; 2] = ['\r', '\n'];
+
 /// The deepest mapping or list that exists on the way to the entry.
 struct Holder<'a> {
     node: &'a Node,
@@ -185,7 +188,7 @@ fn token_ends(text: &str, start: usize) -> impl Iterator<Item = usize> {
         Some(quote @ ('"' | '\'')) => {
             rest.match_indices(quote).skip(1).take(super::MAX_TRIES).map(|(at, _)| at + 1).collect()
         }
-        Some('>' | '|') => vec![block_end(text, first_on_line(text, start)) - start],
+        Some('>' | '|') => vec![block_end(text, first_on_line(text, start)).saturating_sub(start)],
         _ => vec![rest.find([' ', '\t', '\r', '\n', ',', '}', ']']).unwrap_or(rest.len())],
     };
     ends.into_iter().map(move |end| start + end)
@@ -196,8 +199,8 @@ fn block_end(text: &str, offset: usize) -> usize {
     let (own_indent, is_item) = (column(text, offset), text[offset..].starts_with('-'));
     let mut end = offset + line_rest(text, offset).len();
     let mut at = end;
-    for line in text[end..].split_inclusive('\n') {
-        let content = line.trim_start_matches(' ').trim_end_matches(['\r', '\n']);
+    for line in text[end..].split_inclusive(BREAKS) {
+        let content = line.trim_start_matches(' ').trim_end_matches(BREAKS);
         let indent = line.len() - line.trim_start_matches(' ').len();
         if !content.trim().is_empty() {
             if indent > own_indent
@@ -215,16 +218,16 @@ fn block_end(text: &str, offset: usize) -> usize {
 
 /// From `offset` to the end of its line, without the line break.
 fn line_rest(text: &str, offset: usize) -> &str {
-    text[offset..].split(['\r', '\n']).next().unwrap_or_default()
+    text[offset..].split(BREAKS).next().unwrap_or_default()
 }
 
 fn end_of_line_above(text: &str, offset: usize) -> Option<usize> {
-    let above = &text[..text[..offset].rfind('\n')?];
-    Some(above.strip_suffix('\r').unwrap_or(above).len())
+    let last = text[..offset].rfind(BREAKS)?;
+    Some(if text[..=last].ends_with("\r\n") { last - 1 } else { last })
 }
 
 fn column(text: &str, offset: usize) -> usize {
-    text[..offset].rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}').len()
+    text[..offset].rsplit(BREAKS).next().unwrap_or_default().trim_start_matches('\u{feff}').len()
 }
 
 /// The first character other than a space on the line of `offset`.

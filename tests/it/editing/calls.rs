@@ -125,6 +125,20 @@ fn keywords_reach_the_projects_own_source_macro() {
 }
 
 #[test]
+fn the_inline_form_comes_out_of_any_expression() {
+    for place in
+        ["source('erp', 'orders', like=@)", "a is eq @", "a is not eq @", "a['b'](@)", "a()(@)", "not @", "a is @"]
+    {
+        let model =
+            format!("{ORDERS}{{% if false %}}{{{{ {} }}}}{{% endif %}}", place.replace('@', "source('erp', 'orders')"));
+        let (project, mut before) = initialised(&[("thimble.yml", "switch: inline\n"), ("models/orders.sql", &model)]);
+        assert_settled(&project);
+        before.remove("thimble.yml");
+        assert_removes_to(&project, &before);
+    }
+}
+
+#[test]
 fn a_reformatted_switch_is_no_drift() {
     let (project, _) = initialised(&[("thimble.yml", "switch: inline\n")]);
     let formatted = project.read("models/orders.sql").replace('\'', "\"").replace(" if", "\n  if");

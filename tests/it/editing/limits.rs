@@ -73,6 +73,13 @@ fn nesting_of_200_works() {
 }
 
 #[test]
+fn a_model_that_cannot_be_analysed_is_switched_and_listed() {
+    let project = shop(&[("models/odd.sql", &format!("{ORDERS} ) what ever ("))]);
+    assert_switched(&project, "models/odd.sql");
+    project.thimble(&["plan"]).ok().says("Unchecked").says("models/odd.sql");
+}
+
+#[test]
 fn far_deeper_nesting_is_refused_or_unchecked() {
     let calls = format!("{{{{ {} }}}}", nested("ref(", "'a'", ")", 100_000));
     for model in deep_models(100_000).into_iter().chain([calls]) {
@@ -109,8 +116,7 @@ fn a_macro_that_never_ends_is_named() {
     ] {
         let spin = format!("{{% macro spin() %}}{body}{{% endmacro %}}");
         let project = shop(&[("macros/spin.sql", &spin), ("models/spin.sql", &format!("{{{{ spin() }}}}{ORDERS}"))]);
-        let outcome = capped(&project, &["plan"]);
-        assert!([0, 2].contains(&outcome.code) && outcome.contains("spin.sql"), "{body}\n{outcome}");
+        capped(&project, &["init"]).fails(2).says("error[limit]").says("models/spin.sql");
     }
 }
 

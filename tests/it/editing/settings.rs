@@ -54,6 +54,18 @@ fn every_shape_of_project_file_settles_and_comes_back() {
 }
 
 #[test]
+fn a_lone_carriage_return_ends_a_line() {
+    for text in [
+        "name: shop\rprofile: shop\rmodels:\r  shop:\r    +tags: a\r",
+        "name: shop\nprofile: shop\ron-run-start: |\n  select 1\n",
+    ] {
+        let (project, before) = initialised(&[(PROJECT_FILE, text)]);
+        assert_settled(&project);
+        assert_removes_to(&project, &before);
+    }
+}
+
+#[test]
 fn the_gate_and_the_guard_land_where_dbt_reads_them() {
     // dbt's own loader is quick enough for every shape; the next test runs dbt on the hardest.
     let project = shop(&[]);
@@ -206,6 +218,21 @@ fn a_lost_record_is_made_again() {
     project.thimble(&["check"]).fails(1).says("state.json");
     project.thimble(&["remove"]).fails(1).says("may have been edited by hand");
     assert_eq!(synced(&project).1, [".thimble/state.json"]);
+    assert_removes_to(&project, &before);
+}
+
+#[test]
+fn a_record_in_conflict_is_resolved_and_a_damaged_one_is_named() {
+    const STATE: &str = ".thimble/state.json";
+    let (project, before) = initialised(&[]);
+    let record = project.read(STATE);
+    let line = record.lines().find(|line| line.contains("\"value\"")).unwrap();
+    project.replace(STATE, line, "<<<<<<< HEAD\n\"value\": \"a\",\n=======\n\"value\": \"b\",\n>>>>>>> other");
+    synced(&project);
+    assert_eq!(project.read(STATE), record);
+    project.write(STATE, &record[..50]);
+    project.thimble(&["sync"]).fails(2).says(STATE).says("restore it from git");
+    project.write(STATE, record);
     assert_removes_to(&project, &before);
 }
 
