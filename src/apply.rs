@@ -19,6 +19,9 @@ use crate::seal;
 
 const STAGING: &str = ".thimble-staging.json";
 const READY: &str = ".thimble-ready.json";
+/// A rename waits for the disk and not for a core, so more threads than cores pay.
+const DISK_THREADS: usize = 16;
+const STEPS_PER_THREAD: usize = 32;
 
 #[derive(Deserialize, Serialize)]
 struct Step {
@@ -56,11 +59,7 @@ impl Writer {
     pub fn apply(&self, changeset: &Changeset) -> Result<()> {
         let mut changes: Vec<_> =
             changeset.changes.iter().map(|(path, change)| (Step::new(path, change), change)).collect();
-        // Should dbt run in between, what is called exists before its callers, and outlives them.
-        let calls_nothing = |step: &Step| step.path.ends_with(crate::layout::MACRO_FILE);
-        changes.sort_by_key(|(step, change)| {
-            (step.deletes, step.deletes == calls_nothing(step), step.path != PROJECT_FILE, change.before.is_some())
-        });
+        changes.sort_by_key(|(step, _)| step.phase());
         let (steps, changes): (Vec<_>, Vec<_>) = changes.into_iter().unzip();
         if steps.is_empty() {
             return Ok(());
@@ -120,12 +119,13 @@ impl Writer {
 
     /// Gives the failure, if any, after which all was put back. Where even that fails the journal stays.
     fn commit_all(&self, steps: &[Step], changes: &[&Change]) -> Result<Option<Diagnostic>> {
-        let Some((failed, error)) =
-            steps.iter().enumerate().find_map(|(index, step)| Some((index, self.commit(step).err()?)))
-        else {
-            return Ok(None);
-        };
-        for (step, change) in steps[..failed].iter().zip(changes).rev() {
+        let outcomes = self.commit_in_phases(steps);
+        let failure = steps
+            .iter()
+            .zip(&outcomes)
+            .find_map(|(step, outcome)| Some(Diagnostic::io("write", &step.path, outcome.as_ref().err()?)));
+        let done = steps.iter().zip(changes).zip(&outcomes).filter(|(_, outcome)| failure.is_some() && outcome.is_ok());
+        for ((step, change), _) in done.rev() {
             let restored = match &change.before {
                 Some(text) => {
                     self.stage(step, text).and_then(|()| fs::rename(self.staged(step), self.root.join(&step.path)))
@@ -137,7 +137,25 @@ impl Writer {
                     .help("mend the cause, then run the command again to finish")
             })?;
         }
-        Ok(Some(Diagnostic::io("write", &steps[failed].path, error)))
+        Ok(failure)
+    }
+
+    /// The outcome of each step, up to the end of the first phase in which one fails.
+    fn commit_in_phases(&self, steps: &[Step]) -> Vec<io::Result<()>> {
+        let commit = || {
+            let mut outcomes = Vec::new();
+            for phase in steps.chunk_by(|a, b| a.phase() == b.phase()) {
+                if outcomes.iter().all(io::Result::is_ok) {
+                    outcomes.par_extend(phase.par_iter().map(|step| self.commit(step)));
+                }
+            }
+            outcomes
+        };
+        let threads = steps.len().div_ceil(STEPS_PER_THREAD).min(DISK_THREADS);
+        match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
+            Ok(pool) => pool.install(commit),
+            Err(_) => commit(),
+        }
     }
 
     fn commit(&self, step: &Step) -> io::Result<()> {
@@ -202,6 +220,12 @@ impl Step {
             before: change.before.as_deref().map(Self::digest),
             deletes: change.after.is_none(),
         }
+    }
+
+    /// Should dbt run in between, what is called exists before its callers, and outlives them.
+    fn phase(&self) -> impl Ord + use<> {
+        let calls_nothing = self.path.ends_with(crate::layout::MACRO_FILE);
+        (self.deletes, self.deletes == calls_nothing, self.path != PROJECT_FILE, self.before.is_some())
     }
 
     fn digest(text: &str) -> String {
