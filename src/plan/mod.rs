@@ -49,8 +49,8 @@ pub fn make(inputs: Inputs) -> Result<Plan> {
     let names = names::Names::new(inputs);
     let by_hand = by_hand::find(inputs, &names)?;
     let read = inputs.tables_in_use(&by_hand);
-    let joins = joins::merge(inputs, &read, &by_hand, &mut findings)?;
     let dates = columns::dates(inputs, &read)?;
+    let joins = joins::merge(inputs, &read, &by_hand, &dates, &mut findings)?;
     let traits = traits::of_tables(inputs, &joins, &dates);
     let whole = whole::required(inputs, &read, &joins, &by_hand, &mut findings)?;
     let choice = choose::roles(inputs, &read, &joins, &traits, whole)?;

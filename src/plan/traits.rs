@@ -42,7 +42,7 @@ pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, Table
             vocabulary::noun(&inputs.project.tables[table].name)
         };
         let date = dates.get(&table);
-        let eventful = noun == Some(Noun::Event) || (date.is_some() && noun != Some(Noun::Entity));
+        let eventful = is_eventful(noun, date.is_some());
         let by_name = match noun {
             Some(Noun::Event) => 8,
             None => 0,
@@ -65,6 +65,10 @@ pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, Table
         Traits { noun, eventful, small: inputs.is_small(table), score }
     };
     (0..count).map(traits).collect()
+}
+
+pub fn is_eventful(noun: Option<Noun>, is_dated: bool) -> bool {
+    noun == Some(Noun::Event) || (is_dated && noun != Some(Noun::Entity))
 }
 
 /// Whether the join is on a date, a status, a country or the like, so that one value matches a

@@ -120,7 +120,7 @@ fn would_mix(inputs: Inputs, tables: &BTreeSet<TableId>, joins: &[Join]) -> BTre
         read_by_sql.extend(expansion.reads.iter().map(|read| read.table));
         for read in expansion.reads.iter().filter(|read| !read.switchable && !reaches_all) {
             let reason =
-                format!("{} reads it through a package, a variable or YAML, where no switch is written", node.name);
+                format!("{} reads it through a package, a variable, YAML or a file outside the project", node.name);
             found.entry(read.table).or_insert_with(|| Whole::new(reason).shown(read.location.clone()).remedy(OVERRIDE));
         }
     }

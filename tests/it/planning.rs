@@ -50,6 +50,34 @@ fn roles_and_ignored_joins_overrule_the_planner() {
 }
 
 #[test]
+fn an_event_table_is_no_parent_by_a_key_with_few_values() {
+    let project = shop(&[
+        ("models/geo.yml", "sources:\n  - name: geo\n    tables: [{name: areas}]\n"),
+        (
+            "models/by_area.sql",
+            "select * from {{ source('geo', 'areas') }} as a left join {{ ref('stg_orders') }} as o on a.country = o.country",
+        ),
+    ]);
+    assert_eq!(project.roles(), "erp.customers=follows erp.lines=follows erp.orders=root geo.areas=follows");
+    assert_eq!(project.planned("erp.orders")["reason"], "other tables hang off it");
+}
+
+#[test]
+fn a_key_that_many_tables_join_to_is_their_parent() {
+    let project = Scratch::new(&[("thimble.yml", "tables: {s.hub: {role: whole}}")]);
+    let spokes: String = (0..8).map(|number| format!(", {{name: t{number}}}")).collect();
+    project.write("models/sources.yml", format!("sources:\n  - name: s\n    tables: [{{name: hub}}{spokes}]\n"));
+    for number in 0..8 {
+        let spoke = format!("{{{{ source('s', 't{number}') }}}}");
+        project.write(
+            &format!("models/m{number}.sql"),
+            format!("select 1 from {{{{ source('s', 'hub') }}}} as a join {spoke} as b on a.x = b.y"),
+        );
+        assert_eq!(project.planned("s.t0")["role"], if number < 7 { "whole" } else { "root" });
+    }
+}
+
+#[test]
 fn select_starts_a_team_with_one_source() {
     let project = shop(&VISITS);
     project.thimble(&["init", "--select", "web"]).ok();

@@ -127,8 +127,8 @@ fn odd_names_stay_text() {
     project.init_leaving_alone("prod");
     project.dbt(&["build", "--target", "sample", "--warn-error"]).ok();
     project.dbt(&["run", "--warn-error"]).ok();
-    for index in 0..names.len() {
-        assert!((1..4_000).contains(&project.count(&format!("dev.m{index} where own = {index}"))), "{}", names[index]);
+    for (index, name) in names.iter().enumerate() {
+        assert!((1..4_000).contains(&project.count(&format!("dev.m{index} where own = {index}"))), "{name}");
     }
     assert_eq!(
         project.tree().keys().filter(|path| path.starts_with("models/samples/my__shop_/sample_")).count(),
