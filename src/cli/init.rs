@@ -135,6 +135,7 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
         "lacks_extra": profile.zip(extra_key).is_some_and(|(profile, key)| !profile.sets(&config.sample_target, key)),
         "full_scans": view::wrapped(&full_scans),
         "unpartitioned": if warehouse.partition.is_some() { unpartitioned.count() } else { 0 },
+        "has_samples": analysis.plan.samples().next().is_some(),
         "has_facts": !analysis.facts.is_empty(),
         "has_incremental": project.nodes.iter().any(is_incremental),
         "sqlfluff": sqlfluff_file(&analysis.snapshot).map(|file| json!({ "file": file })),

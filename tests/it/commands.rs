@@ -72,6 +72,13 @@ fn init_prints_the_sample_target_and_no_secret() {
 }
 
 #[test]
+fn init_says_so_when_nothing_can_be_sampled() {
+    let project = shop(&[]);
+    project.replace("profiles.yml", "schema: analytics", "schema: dev");
+    project.thimble(&["init"]).ok().says("No table could be sampled").never_says("dbt run");
+}
+
+#[test]
 fn an_unknown_adapter_gets_the_list_of_known_ones() {
     shop(&[]).thimble(&["init", "--adapter", "oracle"]).fails(2).says("`oracle`").says("bigquery, duckdb, postgres");
 }
