@@ -65,6 +65,12 @@ const ROW_LEVEL: [(Role, &str); 11] = [
 
 const CARRY: &str = "any_value arbitrary arg_max arg_min first first_value lag last last_value lead max max_by min min_by \
                      mode nth_value";
+/// The aggregates besides those in [`CARRY`].
+const SUMMARIZE: &str = "approx_count_distinct approx_distinct approx_percentile approx_quantiles array_agg \
+                         array_concat_agg avg bit_and bit_or bit_xor bool_and bool_or collect_list collect_set corr \
+                         count count_if countif covar_pop covar_samp every group_concat json_agg jsonb_agg list \
+                         listagg logical_and logical_or map_agg median object_agg percentile_cont percentile_disc \
+                         stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance";
 const RANK: &str = "dense_rank rank row_number";
 const PRESENT: &str =
     "curdate current_date current_datetime current_timestamp getdate localtimestamp now sysdate today";
@@ -103,6 +109,11 @@ pub fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Role, bool) 
         _ => role,
     };
     (role, portable)
+}
+
+/// Whether the function `name`, given in lower case, is known to read several rows.
+pub fn is_aggregate(name: &str) -> bool {
+    [SUMMARIZE, CARRY, RANK].iter().flat_map(|names| names.split(' ')).any(|known| known == name)
 }
 
 /// The position at which the function `name` takes a bare unit such as `day`, which is no column.

@@ -30,7 +30,9 @@ mod positions;
 mod repair;
 mod resolve;
 mod shape;
+mod snippet;
 mod tags;
+mod unrendered;
 mod values;
 
 use rayon::prelude::*;
@@ -42,8 +44,7 @@ use self::grammar::Grammar;
 use self::keys::Keys;
 use self::links::Links;
 use self::lower::Lowering;
-use self::origins::Part;
-use self::outline::{Mentions, Outline, Term};
+use self::outline::{Mentions, Outline};
 use self::resolve::Resolver;
 use crate::diagnostic::Location;
 use crate::expand::{Expansion, Query};
@@ -75,21 +76,9 @@ pub fn trace(project: &Project, expansions: &[Expansion], warehouse: &Warehouse,
     lineage
 }
 
-/// A user's column name or SQL, spelled as traced keys are. `None` unless it depends on one row alone.
+/// A user's column name or SQL. `None` unless it reads some column, and one row alone.
 pub fn expression(sql: &str, warehouse: &Warehouse) -> Option<Expression> {
-    fn write(term: &Term, grammar: Grammar) -> Option<Part> {
-        match term {
-            Term::Unknown => None,
-            Term::Column(column) => Some(Part::column(&column.name, grammar)),
-            Term::Call(operation, arguments) => {
-                let parts: Vec<_> = arguments.iter().map(|argument| write(argument, grammar)).collect::<Option<_>>()?;
-                Part::call(operation, &parts.iter().collect::<Vec<_>>())
-            }
-        }
-    }
-    let grammar = Grammar::new(warehouse);
-    let part = write(&lower::standalone(sql, grammar)?, grammar)?;
-    (!part.expression.columns.is_empty()).then_some(part.expression)
+    snippet::expression(sql, Grammar::new(warehouse))
 }
 
 /// The days to which a condition limits each column. `None` if it does not parse.
@@ -115,6 +104,9 @@ fn outline(node: NodeId, catalog: &Catalog) -> (Outline, Option<String>) {
         expansion.queries.iter().filter_map(|query| Some((query, lowering.read(query).err()?))).collect();
     let mut outline = lowering.finish();
     failures.iter().for_each(|(query, _)| mentions::scan(query, catalog, &mut outline.mentions));
+    if expansion.problem.is_some() {
+        mentions::scan(&unrendered::sketch(node, catalog), catalog, &mut outline.mentions);
+    }
     if catalog.project.nodes[node].kind == NodeKind::Analysis {
         outline = Outline { mentions: outline.mentions, ..Outline::default() };
     }

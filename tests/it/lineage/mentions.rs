@@ -53,3 +53,21 @@ fn an_unparsed_model_is_unchecked_with_its_line() {
     let traced = on("duckdb").model("m", &format!("select 1{GARBLE}")).trace();
     assert!(traced.lineage.unchecked[0].1.contains("line 2"), "{:?}", traced.lineage.unchecked);
 }
+
+#[test]
+fn finds_mentions_in_a_model_that_does_not_render() {
+    let traced = |sql: &str| {
+        let sql = format!("{{{{ exceptions.raise_compiler_error('no') }}}}{{# it's\n#}}\n{sql}");
+        let found = on("bigquery").table("orders", "").model("m", &sql).trace().lineage;
+        assert_eq!(found.unchecked.len(), 1);
+        let own_names: Vec<_> = found.own_names.iter().map(|own| own.line).collect();
+        (own_names, found.pseudo_columns.iter().filter_map(|column| column.evidence.line).collect::<Vec<_>>())
+    };
+    assert_eq!(traced("select orders.id {% if x -%}\n from <orders> {% endif %}"), (vec![4], vec![]));
+    assert_eq!(traced("select orders.id from <orders> as orders\nwhere _TABLE_SUFFIX > '{{ x }}'"), (vec![], vec![4]));
+    assert_eq!(
+        traced("{% set t = source('s', 'orders') %}\nselect orders._TABLE_SUFFIX from {{ t }}"),
+        (vec![3], vec![4])
+    );
+    assert_eq!(traced("select id {{ orders.id }} from <orders> -- _TABLE_SUFFIX"), (vec![], vec![]));
+}

@@ -14,8 +14,24 @@ fn spells_expressions_as_traced_keys() {
     assert_eq!(sql("order"), Some(("\"order\"".into(), "order".into(), true)));
     assert_eq!(sql("Order Date"), Some(("\"Order Date\"".into(), "Order Date".into(), true)));
     assert_eq!(sql("LOWER(a)::TEXT || b"), Some(("(cast(lower(a) as text) || b)".into(), "a,b".into(), false)));
-    for refused in ["", "1", "sum(a)", "a + random()", "a - current_date", "(select 1)", "a; drop table b", "a) or (1"]
-    {
+    for refused in ["", "1", "sum(a)", "(select 1)", "a; drop table b", "a) or (1"] {
+        assert_eq!(sql(refused), None, "{refused}");
+    }
+}
+
+#[test]
+fn keeps_the_text_of_an_expression_with_an_unknown_function() {
+    let sql = |text| expression(text, warehouse("bigquery")).map(|found| (found.sql, found.columns.join(",")));
+    for (text, expected, columns) in [
+        ("My_Dataset.Parse_Day(raw_day)", "My_Dataset.Parse_Day(raw_day)", "raw_day"),
+        ("f(a, b.c)  || lower(a)", "(f(a, b.c)  || lower(a))", "a,b"),
+        ("date_trunc(f(a), month)", "date_trunc(f(a), month)", "a"),
+        ("f(a) -- why", "f(a)", "a"),
+        ("f(a);", "f(a)", "a"),
+    ] {
+        assert_eq!(sql(text), Some((expected.into(), columns.into())));
+    }
+    for refused in ["f()", "f(max(a))", "f(a) over ()", "f(a, (select 1))", "f(a) in (select 1)", "count(*) + f(a)"] {
         assert_eq!(sql(refused), None, "{refused}");
     }
 }
