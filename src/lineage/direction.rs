@@ -14,6 +14,8 @@ use crate::project::TableId;
 
 /// A pair of keys. Its sides are numbered 0 and 1.
 struct Merged {
+    /// Each is a join of its own, since casts and defaults change which rows match. All get one direction.
+    spellings: Vec<[Side; 2]>,
     tables: [TableId; 2],
     atoms: [Vec<String>; 2],
     /// Some query groups the side by its key.
@@ -34,7 +36,11 @@ struct Evidence {
     location: Location,
     /// The side that it starts from.
     start: usize,
+    spelling: usize,
 }
+
+/// Two tables, and the [`core`](super::origins::Part::core) of each part of their keys.
+type Cores = ([TableId; 2], Vec<[u64; 2]>);
 
 /// The side that is `from`, and the kind.
 type Direction = (usize, JoinKind);
@@ -50,53 +56,74 @@ pub fn joins(links: Vec<Link>, keys: &Keys, dates: &[DateColumn]) -> Vec<Join> {
             child.filter(|&child| !pair.is_unique(child, keys)).map(|child| (pair.tables[child], &pair.atoms[child]))
         })
         .collect();
-    let join = |((sides, pair), child): ((&[Side; 2], &Merged), Option<usize>)| {
-        let (from, kind) = child.map_or_else(|| pair.by_shape(keys, &children), |child| (child, JoinKind::Parent));
+    let narrow = narrow(&merged);
+    let mut joins = Vec::new();
+    for ((cores, pair), child) in merged.iter().zip(decided) {
         let is_self = pair.tables[0] == pair.tables[1];
-        if is_self && child.is_none() && (pair.on_date || pair.shares_part) {
-            return None;
+        if !(is_self && child.is_none() && (pair.on_date || pair.shares_part)) {
+            let (from, kind) = child.map_or_else(
+                || pair.by_shape(keys, &children, narrow.contains(cores)),
+                |child| (child, JoinKind::Parent),
+            );
+            let kind = if pair.is_many_to_many(keys) { JoinKind::Lookup } else { kind };
+            joins.extend((0..pair.spellings.len()).map(|spelling| pair.join(spelling, (from, kind))));
         }
-        let mut seen = FxHashSet::default();
-        let evidence =
-            pair.evidence.iter().map(|evidence| &evidence.location).filter(|location| seen.insert(*location));
-        let (from, to) = (sides[from].clone(), sides[1 - from].clone());
-        Some(Join { from, to, kind, on_date: pair.on_date, evidence: evidence.cloned().collect() })
-    };
-    let mut joins: Vec<_> = merged.iter().zip(decided).filter_map(join).collect();
+    }
     joins.sort_by(|a, b| (&a.from, &a.to).cmp(&(&b.from, &b.to)));
     joins
 }
 
-fn merge(merged: &mut BTreeMap<[Side; 2], Merged>, link: Link, dates: &FxHashSet<(TableId, &str)>) {
+/// The pairs of keys that are only a part of another pair between the same tables.
+fn narrow(merged: &BTreeMap<Cores, Merged>) -> FxHashSet<&Cores> {
+    let is_narrow = |(tables, parts): &&Cores| {
+        let mut others =
+            merged.range((*tables, Vec::new())..).map(|(cores, _)| cores).take_while(|other| other.0 == *tables);
+        others.any(|(_, wider)| wider.len() > parts.len() && parts.iter().all(|part| wider.contains(part)))
+    };
+    merged.keys().filter(is_narrow).collect()
+}
+
+fn merge(merged: &mut BTreeMap<Cores, Merged>, link: Link, dates: &FxHashSet<(TableId, &str)>) {
     let parts = || link.from.parts.iter().zip(&link.to.parts);
     let shared = parts().filter(|(a, b)| a.table == b.table && a.part.atoms == b.part.atoms).count();
     if shared == link.from.parts.len() {
         return;
     }
-    let (straight, crossed) = (sides(&link.from, &link.to), sides(&link.to, &link.from));
-    let (start, sides, traced) =
+    let (straight, crossed) = (cores(&link.from, &link.to), cores(&link.to, &link.from));
+    let (start, cores, traced) =
         if straight <= crossed { (0, straight, [&link.from, &link.to]) } else { (1, crossed, [&link.to, &link.from]) };
     let is_date = |origin: &Origin| {
         origin.part.is_date
             || dates.contains(&(origin.table, origin.part.expression.sql.as_str()))
             || origin.part.atoms.iter().all(|atom| looks_like_date(atom))
     };
-    let pair = merged.entry(sides).or_insert_with(|| Merged {
+    let pair = merged.entry(cores).or_insert_with(|| Merged {
+        spellings: Vec::new(),
         tables: traced.map(|key| key.table),
         atoms: traced.map(TracedKey::atoms),
         grouped: [false; 2],
         declared_child: None,
         evidence: Vec::new(),
-        on_date: parts().all(|(a, b)| is_date(a) || is_date(b)),
+        on_date: false,
         shares_part: shared > 0,
     });
+    pair.on_date |= parts().all(|(a, b)| is_date(a) || is_date(b));
     for (grouped, key) in pair.grouped.iter_mut().zip(traced) {
         *grouped |= key.parts.iter().all(|origin| origin.route.grouped);
     }
     if link.basis == Basis::Declared && !link.to.parts.iter().any(|origin| origin.route.merged) {
         pair.declared_child.get_or_insert(start);
     }
-    pair.evidence.push(Evidence { in_test: link.in_test, basis: link.basis, location: link.location, start });
+    let sides = sides(traced[0], traced[1]);
+    let spelling = pair.spellings.iter().position(|known| *known == sides).unwrap_or(pair.spellings.len());
+    pair.spellings.extend((spelling == pair.spellings.len()).then_some(sides));
+    pair.evidence.push(Evidence { in_test: link.in_test, basis: link.basis, location: link.location, start, spelling });
+}
+
+fn cores(first: &TracedKey, second: &TracedKey) -> Cores {
+    let mut parts: Vec<_> = first.parts.iter().zip(&second.parts).map(|(a, b)| [a.part.core, b.part.core]).collect();
+    parts.sort_unstable();
+    ([first.table, second.table], parts)
 }
 
 /// The two sides, with their parts in the order of the first's.
@@ -108,6 +135,24 @@ fn sides(first: &TracedKey, second: &TracedKey) -> [Side; 2] {
 }
 
 impl Merged {
+    fn join(&self, spelling: usize, (from, kind): Direction) -> Join {
+        let mut seen = FxHashSet::default();
+        let own = self.evidence.iter().filter(|evidence| evidence.spelling == spelling);
+        let evidence = own.map(|evidence| &evidence.location).filter(|location| seen.insert(*location));
+        let [from, to] = [from, 1 - from].map(|side| self.spellings[spelling][side].clone());
+        Join { from, to, kind, on_date: self.on_date, evidence: evidence.cloned().collect() }
+    }
+
+    /// Queries start from either side, and each side is shown to repeat the key.
+    fn is_many_to_many(&self, keys: &Keys) -> bool {
+        let is_start = |side| self.evidence.iter().any(|evidence| evidence.start == side);
+        [0, 1].into_iter().all(|side| is_start(side) && self.repeats(side, keys) && !self.is_unique(side, keys))
+    }
+
+    fn repeats(&self, side: usize, keys: &Keys) -> bool {
+        self.grouped[side] || keys.repeats(self.tables[side], &self.atoms[side])
+    }
+
     /// The child, where declarations or names show that the other side has one row for each key.
     fn by_uniqueness(&self, keys: &Keys) -> Option<usize> {
         let [first, second] = [0, 1].map(|side| self.uniqueness(side, keys));
@@ -132,14 +177,14 @@ impl Merged {
         keys.uniqueness(self.tables[side], &self.atoms[side]) >= Uniqueness::Named(Claim::Identity)
     }
 
-    fn by_shape(&self, keys: &Keys, children: &FxHashSet<(TableId, &Vec<String>)>) -> Direction {
+    fn by_shape(&self, keys: &Keys, children: &FxHashSet<(TableId, &Vec<String>)>, is_narrow: bool) -> Direction {
         let refers_to_third = [0, 1].map(|side| {
             let (table, atoms) = (self.tables[side], &self.atoms[side]);
             children.contains(&(table, atoms)) || matches!(&atoms[..], [atom] if keys.names.is_foreign(table, atom))
         });
         let identity =
             [0, 1].map(|side| keys.is_identity(self.tables[side], &self.atoms[side]) && !refers_to_third[side]);
-        let repeats = [0, 1].map(|side| self.grouped[side] || keys.repeats(self.tables[side], &self.atoms[side]));
+        let repeats = [0, 1].map(|side| self.repeats(side, keys));
         let (start, is_preserved) = (self.start(), self.evidence.iter().any(|evidence| evidence.basis < Basis::Inner));
         match (identity, repeats) {
             ([true, true], _) => (start, JoinKind::Parent),
@@ -149,6 +194,7 @@ impl Merged {
             _ if (self.on_date || refers_to_third[start]) && repeats[1 - start] => (start, JoinKind::Lookup),
             _ if self.on_date && (is_preserved || repeats[start]) => (start, JoinKind::Lookup),
             (_, [first, second]) if first || second => (usize::from(second), JoinKind::Parent),
+            _ if is_narrow => (start, JoinKind::Lookup),
             _ if is_preserved => (start, JoinKind::Parent),
             _ => (start, JoinKind::Unknown),
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::UntracedJoin;
 use super::bridges::Bridges;
@@ -115,14 +115,12 @@ pub fn find(resolver: &mut Resolver, keys: &Keys) -> Links {
 fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<UntracedJoin>) -> Vec<Draft> {
     let (writer, mut drafts) = (resolver.writer(), Drafts::default());
     let (mut connected, mut loose, mut labelled) = (Connected::default(), Vec::new(), Vec::new());
-    let tagged = tagged(writer.values, meetings);
+    let [tagged, named] = [Tags::of, Tags::of_relations].map(|read| tagged(writer.values, meetings, read));
+    let mut named_readings = FxHashSet::default();
     for (index, meeting) in meetings.iter().enumerate() {
-        let beside = tagged.iter().filter(|(other, _)| other.inputs == meeting.inputs && meeting.equal);
-        let tags: Vec<_> = beside
-            .map(|(_, [left, right])| {
-                (left.readings(writer.values, meeting.left), right.readings(writer.values, meeting.right))
-            })
-            .collect();
+        let tags = tags_beside(writer.values, &tagged, meeting);
+        named_readings
+            .extend(readings_named(writer.values, &named, meeting).into_iter().map(|reading| (index, reading)));
         let can_meet = |left, right| {
             tags.iter().all(|(own, other)| own.get(&left).zip(other.get(&right)).is_none_or(|(a, b)| a == b))
         };
@@ -149,15 +147,46 @@ fn drafts(resolver: &Resolver, meetings: &[Meeting], untraced: &mut Vec<Untraced
         }
     }
     let is_labelled = |draft: &Draft| labelled.contains(&meetings[draft.comparisons[0].0].inputs);
-    let (labelled, mut drafts): (Vec<_>, Vec<_>) = drafts.into_values().partition(is_labelled);
+    let is_named = |Draft { link, comparisons, .. }: &Draft| {
+        [&link.from, &link.to].iter().all(|key| named_readings.contains(&(comparisons[0].0, key.reading())))
+    };
+    let (labelled, mut drafts): (Vec<_>, Vec<_>) =
+        drafts.into_values().partition(|draft| is_labelled(draft) || is_named(draft));
     drafts.extend(filters::within_sources(labelled, resolver.catalog.project));
     drafts
 }
 
-/// The equalities whose sides both have a constant text, in some branch of a union at least.
-fn tagged<'a>(values: &Values, meetings: &'a [Meeting]) -> Vec<(&'a Meeting, [Tags; 2])> {
+type Tagged<'a> = (&'a Meeting, [Tags; 2]);
+type TagsByReading = FxHashMap<u64, u64>;
+
+/// What each tagged equality between the same inputs says of the readings on the two sides of `meeting`.
+fn tags_beside(values: &Values, tagged: &[Tagged], meeting: &Meeting) -> Vec<(TagsByReading, TagsByReading)> {
+    let beside = tagged.iter().filter(|(other, _)| other.inputs == meeting.inputs && meeting.equal);
+    beside
+        .map(|(_, [left, right])| (left.readings(values, meeting.left), right.readings(values, meeting.right)))
+        .collect()
+}
+
+/// The readings in `meeting` whose relations' names have to agree, directly or through an earlier input.
+fn readings_named(values: &Values, named: &[Tagged], meeting: &Meeting) -> Vec<u64> {
+    let last = |meeting: &Meeting| meeting.inputs.map(|(_, last)| last);
+    let earlier = || named.iter().filter(|(other, _)| meeting.equal && last(other) <= last(meeting));
+    let mut connected = Connected::default();
+    earlier().for_each(|(other, _)| connected.join(other.inputs));
+    if !connected.has(meeting.inputs) {
+        return Vec::new();
+    }
+    let readings = |key| {
+        let mut labels = earlier().flat_map(|(other, tags)| [other.left, other.right].into_iter().zip(tags));
+        labels.find(|(label, _)| values.input(*label) == values.input(key)).map(|(_, tags)| tags.readings(values, key))
+    };
+    [meeting.left, meeting.right].into_iter().filter_map(readings).flat_map(FxHashMap::into_keys).collect()
+}
+
+/// The equalities whose sides both have a tag, in some branch of a union at least.
+fn tagged<'a>(values: &Values, meetings: &'a [Meeting], read: fn(&Values, ValueId) -> Tags) -> Vec<Tagged<'a>> {
     let equalities = meetings.iter().filter(|meeting| meeting.equal && meeting.arm == 0);
-    let tags = equalities.map(|meeting| (meeting, [meeting.left, meeting.right].map(|side| Tags::of(values, side))));
+    let tags = equalities.map(|meeting| (meeting, [meeting.left, meeting.right].map(|side| read(values, side))));
     tags.filter(|(_, sides)| !sides.iter().any(Tags::is_empty)).collect()
 }
 
@@ -199,10 +228,15 @@ fn add(drafts: &mut Drafts, pair: Pair, index: usize, meeting: &Meeting) {
     });
     draft.comparisons.push((index, place));
     let Link { from, to, .. } = &mut draft.link;
-    let mut known = from.parts.iter().zip(&to.parts);
-    if !known.any(|(a, b)| a.part.id == left.part.id && b.part.id == right.part.id) {
-        from.parts.push(left);
-        to.parts.push(right);
+    let length = |a: &Origin, b: &Origin| a.part.expression.sql.len() + b.part.expression.sql.len();
+    let mut known = from.parts.iter_mut().zip(&mut to.parts);
+    match known.find(|(a, b)| a.part.core == left.part.core && b.part.core == right.part.core) {
+        Some((a, b)) if length(&left, &right) < length(a, b) => (*a, *b) = (left, right),
+        Some(_) => {}
+        None => {
+            from.parts.push(left);
+            to.parts.push(right);
+        }
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Part {
     pub atoms: Vec<String>,
     /// Stands for the SQL.
     pub id: u64,
+    /// Stands for the SQL without the casts and defaults around it, such as a surrogate key adds.
+    pub core: u64,
     pub is_date: bool,
     /// The text that it always starts with.
     pub prefix: String,
@@ -196,6 +198,7 @@ impl Part {
         let expression = Expression { sql: grammar.sql(name), columns: vec![name.plain.to_string()], bare: true };
         Self {
             id: fingerprint(&expression.sql),
+            core: fingerprint(&expression.sql),
             expression,
             atoms: vec![name.plain.to_lowercase()],
             is_date: false,
@@ -217,8 +220,7 @@ impl Part {
         }
         let prefix = match arguments.first() {
             Some(first) if starts(&["concat("]) || operation.template.contains("||") => first.prefix.clone(),
-            Some(first) if starts(&["cast("]) && operation.role == Role::Encode => first.prefix.clone(),
-
+            Some(first) if operation.is_plain_cast() => first.prefix.clone(),
             _ => operation.text().unwrap_or_default().to_owned(),
         };
         let (mut sql, mut columns, mut atoms) = (String::new(), Vec::new(), Vec::new());
@@ -246,8 +248,15 @@ impl Part {
             || operation.role == Role::Measure;
         let (sql, open) = if operation.closed { (sql, None) } else { (format!("({sql})"), Some(sql)) };
         let expression = Expression { sql, columns, bare: false };
+        let id = fingerprint(&expression.sql);
+        let core = match arguments {
+            [only] if operation.is_plain_cast() => only.core,
+            [first, default] if operation.role == Role::Choose && default.atoms.is_empty() => first.core,
+            _ => id,
+        };
         (operation.portable && expression.sql.len() <= MAX_SQL_LENGTH).then_some(Self {
-            id: fingerprint(&expression.sql),
+            id,
+            core,
             expression,
             atoms,
             is_date,

@@ -247,6 +247,11 @@ impl Operation {
         self.text().map(|text| key(text.trim_end()))
     }
 
+    /// A cast to anything but a date or a time.
+    pub fn is_plain_cast(&self) -> bool {
+        self.role == Role::Encode && self.template.starts_with("cast(")
+    }
+
     /// An operation that cannot be written over one row of a table.
     pub fn opaque(role: Role) -> Self {
         Self { template: String::new(), role, portable: false, closed: true, encloses: true }

@@ -3,8 +3,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::grammar::has_placeholder;
 use super::origins::MAX_SIZE;
-use super::outline::Role;
 use super::values::{Value, ValueId, Values};
 
 /// The text that a column has in each branch, by the instance at which the branch starts.
@@ -12,15 +12,25 @@ use super::values::{Value, ValueId, Values};
 pub struct Tags {
     whole: Option<u64>,
     branches: FxHashMap<u64, u64>,
+    /// It tells only which branches take their text from a relation's name.
+    of_relations: bool,
 }
 
 impl Tags {
     pub fn of(values: &Values, column: ValueId) -> Self {
-        let mut tags = Self::default();
+        Self::default().filled(values, column)
+    }
+
+    /// The branches in which the column is `_dbt_source_relation`, or is computed from it. All get one tag.
+    pub fn of_relations(values: &Values, column: ValueId) -> Self {
+        Self { of_relations: true, ..Self::default() }.filled(values, column)
+    }
+
+    fn filled(mut self, values: &Values, column: ValueId) -> Self {
         if values.size(column) <= MAX_SIZE {
-            tags.whole = tags.read(values, column, 0);
+            self.whole = self.read(values, column, 0);
         }
-        tags
+        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -32,9 +42,11 @@ impl Tags {
         match &values[id] {
             Value::Via(route, inner) => self.read(values, *inner, instance.wrapping_add(route.instance)),
             Value::Call(operation, arguments) => match arguments[..] {
-                [only] if operation.role == Role::Encode && operation.template.starts_with("cast(") => {
-                    self.read(values, only, instance)
+                [] if self.of_relations => has_placeholder(&operation.template).then_some(0),
+                [first, ref rest @ ..] if self.of_relations && rest.iter().all(|other| is_literal(values, *other)) => {
+                    self.read(values, first, instance)
                 }
+                [only] if operation.is_plain_cast() => self.read(values, only, instance),
                 _ => operation.tag(),
             },
             Value::Either(branches) => {
@@ -90,6 +102,10 @@ pub fn without(values: &mut Values, id: ValueId, excluded: &FxHashSet<u64>) -> V
         values.with_parts(id, parts)
     }
     if excluded.is_empty() || values.size(id) > MAX_SIZE { id } else { prune(values, id, 0, excluded) }
+}
+
+fn is_literal(values: &Values, id: ValueId) -> bool {
+    matches!(&values[id], Value::Call(_, arguments) if arguments.is_empty())
 }
 
 /// The same for every column of one branch, in one reading of its union.

@@ -114,3 +114,24 @@ fn a_singular_test_can_show_the_direction_and_is_cited_last() {
     let files: Vec<_> = traced.lineage.joins[0].evidence.iter().map(|location| location.file.as_str()).collect();
     assert_eq!(files, ["models/m.sql", "tests/orphans.sql"]);
 }
+
+#[test]
+fn spellings_of_one_key_share_a_direction() {
+    let wrapped = "coalesce(cast(a.k as text), '') = coalesce(cast(b.k as text), '')";
+    let traced = |a: &str, b: &str| {
+        let case = on("duckdb").model("m", &format!("select 1 from {a} a left join {b} b on a.k = b.k"));
+        case.model("n", &format!("select 1 from {b} b left join {a} a on {wrapped}")).trace().joins()
+    };
+    let key = "(coalesce(cast(k as text), ''))";
+    assert_eq!(traced("<a>", "<b>"), [format!("a{key} -> b{key}"), "a(k) -> b(k)".into()]);
+    let grouped = traced("(select k from <a> group by k)", "(select k from <b> group by k)");
+    assert_eq!(grouped, [format!("a{key} ~> b{key}"), "a(k) ~> b(k)".into()]);
+    let both = format!("select 1 from <a> a left join <b> b on {wrapped} and a.k = b.k");
+    assert_eq!(joins("duckdb", &both), ["a(k) -> b(k)"]);
+}
+
+#[test]
+fn a_part_of_a_wider_key_is_looked_up() {
+    let traced = inner().model("n", "select 1 from <a> left join <b> on a.k = b.k and a.m = b.m").trace();
+    assert_eq!(traced.joins(), ["a(k) ~> b(k)", "a(k, m) -> b(k, m)"]);
+}

@@ -346,3 +346,40 @@ fn union_relations_pairs_columns_by_name_and_invents_none() {
     assert_eq!(traced("ref('plain'), ref('open')").joins(), ["orders(k) -> customers(id)"]);
     assert_eq!(traced("ref('plain'), ref('listed'), ref('open')").joins(), ["tills(buyer) -> customers(id)"]);
 }
+
+#[test]
+fn a_relations_name_rules_out_branches_beside_one_that_has_a_column_for_it() {
+    let branch = |table: &str| format!("select k, split_part('<{table}>', '.', 2) as region from <{table}>");
+    let scores = [
+        branch("eu_app.scores"),
+        branch("us_app.scores"),
+        "select k, replace('<uploads>', 's', region) as region from <uploads>".into(),
+    ];
+    let traced = on("duckdb")
+        .model("all_scores", &scores.join(" union all "))
+        .model("all_pupils", &[branch("eu_crm.pupils"), branch("us_crm.pupils")].join(" union all "))
+        .model("m", "select 1 from <all_scores> s left join <all_pupils> p on s.k = p.k and s.region = p.region")
+        .trace();
+    let expected = [
+        "eu_app.scores(k) -> eu_crm.pupils(k)",
+        "uploads(k) -> eu_crm.pupils(k)",
+        "uploads(k) -> us_crm.pupils(k)",
+        "us_app.scores(k) -> us_crm.pupils(k)",
+    ];
+    assert_eq!(traced.joins(), expected);
+}
+
+#[test]
+fn relations_names_agree_through_a_third_input() {
+    let union = |table: &str| {
+        let branch = |source| format!("select *, '<{source}.{table}>' as origin from <{source}.{table}>");
+        format!("({} union all {}) {table}", branch("eu"), branch("us"))
+    };
+    let [a, b, c] = ["a", "b", "c"].map(union);
+    let sql = format!(
+        "select 1 from {a} left join {b} on a.x = b.x and a.origin = b.origin
+         left join {c} on a.y = c.y and b.origin = c.origin"
+    );
+    let expected = ["eu.a(x) -> eu.b(x)", "eu.a(y) -> eu.c(y)", "us.a(x) -> us.b(x)", "us.a(y) -> us.c(y)"];
+    assert_eq!(joins("duckdb", &sql), expected);
+}
