@@ -25,7 +25,10 @@ where row_count > 0
 select '<< check.sample.model >> is empty' as problem, row_count
 from (select count(*) as row_count from {{ << parts.relation(check.sample) >> }}) as counted
 where row_count = 0
-  and exists (select 1 from {{ << parts.relation(check.real) >> }}<% if check.real.required_filter %> where << parts.any_partition(check.real) | sql >><% endif %>)
+  and (select count(*) from (select 1 as one from {{ << parts.relation(check.real) >> }}<% if check.real.required_filter %> where << parts.any_partition(check.real) | sql >><% endif %> limit << check.source_rows >>) as some_rows) = << check.source_rows >>
+<% if check.leaders %>
+  and <% for leader in check.leaders %>(select count(*) from {{ << parts.relation(leader) >> }})<< " + " if not loop.last >><% endfor %> > 0
+<% endif %>
 <% endif %>
 <% if not loop.last %>
 

@@ -78,6 +78,7 @@ impl Renderer<'_> {
             "dev_targets": self.config.dev_targets,
             "sample_target": self.config.sample_target,
             "switch": self.config.switch,
+            "rows_for_a_match": self.rows_for_a_match(),
         });
         let text = self.engine.render("macros/thimble.sql", context);
         let ours = calls::scan(&self.layout.macros, &text)?.macros;

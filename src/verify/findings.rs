@@ -21,7 +21,10 @@ pub(super) fn of_samples(analysis: &Analysis, answers: &BTreeMap<TableId, &Answe
         let (code, problem) = if answer.is_empty() {
             ("missing-sample", "is not built".into())
         } else if answer.number("row_count") == Some(0) {
-            let should_have_rows = !sample.allow_empty && answer.number("source_rows") != Some(0);
+            let expected = analysis.renderer().expectation(table, sample)?;
+            let has_rows = |leader| answers[leader].number("row_count") != Some(0);
+            let should_have_rows = answer.number("source_rows") >= Some(expected.source_rows)
+                && (expected.leaders.is_empty() || expected.leaders.iter().any(has_rows));
             should_have_rows.then(|| ("empty-sample", "is empty, and its source is not".into()))?
         } else {
             let misfit = wrong_columns(answer).or_else(|| outside_filter(answer));

@@ -177,3 +177,26 @@ fn a_source_that_is_a_file_is_measured_too() {
     let lines = &verdict(&project, 0)["tables"][1];
     assert_eq!([&lines["rows"], &lines["source_rows"]], [4000, 40_000]);
 }
+
+/// The build, its test and `verify` agree, also about the large parent that only this follower refers to.
+#[test]
+fn an_empty_follower_passes_only_if_its_table_is_too_small_to_expect_a_match() {
+    let project = initialised("window: 10 days");
+    project.replace("models/sources.yml", "{name: lines}", "{name: lines}, {name: parts}");
+    project.write("models/parts.sql", "select * from {{ source('erp', 'parts') }}");
+    project.write("thimble.yml", project.read("thimble.yml") + "joins: ['erp.lines(id) -> erp.parts(id)']\n");
+    project.sql("create table erp.parts as select id from erp.lines; delete from erp.lines where id >= 999");
+    project.thimble(&["sync"]).ok();
+    project
+        .dbt(&["build", "--target", "sample"])
+        .ok()
+        .says("fewer than 1000 rows")
+        .says("the samples that it follows are");
+    assert_eq!(project.count("sample_raw.sample_erp__parts"), 0);
+    project.thimble(&["verify"]).ok();
+
+    project.sql("insert into erp.lines values (999, 499)");
+    project.thimble(&["verify"]).fails(1).says("erp.lines is empty").never_says("erp.parts is empty");
+    project.dbt(&["test", "--target", "sample"]).fails(1).says("FAIL 1 thimble_erp");
+    project.dbt(&["run", "--target", "sample"]).fails(1).says("none of its rows match");
+}
