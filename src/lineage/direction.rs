@@ -36,6 +36,8 @@ struct Evidence {
     location: Location,
     /// The side that it starts from.
     start: usize,
+    /// The other side comes grouped by the key.
+    to_grouped: bool,
     spelling: usize,
 }
 
@@ -117,7 +119,15 @@ fn merge(merged: &mut BTreeMap<Cores, Merged>, link: Link, dates: &FxHashSet<(Ta
     let sides = sides(traced[0], traced[1]);
     let spelling = pair.spellings.iter().position(|known| *known == sides).unwrap_or(pair.spellings.len());
     pair.spellings.extend((spelling == pair.spellings.len()).then_some(sides));
-    pair.evidence.push(Evidence { in_test: link.in_test, basis: link.basis, location: link.location, start, spelling });
+    let to_grouped = link.to.parts.iter().all(|origin| origin.route.grouped);
+    pair.evidence.push(Evidence {
+        in_test: link.in_test,
+        basis: link.basis,
+        location: link.location,
+        start,
+        spelling,
+        to_grouped,
+    });
 }
 
 fn cores(first: &TracedKey, second: &TracedKey) -> Cores {
@@ -139,8 +149,11 @@ impl Merged {
         let mut seen = FxHashSet::default();
         let own = self.evidence.iter().filter(|evidence| evidence.spelling == spelling);
         let evidence = own.map(|evidence| &evidence.location).filter(|location| seen.insert(*location));
+        let in_model = |evidence: &&Evidence| !evidence.in_test && evidence.basis != Basis::Declared;
+        let walked_down = kind == JoinKind::Parent
+            && self.evidence.iter().filter(in_model).any(|evidence| evidence.start != from && !evidence.to_grouped);
         let [from, to] = [from, 1 - from].map(|side| self.spellings[spelling][side].clone());
-        Join { from, to, kind, on_date: self.on_date, evidence: evidence.cloned().collect() }
+        Join { from, to, kind, on_date: self.on_date, walked_down, evidence: evidence.cloned().collect() }
     }
 
     /// Queries start from either side, and each side is shown to repeat the key.

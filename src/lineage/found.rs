@@ -59,6 +59,8 @@ pub struct Join {
     pub kind: JoinKind,
     /// Every part of the key is a date or a time.
     pub on_date: bool,
+    /// Some model starts from the parent and goes on into the child's rows, ungrouped.
+    pub walked_down: bool,
     /// The lines that show the join, declarations first.
     pub evidence: Vec<Location>,
 }

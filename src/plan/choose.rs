@@ -89,6 +89,7 @@ fn links(joins: &[Join], traits: &[Traits]) -> Vec<Vec<Link>> {
             let leads = match join.kind {
                 _ if meets_anyway && join.on_date => Lead::AsPeerOfDrawn,
                 JoinKind::Parent | JoinKind::Lookup if needs => Lead::AsParent,
+                JoinKind::Parent if join.walked_down && !few_values && !traits[far.table].eventful => Lead::AsChild,
                 JoinKind::Unknown if needs => Lead::AsPeer,
                 JoinKind::Lookup if !few_values => Lead::AsPeerOfDrawn,
                 _ => Lead::No,
@@ -164,9 +165,12 @@ impl Chooser<'_> {
                     .iter()
                     .find(|link| link.far.table == other)
                     .map(|link| &self.joins[link.join]);
-                let whole = Whole::new(format!("it is on a cycle of joins with {}", self.inputs.id(other))).remedy(
-                    "declare which side of each join is the parent under `joins`, or list one under `ignore_joins`",
-                );
+                let remedy = match join.map(|join| join.kind) {
+                    Some(JoinKind::Unknown) => "declare which side of the join is the parent, under `joins`",
+                    _ => "list a join of the cycle that dev can do without under `ignore_joins`",
+                };
+                let whole =
+                    Whole::new(format!("it is on a cycle of joins with {}", self.inputs.id(other))).remedy(remedy);
                 self.choice.whole.insert(worse, Whole { evidence: join.map(|join| join.evidence[0].clone()), ..whole });
             }
         }
@@ -210,12 +214,12 @@ impl Chooser<'_> {
     }
 
     /// A parent that is worth sampling for itself keeps every key that a whole table refers to.
-    /// Any other would be copied nearly in full, so it stays whole.
+    /// Any other would be copied nearly in full, so it stays whole, like the tables that extend one.
     fn leave_parents_of_whole_tables(&mut self) {
-        let mut queue: Vec<_> =
-            self.choice.whole.keys().rev().copied().filter(|&table| !self.traits[table].small).collect();
+        let mut queue: Vec<_> = self.choice.whole.keys().rev().copied().collect();
         while let Some(table) = queue.pop() {
-            for link in self.choice.links[table].iter().filter(|link| link.needs) {
+            let is_held = |link: &&Link| link.leads == Lead::AsChild || (link.needs && !self.traits[table].small);
+            for link in self.choice.links[table].iter().filter(is_held) {
                 let (parent, join) = (link.far.table, &self.joins[link.join]);
                 let is_known = join.kind != JoinKind::Unknown;
                 let is_worth_it =
@@ -225,6 +229,10 @@ impl Chooser<'_> {
                 }
                 let name = self.inputs.id(table);
                 let whole = match is_known {
+                    _ if !link.needs => {
+                        Whole::new(format!("{name} is whole, and a model goes on from it into this table"))
+                            .remedy(format!("see `dbt-thimble plan {name}`"))
+                    }
                     true => Whole::new(format!("{name} is whole and refers to it"))
                         .remedy(format!("see `dbt-thimble plan {name}`")),
                     false => Whole::new(format!("{name} is whole and may refer to it"))

@@ -12,7 +12,7 @@ const BYTE_CAP: f64 = 100.0 * GB;
 /// Blocks hold about 1 GB, so with less than this in a partition, whole days are in or out.
 const UNBIASED_BYTES: f64 = 10.0 * GB;
 
-/// Upper estimates, where the facts allow one.
+/// Estimates that err on the high side, where the facts allow one.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Estimate {
     pub rows_kept: Option<u64>,

@@ -109,6 +109,7 @@ fn declared(inputs: Inputs, section: &str, rules: &[JoinRule]) -> Result<Vec<Joi
             to: side(&rule.parent, &at)?,
             kind: JoinKind::Parent,
             on_date: false,
+            walked_down: false,
             evidence: vec![at],
         })
     };

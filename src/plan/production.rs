@@ -117,7 +117,7 @@ fn shared_models(inputs: Inputs) -> Result<Vec<(NodeId, Whole)>> {
                     node.name, dev.name, production.name
                 );
                 let remedy = format!(
-                    "give {} a schema or database of its own, and say so under `targets` in thimble.yml",
+                    "have {} build it elsewhere (see generate_schema_name and the profile), and keep `targets` in thimble.yml true",
                     dev.name
                 );
                 shared.entry(id).or_insert_with(|| Whole::new(reason).shown(node.location()).remedy(remedy));

@@ -43,6 +43,8 @@ pub enum Lead {
     No,
     /// It keeps what these rows refer to.
     AsParent,
+    /// It holds no events, only more about these rows, and a query goes on from here into it.
+    AsChild,
     AsPeer,
     /// As a peer, but only if this table is a root or one of its descendants.
     AsPeerOfDrawn,
@@ -142,28 +144,25 @@ impl Graph<'_> {
     }
 
     /// Makes followers of the parents and peers of `reached`, and of theirs in turn. A shared
-    /// parent does not pull in its other children.
+    /// parent does not pull in its other event tables.
     fn spread(&self, shapes: &mut [Shape], reached: Vec<TableId>) {
         let mut queue = VecDeque::from(reached);
         // Known parents come first, so that no table follows as a peer what it can follow as a parent.
-        let mut peers = VecDeque::new();
+        let (mut parents, mut others) = (VecDeque::new(), VecDeque::new());
         loop {
-            let (link, kind) = if let Some(table) = queue.pop_front() {
+            while let Some(table) = queue.pop_front() {
                 for link in &self.links[table] {
                     match link.leads {
-                        Lead::AsParent if link.to_parent => peers.push_front((link, MatchKind::Parent)),
-                        Lead::AsParent => peers.push_back((link, MatchKind::Parent)),
-                        Lead::AsPeer => peers.push_back((link, MatchKind::Peer)),
-                        Lead::AsPeerOfDrawn if shapes[table].pulls => peers.push_back((link, MatchKind::Peer)),
+                        Lead::AsParent if link.to_parent => parents.push_back((link, MatchKind::Parent)),
+                        Lead::AsParent => others.push_back((link, MatchKind::Parent)),
+                        Lead::AsChild => others.push_back((link, MatchKind::Child)),
+                        Lead::AsPeer => others.push_back((link, MatchKind::Peer)),
+                        Lead::AsPeerOfDrawn if shapes[table].pulls => others.push_back((link, MatchKind::Peer)),
                         Lead::AsPeerOfDrawn | Lead::No => {}
                     }
                 }
-                continue;
-            } else if let Some(next) = peers.pop_front() {
-                next
-            } else {
-                return;
-            };
+            }
+            let Some((link, kind)) = parents.pop_front().or_else(|| others.pop_front()) else { return };
             let table = link.far.table;
             if self.is_free(shapes, table) {
                 let pulls = !link.to_parent && self.eventful[table];

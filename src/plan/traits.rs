@@ -9,11 +9,13 @@ use crate::project::TableId;
 
 /// A parent with more children each than this is something they refer to, not their header.
 const MAX_FAN_OUT: u64 = 200;
+/// A table this large grows with time, whether or not its date is known.
+const MANY_ROWS: u64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Traits {
     pub noun: Option<Noun>,
-    /// Its name or its date shows that it grows with time.
+    /// Its name, date or size shows that it grows with time.
     pub eventful: bool,
     /// Known to have fewer than `whole_below` rows.
     pub small: bool,
@@ -42,7 +44,7 @@ pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, Table
             vocabulary::noun(&inputs.project.tables[table].name)
         };
         let date = dates.get(&table);
-        let eventful = is_eventful(noun, date.is_some());
+        let eventful = is_eventful(noun, date.is_some() || rows(table) >= Some(MANY_ROWS));
         let by_name = match noun {
             Some(Noun::Event) => 8,
             None => 0,
@@ -59,7 +61,7 @@ pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, Table
             0 => 0,
             many if noun == Some(Noun::Event) => 6 + many,
             _ if eventful => 7,
-            _ => -2,
+            _ => -16,
         };
         let score = by_name + by_date + by_children + if has_parent[table] { 3 } else { 0 };
         Traits { noun, eventful, small: inputs.is_small(table), score }
@@ -67,8 +69,8 @@ pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, Table
     (0..count).map(traits).collect()
 }
 
-pub fn is_eventful(noun: Option<Noun>, is_dated: bool) -> bool {
-    noun == Some(Noun::Event) || (is_dated && noun != Some(Noun::Entity))
+pub fn is_eventful(noun: Option<Noun>, grows: bool) -> bool {
+    noun == Some(Noun::Event) || (grows && noun != Some(Noun::Entity))
 }
 
 /// Whether the join is on a date, a status, a country or the like, so that one value matches a

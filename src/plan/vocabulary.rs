@@ -15,6 +15,9 @@ const CLASSES: &str = "status type kind category country nation region currency 
 const LABELS: &str =
     "state channel platform segment method mode source medium device level year quarter month week weekday";
 
+/// These say nothing about what a table holds.
+const FILLERS: &str = "raw v src stg tbl table data master snapshot history current latest info seed";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Noun {
     Event,
@@ -25,9 +28,14 @@ pub enum Noun {
 }
 
 /// The last word that we know decides: `customer_orders` are orders, `order_items` are items.
+/// But `customer_reviews` are not customers.
 pub fn noun(table: &str) -> Option<Noun> {
     let lists = [(EVENTS, Noun::Event), (DETAILS, Noun::Detail), (ENTITIES, Noun::Entity), (CLASSES, Noun::Entity)];
-    words(table).iter().rev().find_map(|word| lists.iter().find(|(list, _)| has(list, word)).map(|&(_, noun)| noun))
+    let words = words(table);
+    let mut from_last = words.iter().rev().filter(|word| !has(FILLERS, word)).enumerate();
+    let (place, noun) =
+        from_last.find_map(|(place, word)| Some((place, lists.iter().find(|(list, _)| has(list, word))?.1)))?;
+    (place == 0 || noun != Noun::Entity).then_some(noun)
 }
 
 pub fn has_few_values(column: &str) -> bool {

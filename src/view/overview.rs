@@ -137,7 +137,7 @@ pub(super) fn kept(table: &TableView) -> Option<String> {
 
 pub(super) fn size(table: &TableView) -> Option<String> {
     let rows = table.rows.map(|rows| match table.estimate.rows_kept {
-        Some(kept) => format!("up to ~{} of {} rows", short(kept), short(rows)),
+        Some(kept) => format!("~{} of {} rows", short(kept), short(rows)),
         None => format!("{} rows", short(rows)),
     });
     let parts: Vec<_> =

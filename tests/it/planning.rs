@@ -78,6 +78,23 @@ fn a_key_that_many_tables_join_to_is_their_parent() {
 }
 
 #[test]
+fn a_table_that_extends_a_parent_goes_with_it() {
+    let project = shop(&[
+        ("models/crm.yml", "sources:\n  - name: crm\n    tables: [{name: segments_of}, {name: schemes}]\n"),
+        (
+            "models/segmented.sql",
+            "select * from {{ ref('stg_customers') }} as c
+             join {{ source('crm', 'segments_of') }} as s on c.id = s.customer_id
+             join {{ source('crm', 'schemes') }} as k on s.scheme_id = k.id",
+        ),
+    ]);
+    assert!(project.roles().starts_with("crm.schemes=follows crm.segments_of=follows"), "{}", project.roles());
+    assert_eq!(project.planned("crm.segments_of")["reason"], "a child of erp.customers");
+    project.write("thimble.yml", "tables: {erp.customers: {role: whole}}");
+    assert!(project.roles().starts_with("crm.schemes=whole crm.segments_of=whole"), "{}", project.roles());
+}
+
+#[test]
 fn select_starts_a_team_with_one_source() {
     let project = shop(&VISITS);
     project.thimble(&["init", "--select", "web"]).ok();
