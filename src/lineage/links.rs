@@ -218,10 +218,11 @@ fn add(drafts: &mut Drafts, pair: Pair, index: usize, meeting: &Meeting) {
     // A source's own relationship has no route to tell its tables apart by.
     let instance = |origin: &Origin| origin.route.instance.wrapping_add(origin.table as u64);
     let draft = drafts.entry((arm, instance(&left), instance(&right), variant)).or_insert_with(|| {
-        let [from, to] = [left.table, right.table].map(|table| TracedKey { table, parts: Vec::new() });
+        // Two unions meet in thousands of drafts, and most keys have one part.
+        let [from, to] = [left.table, right.table].map(|table| TracedKey { table, parts: Vec::with_capacity(1) });
         Draft {
             link: Link { from, to, basis, in_test, location: at.clone() },
-            comparisons: Vec::new(),
+            comparisons: Vec::with_capacity(1),
             clause,
             in_arm: arm != 0,
         }

@@ -73,6 +73,8 @@ pub fn trace(project: &Project, expansions: &[Expansion], warehouse: &Warehouse,
     }
     lineage.pseudo_columns.sort_by_key(|column| (column.table, column.name.to_lowercase()));
     lineage.pseudo_columns.dedup_by_key(|column| (column.table, column.name.to_lowercase()));
+    drop(resolver);
+    rayon::spawn(|| drop(outlines));
     lineage
 }
 

@@ -117,6 +117,8 @@ impl Project {
             unique_keys: project.unique_keys,
             test_reads: project.test_reads,
         } = constraints::declared(&project, &properties, &settings);
+        let roots: Vec<_> = properties.into_iter().map(|file| file.root).collect();
+        rayon::spawn(|| drop(roots));
         Ok(project)
     }
 

@@ -56,17 +56,12 @@ impl Renderer<'_> {
     pub fn files(self) -> Result<Vec<GeneratedFile>> {
         let samples: Vec<_> = self.plan.samples().collect();
         let mut files = vec![self.macros()?];
-        files.par_extend(
-            samples.par_iter().flat_map_iter(|&(table, planned, sample)| self.models(table, planned, sample)),
-        );
-        if !samples.is_empty() {
-            files.push(GeneratedFile::sealed(
-                join(&self.layout.samples, SOURCE_FILE),
-                &self.sources()?,
-                "the sources of the samples",
-            ));
-        }
-        files.extend(self.checks());
+        let models = samples.par_iter().flat_map_iter(|&(table, planned, sample)| self.models(table, planned, sample));
+        let sources = || (!samples.is_empty()).then(|| self.sources()).transpose();
+        let ((sources, checks), ()) = rayon::join(|| (sources(), self.checks()), || files.par_extend(models));
+        let path = join(&self.layout.samples, SOURCE_FILE);
+        files.extend(sources?.map(|text| GeneratedFile::sealed(path, &text, "the source file of the samples")));
+        files.extend(checks);
         Ok(files)
     }
 
@@ -99,6 +94,6 @@ impl Renderer<'_> {
                 }));
             }
         }
-        Ok(GeneratedFile::sealed(self.layout.macros.clone(), &text, "the switch and the guards"))
+        Ok(GeneratedFile::sealed(self.layout.macros.clone(), &text, "the file of the switch and the guards"))
     }
 }
