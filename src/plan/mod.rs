@@ -52,7 +52,7 @@ pub fn make(inputs: Inputs) -> Result<Plan> {
     let dates = columns::dates(inputs, &read)?;
     let joins = joins::merge(inputs, &read, &by_hand, &dates, &mut findings)?;
     let traits = traits::of_tables(inputs, &joins, &dates);
-    let whole = whole::required(inputs, &read, &joins, &by_hand, &mut findings)?;
+    let whole = whole::required(inputs, &read, &joins, &dates, &by_hand, &mut findings)?;
     let choice = choose::roles(inputs, &read, &joins, &traits, whole)?;
     let ranges = ranges::assign(inputs, &choice, &dates, &by_hand, &mut findings)?;
 

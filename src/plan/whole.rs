@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::by_hand::ByHand;
-use super::{Inputs, production};
+use super::{Columns, Inputs, TableDate, columns, production};
 use crate::config::{Role, Switch};
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::lineage::Join;
@@ -35,12 +35,22 @@ pub fn required(
     inputs: Inputs,
     tables: &BTreeSet<TableId>,
     joins: &[Join],
+    dates: &BTreeMap<TableId, TableDate>,
     by_hand: &ByHand,
     findings: &mut Vec<Diagnostic>,
 ) -> Result<BTreeMap<TableId, Whole>> {
     let mut unsafe_to_sample = production::feeding_shared_relations(inputs)?;
     for (table, whole) in would_break(inputs).into_iter().chain(by_hand.out_of_reach(inputs, joins)) {
         unsafe_to_sample.entry(table).or_insert(whole);
+    }
+    for table in protected_without_key(inputs, joins, dates) {
+        let whole = Whole::new(
+            "it is marked as protected, so its sample would be a view, and no column is known to draw that by",
+        );
+        let remedy = format!("name one with `{}: {{key: some_id}}` under `tables`", inputs.id(table));
+        unsafe_to_sample
+            .entry(table)
+            .or_insert(whole.shown(inputs.project.tables[table].location.clone()).remedy(remedy));
     }
     let mut would_mix = would_mix(inputs, tables, joins);
     let mut whole = BTreeMap::new();
@@ -104,6 +114,22 @@ fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
         }
     }
     found
+}
+
+/// A view must give the same rows to every query, which takes a hash of some column.
+fn protected_without_key(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, TableDate>) -> Vec<TableId> {
+    let joined = joins.iter().flat_map(|join| [join.from.table, join.to.table]);
+    let keyed: BTreeSet<_> =
+        joined.chain(inputs.lineage.unique_keys.iter().map(|(table, _)| *table)).chain(dates.keys().copied()).collect();
+    let lacks_key = |table: &TableId| {
+        !keyed.contains(table)
+            && inputs.rules[*table].all.key.is_none()
+            && columns::protected(inputs, *table, &Columns::All).is_empty()
+    };
+    (0..inputs.project.tables.len())
+        .filter(|&table| !inputs.project.tables[table].protection.is_empty())
+        .filter(lacks_key)
+        .collect()
 }
 
 /// The tables that dev would read both sampled and in full. A `role` in `thimble.yml` overrules this.

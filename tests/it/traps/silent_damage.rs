@@ -183,6 +183,24 @@ fn empty_and_sample_flags_cannot_empty_the_samples() {
 }
 
 #[test]
+fn a_source_that_is_protected_as_a_whole_is_never_copied() {
+    let sources = SOURCES.replace("    tables:", "    config: {meta: {contains_pii: true}}\n    tables:")
+        + "      - name: notes\n";
+    let project = stocked_shop(&[
+        ("models/sources.yml", &sources),
+        ("models/notes.sql", "select * from {{ source('erp', 'notes') }}"),
+    ]);
+    project.sql("create table erp.notes as from erp.customers");
+    project.thimble(&["init"]).ok();
+    assert_eq!(project.roles(), "erp.customers=follows erp.lines=follows erp.notes=whole erp.orders=root");
+    project.build_samples();
+    project.dbt(&["run", "--warn-error"]).ok();
+    assert_eq!(project.count("duckdb_tables() where schema_name = 'sample_raw'"), 0);
+    assert_eq!(project.count("dev.sales"), 3 * project.count("dev.stg_orders"));
+    assert!((1..ORDERS / 10).contains(&project.count("dev.stg_orders")));
+}
+
+#[test]
 fn protected_values_are_not_copied() {
     let columns = "      - name: customers\n        columns:\n          - {name: email, config: {meta: {contains_pii: true}}, data_tests: [unique]}\n";
     let tests = "models:\n  - name: stg_customers\n    columns: [{name: email, data_tests: [unique, not_null]}]\n";
