@@ -14,7 +14,7 @@
 -- << id | comment >> << "is a root" if draw else "follows" >>: << reason | comment >>.
 <% endif %>
 <% if is_view %>
--- It has protected columns, so its sample is a view and no value is copied.
+-- This is a view, so that no protected value is copied, or to keep up with such a view.
 <% endif %>
 
 {{ config(

@@ -36,7 +36,7 @@ sources:
 <% endfor %>
 <% if protected %>
 
-# These samples are views over protected data, and carry its labels.
+# These samples are views, and carry the labels of any protected data.
 models:
 <% for model in protected %>
   - name: << model.name >>

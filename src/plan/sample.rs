@@ -1,6 +1,6 @@
 //! Fills in each table's plan: how a root is drawn, what a follower matches, how it is laid out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
@@ -13,7 +13,7 @@ use super::{
     Access, Draw, DrawMethod, Inputs, Match, MatchKind, Partition, Range, Sample, Stage, TableDate, TablePlan,
     Thinning, columns, estimate,
 };
-use crate::config::{Method, Percent, Role, UNKNOWN_PLACE, invalid};
+use crate::config::{Method, Percent, Role, UNKNOWN_PLACE, Window, invalid};
 use crate::diagnostic::Result;
 use crate::expand::Expander;
 use crate::facts::TableKind;
@@ -65,12 +65,35 @@ pub fn describe(
         ranges,
         names,
     };
-    let tables: Vec<_> = choice
-        .ranking
-        .par_iter()
-        .map(|&table| Ok((table, describer.table(table, dates.get(&table).cloned())?)))
+    let describe = |table: TableId, as_view: bool| describer.table(table, dates.get(&table).cloned(), as_view);
+    let tables: Vec<_> = choice.ranking.par_iter().map(|&table| Ok((table, describe(table, false)?))).collect();
+    let mut tables: BTreeMap<_, _> = tables.into_iter().collect::<Result<_>>()?;
+
+    // A view shows rows that arrive after the build, so the samples that hold their parents must be views too.
+    let mut growing: Vec<_> = tables
+        .iter()
+        .filter(|(_, table)| table.sample.as_ref().is_some_and(is_growing_view))
+        .map(|(&id, _)| id)
         .collect();
-    tables.into_iter().collect()
+    let mut seen: BTreeSet<_> = growing.iter().copied().collect();
+    while let Some(child) = growing.pop() {
+        for parent in choice.links[child].iter().map(|link| link.far.table) {
+            let mut matches = tables[&parent].sample.iter().flat_map(|sample| &sample.matches);
+            if matches.any(|link| link.table == child && link.kind == MatchKind::Parent) && seen.insert(parent) {
+                tables.insert(parent, describe(parent, true)?);
+                growing.push(parent);
+            }
+        }
+    }
+    Ok(tables)
+}
+
+/// A parent's rows are fixed by the keys that refer to it, and a root's by the end of its range.
+fn is_growing_view(sample: &Sample) -> bool {
+    let has_end =
+        matches!(sample.range, Range::Window { window: Window::Rolling(_) | Window::Fixed { to: Some(_), .. }, .. });
+    let has_own_rows = sample.draw.is_some() || sample.matches.iter().any(|link| link.kind != MatchKind::Parent);
+    sample.is_view && has_own_rows && !has_end
 }
 
 /// By source, since `+schema` goes on a source's folder.
@@ -91,7 +114,7 @@ fn custom_schemas(inputs: Inputs<'_>) -> Result<BTreeMap<&str, &str>> {
 }
 
 impl Describer<'_> {
-    fn table(&self, table: TableId, date: Option<TableDate>) -> Result<TablePlan> {
+    fn table(&self, table: TableId, date: Option<TableDate>, as_view: bool) -> Result<TablePlan> {
         let access = self.access(table);
         if let Some(whole) = self.choice.whole.get(&table).cloned() {
             return Ok(TablePlan {
@@ -105,7 +128,7 @@ impl Describer<'_> {
             });
         }
         let shape = &self.choice.shapes[table];
-        let sample = self.sample(table, shape, date.as_ref())?;
+        let sample = self.sample(table, shape, date.as_ref(), as_view)?;
         let role = if shape.draws { Role::Root } else { Role::Follows };
         Ok(TablePlan {
             role,
@@ -144,7 +167,7 @@ impl Describer<'_> {
         why_root.map(str::to_owned).into_iter().chain(clauses).collect::<Vec<_>>().join("; ")
     }
 
-    fn sample(&self, table: TableId, shape: &Shape, date: Option<&TableDate>) -> Result<Sample> {
+    fn sample(&self, table: TableId, shape: &Shape, date: Option<&TableDate>, as_view: bool) -> Result<Sample> {
         let (inputs, source) = (self.inputs, &self.inputs.project.tables[table]);
         let rule = &inputs.rules[table];
         let references = self.choice.self_references.get(&table).into_iter().flatten().map(|&join| &self.joins[join]);
@@ -167,7 +190,7 @@ impl Describer<'_> {
         let kept_date = date.filter(|date| date.added_as.is_none() && !date.pseudo).map(|date| &date.value);
         let columns = columns::selection(inputs, table, &keys.iter().copied().chain(kept_date).collect::<Vec<_>>())?;
         let protected = columns::protected(inputs, table, &columns);
-        let is_view = !protected.is_empty() || !source.protection.is_empty();
+        let is_view = as_view || !protected.is_empty() || !source.protection.is_empty();
 
         // Without a recursion that ends on cycles, it keeps every row that any real row refers to.
         let can_recurse = inputs.config.warehouse.distinct_recursion

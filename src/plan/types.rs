@@ -108,7 +108,7 @@ pub struct Sample {
     /// The user's `where`, which applies likewise.
     pub filter: Option<String>,
     pub columns: Columns,
-    /// It has protected columns, so it is a view and no value is copied.
+    /// It has protected columns, which must not be copied, or holds the parents of a view that grows.
     pub is_view: bool,
     pub hand_written: bool,
     pub allow_empty: bool,

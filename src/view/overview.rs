@@ -187,7 +187,7 @@ fn notes(plan: &PlanView) -> Vec<String> {
             "these are drawn by storage block, so small partitions are in or out as whole days; `inspect` tells where to draw by row:",
             |table| table.block_bias && table.rows.is_none(),
         ),
-        ("these have protected columns, so their samples are views and copy no value:", |table| {
+        ("these samples are views, which copy no protected value or keep up with one that has some:", |table| {
             table.sample.as_ref().is_some_and(|sample| sample.view)
         }),
     ];

@@ -201,6 +201,26 @@ fn a_source_that_is_protected_as_a_whole_is_never_copied() {
 }
 
 #[test]
+fn rows_that_arrive_in_a_view_after_the_build_find_their_parents() {
+    let sources = SOURCES.replace(
+        "config: {event_time: ordered_on}",
+        "columns: [{name: ordered_on, config: {meta: {contains_pii: true}}}]",
+    );
+    let project = sampled_shop(&[("models/sources.yml", &sources)]);
+    let before = project.count("sample_raw.sample_erp__orders");
+    project.sql("insert into erp.orders select id + 20000, id % 12000, ordered_on from erp.orders");
+    assert!(project.count("sample_raw.sample_erp__orders") > before);
+    assert_eq!(
+        project.count(
+            "sample_raw.sample_erp__orders where customer_id not in (select id from sample_raw.sample_erp__customers)"
+        ),
+        0
+    );
+    assert!(project.count("sample_raw.sample_erp__customers") < 6_000);
+    project.build_samples();
+}
+
+#[test]
 fn protected_values_are_not_copied() {
     let columns = "      - name: customers\n        columns:\n          - {name: email, config: {meta: {contains_pii: true}}, data_tests: [unique]}\n";
     let tests = "models:\n  - name: stg_customers\n    columns: [{name: email, data_tests: [unique, not_null]}]\n";
