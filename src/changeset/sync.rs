@@ -31,7 +31,7 @@ impl Changeset {
         let gate = Spot::Gate { project: project.name().to_owned(), folder: layout.folder.to_owned() };
         let wishes = [(gate, snippets.gate), (Spot::Hook, Some(snippets.hook)), (Spot::Selector, snippets.selector)];
         let wishes = wishes.into_iter().filter_map(|(spot, snippet)| Some(Wish { spot, snippet: snippet? })).collect();
-        let on_sample_target = project.settings(crate::project::ROOT, &config.sample());
+        let on_sample_target = &project.settings(&config.sample())[crate::project::ROOT];
         let not_default = |was: &serde_json::Value| {
             // Jinja drops the line break that ends a block of text, but not once we have wrapped it.
             let was = was.as_str().map_or_else(|| was.clone(), |text| text.trim().into());

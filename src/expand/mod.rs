@@ -79,7 +79,7 @@ impl<'p> Expander<'p> {
             project,
             target: target.clone(),
             library: Library::new(project, &target.adapter),
-            settings: (0..project.packages.len()).map(|package| project.settings(package, target)).collect(),
+            settings: project.settings(target),
             graph: Graph::default(),
         }
     }

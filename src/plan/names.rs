@@ -142,8 +142,7 @@ fn built(
 /// Only the project's naming macros can give a sample the place of a source, or of another sample.
 pub fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
     let Inputs { project, config, .. } = inputs;
-    let settings: Vec<_> =
-        (0..project.packages.len()).map(|package| project.settings(package, &config.sample())).collect();
+    let settings = project.settings(&config.sample());
     let mut owners: FxHashMap<String, Vec<(TableId, Option<&str>)>> = FxHashMap::default();
     for (id, table) in project.tables.iter().enumerate() {
         owners.entry(table.identifier.to_lowercase()).or_default().push((id, None));

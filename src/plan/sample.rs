@@ -53,7 +53,7 @@ pub fn describe(
     let describer = Describer {
         expander: Expander::new(project, &inputs.config.sample()),
         targets: [inputs.config.dev(), inputs.config.sample()].map(|target| {
-            let settings = (0..project.packages.len()).map(|package| project.settings(package, &target)).collect();
+            let settings = project.settings(&target);
             (target, settings)
         }),
         custom_schemas: custom_schemas(inputs)?,

@@ -105,8 +105,7 @@ fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
             Whole::new(reason).shown(Location::new(&node.file.path, name.line)).remedy("give the table an alias there"),
         ));
     }
-    let settings: Vec<_> =
-        (0..project.packages.len()).map(|package| project.settings(package, &config.sample())).collect();
+    let settings = project.settings(&config.sample());
     for (id, table) in project.tables.iter().enumerate() {
         if settings[table.package].flag(&table.declared.enabled) == Some(false) {
             let reason = format!("it is disabled on the target {}, which builds the samples", config.sample_target);

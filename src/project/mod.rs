@@ -109,7 +109,7 @@ impl Project {
                 }
             }
         }
-        let settings: Vec<_> = (0..project.packages.len()).map(|package| project.settings(package, target)).collect();
+        let settings = project.settings(target);
         project.tables = sources::tables(&project, &properties, &settings)?;
         nodes::complete(&mut project, &properties, &settings)?;
         constraints::Found {
@@ -126,9 +126,9 @@ impl Project {
         &self.packages[ROOT].name
     }
 
-    /// Renders the YAML values of `package` on `target`.
-    pub fn settings(&self, package: PackageId, target: &Target) -> Settings {
-        Settings::new(target, self.packages[package].vars.clone())
+    /// What renders each package's YAML values on `target`.
+    pub fn settings(&self, target: &Target) -> Vec<Settings> {
+        self.packages.iter().map(|package| Settings::new(target, package.vars.clone())).collect()
     }
 
     /// What `source(source, name)` resolves to.
