@@ -16,7 +16,9 @@ pub struct Lineage {
     pub unique_keys: Vec<(TableId, Key)>,
     pub own_names: Vec<OwnName>,
     pub pseudo_columns: Vec<PseudoColumn>,
-    /// The enabled SQL models and snapshots that could not be analysed, and why.
+    /// How many SQL models and snapshots are enabled.
+    pub models: usize,
+    /// Those of them that could not be analysed, and why.
     pub unchecked: Vec<(NodeId, String)>,
 }
 

@@ -68,6 +68,7 @@ pub fn trace(project: &Project, expansions: &[Expansion], warehouse: &Warehouse,
         let is_reported = matches!(project.nodes[node].kind, NodeKind::Model | NodeKind::Snapshot);
         let problem = problem
             .or_else(|| cut_short.contains(&node).then(|| "its keys pass through too many models to follow".into()));
+        lineage.models += usize::from(is_reported && expansions[node].enabled);
         lineage.unchecked.extend(problem.filter(|_| is_reported).map(|problem| (node, problem)));
         add_mentions(&mut lineage, project, node, &outline.mentions);
     }

@@ -117,8 +117,8 @@ fn shared_models(inputs: Inputs) -> Result<Vec<(NodeId, Whole)>> {
                     node.name, dev.name, production.name
                 );
                 let remedy = format!(
-                    "have {} build it elsewhere (see generate_schema_name and the profile), and keep `targets` in thimble.yml true",
-                    dev.name
+                    "list {} under `dev_targets` if it is for development too; else have {} build elsewhere, and say so under `targets`",
+                    production.name, dev.name
                 );
                 shared.entry(id).or_insert_with(|| Whole::new(reason).shown(node.location()).remedy(remedy));
             }

@@ -18,7 +18,7 @@ use crate::config::{Role, Window};
 use crate::diagnostic::Location;
 use crate::lineage::{DateOrigin, DateType, Join, JoinKind, Side};
 use crate::plan::{self, DrawMethod, Estimate, Range, Sample, TablePlan};
-use crate::project::{NodeKind, ROOT, TableId};
+use crate::project::{ROOT, TableId};
 
 /// The JSON of `plan`. Its field names are a contract.
 #[derive(Serialize)]
@@ -130,11 +130,7 @@ impl PlanView {
                     location: read.location.clone(),
                 })
                 .collect(),
-            models: project
-                .nodes
-                .iter()
-                .filter(|node| node.enabled && matches!(node.kind, NodeKind::Model | NodeKind::Snapshot))
-                .count(),
+            models: analysis.lineage.models,
             unchecked: unchecked
                 .map(|(node, reason)| UncheckedView {
                     model: node.name.clone(),
