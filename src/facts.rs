@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::conflict::{Side, has_conflict, side};
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::files::File;
 use crate::yaml;
@@ -66,7 +67,7 @@ impl TableFacts {
 /// Reads the facts file. Where git has left a conflict in it, the tables of both sides count.
 pub fn parse(file: &File) -> Result<Facts> {
     let mut facts = parse_side(file, &side(&file.text, Side::Ours))?;
-    if file.text.contains("\n>>>>>>>") {
+    if has_conflict(&file.text) {
         facts.extend(parse_side(file, &side(&file.text, Side::Theirs))?);
     }
     Ok(facts)
@@ -100,30 +101,6 @@ fn parse_side(file: &File, text: &str) -> Result<Facts> {
         Err(error) => Err(invalid(format!("the facts about {id} are not valid: {error}"), entry.key.line, REMEDY)),
     };
     root["tables"].entries().map(table).collect()
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Ours,
-    Base,
-    Theirs,
-}
-
-/// `text` as one side of its conflicts has it. Other lines are left blank, so that line numbers hold.
-fn side(text: &str, wanted: Side) -> String {
-    let mut current = None;
-    let lines = text.split_inclusive('\n').map(|line| {
-        current = match line.get(..7) {
-            Some("<<<<<<<") => Some(Side::Ours),
-            Some("|||||||") => Some(Side::Base),
-            Some("=======") => Some(Side::Theirs),
-            Some(">>>>>>>") => None,
-            _ if current.is_none_or(|side| side == wanted) => return line,
-            _ => current,
-        };
-        "\n"
-    });
-    lines.collect()
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ pub mod apply;
 pub mod changeset;
 pub mod cli;
 pub mod config;
+pub mod conflict;
 pub mod dbt;
 pub mod diagnostic;
 pub mod diff;

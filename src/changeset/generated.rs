@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Changeset, HandEdits, has_conflict, line_end};
+use super::{Changeset, HandEdits, line_end};
+use crate::conflict::has_conflict;
 use crate::diagnostic::{Diagnostic, Label, Location, Result};
 use crate::files::{File, Snapshot};
 use crate::layout::Layout;

@@ -98,8 +98,3 @@ pub fn line_end(text: &str, offset: usize) -> &'static str {
     let end = text[offset..].find('\n').map(|end| offset + end).or_else(|| text.find('\n'));
     if end.is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
 }
-
-/// Whether git has left the two sides of a merge in `text`.
-fn has_conflict(text: &str) -> bool {
-    ["<<<<<<< ", ">>>>>>> "].iter().all(|marker| text.lines().any(|line| line.starts_with(marker)))
-}

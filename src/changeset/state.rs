@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::splice::{Placement, Spot};
-use super::{Changeset, has_conflict, line_end};
+use super::{Changeset, line_end};
+use crate::conflict::{Side, side};
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::files::{STATE_FILE, Snapshot};
 use crate::seal;
@@ -29,8 +30,7 @@ pub(super) struct Record {
 
 pub(super) fn read(snapshot: &Snapshot) -> Result<Vec<Record>> {
     let Some(file) = snapshot.file(STATE_FILE) else { return Ok(Vec::new()) };
-    let text = seal::normalize(&file.text);
-    let text = if has_conflict(&text) { our_side(&text).into() } else { text };
+    let text = side(&seal::normalize(&file.text), Side::Ours);
     let invalid = |cause: String, line: usize, help: &str| {
         Diagnostic::error("invalid-state", cause).at(Location::new(STATE_FILE, line.max(1))).help(help)
     };
@@ -65,15 +65,4 @@ pub(super) fn digest(value: &Json) -> String {
     let mut value = value.clone();
     value.sort_all_objects();
     seal::digest(&value.to_string(), 12)
-}
-
-/// `text` with each merge conflict resolved for the current branch.
-fn our_side(text: &str) -> String {
-    let mut theirs = false;
-    let ours = text.split_inclusive('\n').filter(|line| {
-        let marker = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().position(|marker| line.starts_with(marker));
-        theirs = marker.map_or(theirs, |marker| marker == 1 || marker == 2);
-        marker.is_none() && !theirs
-    });
-    ours.collect()
 }

@@ -2,8 +2,9 @@
 
 use super::settings::Wish;
 use super::splice::Spot;
-use super::{Changeset, HandEdits, edited, has_conflict};
+use super::{Changeset, HandEdits, edited};
 use crate::analysis::Analysis;
+use crate::conflict::has_conflict;
 use crate::diagnostic::{Label, Location, Result};
 use crate::facts;
 use crate::files::FACTS_FILE;

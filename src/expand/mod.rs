@@ -3,7 +3,7 @@
 //! `engine` runs Jinja, `context` is what dbt adds to it, and `macros` finds the macro that a name
 //! means. `reads` adds the calls that a render did not reach.
 
-mod config;
+pub mod config;
 mod context;
 mod engine;
 mod macros;

@@ -11,6 +11,7 @@ use super::origins::Origin;
 use super::outline::{Grain, selects};
 use super::resolve::Resolver;
 use super::values::{InputId, ValueId};
+use crate::expand::config::items;
 use crate::project::{Relation, TableId};
 
 /// The parts of a key that come from one reading of one table.
@@ -149,6 +150,5 @@ fn is_within(part: &[String], whole: &[String]) -> bool {
 
 /// The texts of a config that takes one or a list.
 pub fn texts(config: Option<&Json>) -> impl Iterator<Item = &str> {
-    let items = config.map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-    items.into_iter().flatten().filter_map(Json::as_str)
+    config.into_iter().flat_map(items).filter_map(Json::as_str)
 }

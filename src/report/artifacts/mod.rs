@@ -13,11 +13,10 @@ use serde_json::Value;
 use self::schema::{Artifact, Entry, Header, Invocation, Manifest, Metadata, RunResult, RunResults};
 use super::usage::Usage;
 use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::layout::TAG;
 
 /// The code of every error about a run's files.
 pub const CODE: &str = "artifacts";
-/// The tag that the gate in `dbt_project.yml` gives to every sample model.
-const SAMPLE_TAG: &str = "thimble";
 /// These overwrite `run_results.json` too, with times that say nothing about a build.
 const COMMANDS_THAT_BUILD_NOTHING: [&str; 6] = ["compile", "generate", "list", "parse", "run-operation", "show"];
 
@@ -142,7 +141,7 @@ impl Node {
     }
 
     pub fn is_sample(&self) -> bool {
-        self.tags.iter().any(|tag| tag == SAMPLE_TAG)
+        self.tags.iter().any(|tag| tag == TAG)
     }
 
     /// Nothing, for a node that did not run.
