@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use crate::jinja::is_template;
 use crate::jinja::settings::Settings;
-use crate::project::Config;
+use crate::project::{Config, set_config};
 
 /// dbt renders these only when it runs them.
 const HOOKS: [&str; 2] = ["pre_hook", "post_hook"];
@@ -49,8 +49,7 @@ pub fn overlay(config: &mut Config, own: Config) {
                 all.extend_from_slice(items(&new));
                 *old = all.into();
             }
-            (Some(Json::Object(old)), Json::Object(new)) if key == "meta" || key == "grants" => old.extend(new),
-            (_, new) => drop(config.insert(key, new)),
+            (_, new) => set_config(config, key, new),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Merges a resource's config from `dbt_project.yml` and its own YAML, in dbt's order.
 
+use serde_json::Value as Json;
+
 use super::{PackageId, Project, ROOT};
 use crate::yaml;
 
 /// Config keys, without `+`, and their values, not yet rendered.
-pub type Config = serde_json::Map<String, serde_json::Value>;
+pub type Config = serde_json::Map<String, Json>;
 
 impl Project {
     /// The config of the resource at `path` in `section` (`models`, `sources`, ...) of `package`,
@@ -36,14 +38,15 @@ fn overlay(config: &mut Config, block: &yaml::Node, has_folders: bool) {
     for (key, entry) in block.entries() {
         if key.starts_with('+') || !(has_folders && entry.node.is_map()) {
             let key = key.trim_start_matches('+').trim().replace('-', "_");
-            match (config.get_mut(&key), entry.node.to_json()) {
-                (Some(serde_json::Value::Object(old)), serde_json::Value::Object(new))
-                    if key == "meta" || key == "grants" =>
-                {
-                    old.extend(new)
-                }
-                (_, new) => drop(config.insert(key, new)),
-            }
+            set_config(config, key, entry.node.to_json());
         }
+    }
+}
+
+/// Gives `key` a new value, except that `meta` and `grants` keep the entries that it does not name.
+pub fn set_config(config: &mut Config, key: String, new: Json) {
+    match (config.get_mut(&key), new) {
+        (Some(Json::Object(old)), Json::Object(new)) if key == "meta" || key == "grants" => old.extend(new),
+        (_, new) => drop(config.insert(key, new)),
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub use config::Config;
+pub use config::{Config, set_config};
 pub use constraints::{Relationship, UniqueKey};
 pub use nodes::{Node, NodeKind};
 pub use sources::{Column, Declared, SourceTable};

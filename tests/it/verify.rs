@@ -2,16 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::support::erp::{SALES, SOURCES};
 use crate::support::{Outcome, Scratch};
 
-const SOURCES: &str = "
-sources:
-  - name: erp
-    tables: [{name: orders}, {name: lines}, {name: customers}]
-";
-const MODEL: &str = "select orders.id from {{ source('erp', 'lines') }} as lines
-join {{ source('erp', 'orders') }} as orders on lines.order_id = orders.id
-join {{ source('erp', 'customers') }} as customers on orders.customer_id = customers.id";
 /// 100 days of 200 orders. Each day, two are by guests and two by customers who do not exist.
 const DATA: &str = "
 create schema erp;
@@ -29,7 +22,7 @@ fn config(orders: &str) -> String {
 
 fn initialised(orders: &str) -> Scratch {
     let project =
-        Scratch::new(&[("models/sources.yml", SOURCES), ("models/sales.sql", MODEL), ("thimble.yml", &config(orders))]);
+        Scratch::new(&[("models/sources.yml", SOURCES), ("models/sales.sql", SALES), ("thimble.yml", &config(orders))]);
     project.sql(DATA);
     project.thimble(&["init"]).ok();
     project

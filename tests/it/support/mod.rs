@@ -9,6 +9,7 @@
 //! ```
 
 mod engines;
+pub mod erp;
 mod outcome;
 mod scratch;
 mod servers;

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::compiled;
+use crate::support::erp::{SALES, SOURCES};
 use crate::support::{Scratch, Server};
 
 const PROFILES: &str = "
@@ -13,14 +14,6 @@ shop:
     prod: {type: bigquery, method: oauth, project: acme, dataset: analytics}
     sample: {type: bigquery, method: oauth, project: acme, dataset: sample_raw}
 ";
-const SOURCES: &str = "
-sources:
-  - name: erp
-    tables: [{name: orders}, {name: lines}, {name: customers}]
-";
-const SALES: &str = "select orders.id from {{ source('erp', 'lines') }} as lines
-join {{ source('erp', 'orders') }} as orders on lines.order_id = orders.id
-join {{ source('erp', 'customers') }} as customers on orders.customer_id = customers.id";
 const ROOT: &str = "tables:\n  erp.orders: {role: root}\n";
 
 fn initialised(files: &[(&str, &str)]) -> Scratch {
