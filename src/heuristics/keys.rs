@@ -1,0 +1,205 @@
+//! Whose key a column is: `customer_id` is the key of `customers`, and refers to them from `orders`.
+
+use rustc_hash::FxHashMap;
+
+use super::lexicon::LEXICON;
+use super::words::{field_name, singular, words};
+
+/// How clearly a key is named as a table's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    None,
+    /// `custkey` in `customer`.
+    Abbreviation,
+    /// `item_id` in `order_items`.
+    Ending,
+    /// `order_id` in `orders`.
+    Whole,
+    /// `id`
+    Identity,
+}
+
+/// The names of all tables. A table is given by its position among them.
+pub struct TableNames {
+    /// The words of each table's name, in the singular.
+    tables: Vec<Vec<String>>,
+    /// The first two tables that have each name.
+    by_name: FxHashMap<String, Vec<usize>>,
+}
+
+impl TableNames {
+    pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        // `shop__orders` is `orders`.
+        let tables: Vec<_> = names.into_iter().map(|name| nouns(name.rsplit("__").next().unwrap_or(name))).collect();
+        let mut by_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (table, words) in tables.iter().enumerate() {
+            let same = by_name.entry(words.concat()).or_default();
+            if same.len() < 2 {
+                same.push(table);
+            }
+        }
+        Self { tables, by_name }
+    }
+
+    /// How clearly these columns of `table` are named as its key.
+    pub fn claim(&self, table: usize, columns: &[String]) -> Claim {
+        let each = columns.iter().map(|column| self.claim_of_column(table, field_name(column)));
+        let best = each.max().unwrap_or(Claim::None);
+        // `order_id` and `product_id` together are the key of `order_products`.
+        let together: Option<String> =
+            columns.iter().map(|column| self.subjects(table, field_name(column)).pop()).collect();
+        if together == Some(self.tables[table].concat()) { best.max(Claim::Whole) } else { best }
+    }
+
+    /// Whether a column of `table` is named after `other`, as `patient` or `billing_address_id` are.
+    pub fn refers(&self, table: usize, column: &str, other: usize) -> bool {
+        let name = self.tables[other].concat();
+        if name.len() <= 2 {
+            return false;
+        }
+        let mut subjects = self.subjects(table, field_name(column));
+        subjects.push(singular_words(field_name(column)).concat());
+        subjects
+            .iter()
+            .any(|subject| subject.ends_with(&name) || self.claim_of_subject(other, subject) >= Claim::Ending)
+    }
+
+    /// Whether a column of `table` is named as the key of some other table.
+    pub fn is_foreign(&self, table: usize, column: &str) -> bool {
+        self.subjects(table, field_name(column)).iter().any(|subject| {
+            let names_another = self.by_name.get(subject).is_some_and(|all| all.iter().any(|&owner| owner != table));
+            names_another && self.claim_of_subject(table, subject) == Claim::None
+        })
+    }
+
+    fn claim_of_column(&self, table: usize, name: &str) -> Claim {
+        if LEXICON.keys.identities.has(name.trim_start_matches('_')) {
+            return Claim::Identity;
+        }
+        if let Some(owner) = LEXICON.keys.owners.get(name) {
+            return self.claim_of_subject(table, owner);
+        }
+        let subjects = self.subjects(table, name);
+        subjects.iter().map(|subject| self.claim_of_subject(table, subject)).max().unwrap_or(Claim::None)
+    }
+
+    fn claim_of_subject(&self, table: usize, subject: &str) -> Claim {
+        if subject.is_empty() {
+            return Claim::Identity;
+        }
+        let words = &self.tables[table];
+        if let Some(skipped) = (0..words.len()).find(|&skipped| words[skipped..].concat() == subject) {
+            return if skipped == 0 { Claim::Whole } else { Claim::Ending };
+        }
+        let starts_name = matches!(&words[..], [only] if only.starts_with(subject));
+        if starts_name && subject.len() > 3 && !self.by_name.contains_key(subject) {
+            Claim::Abbreviation
+        } else {
+            Claim::None
+        }
+    }
+
+    /// What a key's name may say that it identifies. In `orders`, `o_custkey` gives `ocust` and `cust`,
+    /// and `o_id` gives `o` and the empty subject, which is the table itself.
+    fn subjects(&self, table: usize, name: &str) -> Vec<String> {
+        let mut subjects = Vec::from_iter(subject(name));
+        if let Some(prefix) = short_prefix(name)
+            && abbreviates(prefix, &self.tables[table].concat())
+        {
+            let rest = &name[prefix.len() + 1..];
+            subjects.extend(subject(rest));
+            if LEXICON.keys.identities.has(rest) {
+                subjects.push(String::new());
+            }
+        }
+        subjects
+    }
+}
+
+pub fn looks_like_key(column: &str) -> bool {
+    let name = &field_name(column).to_lowercase();
+    LEXICON.keys.identities.has(name)
+        || subject(name).is_some()
+        || words(name).any(|word| LEXICON.keys.markers.has(word))
+}
+
+/// `l` in `l_orderkey`.
+pub fn short_prefix(column: &str) -> Option<&str> {
+    let (prefix, rest) = column.split_once('_')?;
+    let is_short = (1..=3).contains(&prefix.len()) && prefix.bytes().all(|byte| byte.is_ascii_lowercase());
+    if is_short && !rest.is_empty() { Some(prefix) } else { None }
+}
+
+/// Whether `prefix` starts as the table's name does, and has its other letters in order: `ps` for `partsupp`.
+pub fn abbreviates(prefix: &str, table: &str) -> bool {
+    let name = nouns(table).concat();
+    let mut letters = name.chars();
+    let mut wanted = prefix.chars();
+    letters.next() == wanted.next() && wanted.all(|letter| letters.any(|own| own == letter))
+}
+
+/// `customer` for `customer_id`, `id_customer` and `customerkey`. There is none in `is_paid`.
+fn subject(name: &str) -> Option<String> {
+    let name = name.to_lowercase();
+    let ends_in_single_word = words(&name).last().is_some_and(|last| LEXICON.single_words.has(last));
+    let rest = LEXICON.keys.affixes.iter().find_map(|affix| match name.strip_suffix(affix) {
+        Some(rest) if !ends_in_single_word => Some(rest),
+        _ => name.strip_prefix(affix)?.strip_prefix('_'),
+    })?;
+    let subject = singular_words(rest).concat();
+    if subject.is_empty() { None } else { Some(subject) }
+}
+
+/// `order` and `item` for `raw_order_items`.
+fn nouns(table: &str) -> Vec<String> {
+    let mut words = singular_words(table);
+    let is_noun = |word: &String| !LEXICON.tables.layers.has(word);
+    if words.iter().any(is_noun) {
+        words.retain(is_noun);
+    }
+    words
+}
+
+/// Capitals start no word here, since the columns that these words are compared with have lost theirs.
+fn singular_words(name: &str) -> Vec<String> {
+    words(&name.to_lowercase()).map(singular).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn claim(table: &str, columns: &[&str]) -> Claim {
+        let columns: Vec<_> = columns.iter().map(|column| column.to_string()).collect();
+        TableNames::new([table]).claim(0, &columns)
+    }
+
+    #[test]
+    fn a_key_is_claimed_by_the_table_that_it_names() {
+        assert_eq!(claim("orders", &["_id"]), Claim::Identity);
+        assert_eq!(claim("shop__raw_orders", &["order_id"]), Claim::Whole);
+        assert_eq!(claim("order_products", &["order_id", "product_id"]), Claim::Whole);
+        assert_eq!(claim("products", &["sku"]), Claim::Whole);
+        assert_eq!(claim("order_items", &["item_id"]), Claim::Ending);
+        assert_eq!(claim("customer", &["c_custkey"]), Claim::Abbreviation);
+        assert_eq!(claim("orders", &["customer_id"]), Claim::None);
+    }
+
+    #[test]
+    fn a_column_refers_to_the_table_that_it_names() {
+        let names = TableNames::new(["orders", "addresses"]);
+        assert!(names.refers(0, "billing_address_id", 1));
+        assert!(names.is_foreign(0, "address_id"));
+        assert!(!names.is_foreign(1, "address_id"));
+    }
+
+    #[test]
+    fn a_word_that_ends_like_a_key_is_none() {
+        for name in ["customerid", "id_customer", "task_id", "id_task", "row_hash"] {
+            assert!(looks_like_key(name), "{name}");
+        }
+        for name in ["is_paid", "valid", "task", "amount"] {
+            assert!(!looks_like_key(name), "{name}");
+        }
+    }
+}

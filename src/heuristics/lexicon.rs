@@ -1,0 +1,107 @@
+//! Reads `words.yml`, which explains each list.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::Deserialize;
+
+pub static LEXICON: LazyLock<Lexicon> =
+    LazyLock::new(|| serde_yaml::from_str(include_str!("words.yml")).expect("the embedded words.yml is valid"));
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lexicon {
+    pub tables: TableWords,
+    pub few_values: FewValueWords,
+    pub keys: KeyWords,
+    pub dates: DateWords,
+    pub timing: TimingWords,
+    pub samples: SampleWords,
+    pub single_words: WordSet,
+    pub plurals: Vec<(String, String)>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableWords {
+    pub events: WordSet,
+    pub details: WordSet,
+    pub entities: WordSet,
+    pub fillers: WordSet,
+    pub layers: WordSet,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FewValueWords {
+    pub classes: WordSet,
+    pub labels: WordSet,
+    pub key_endings: WordSet,
+    pub label_endings: WordSet,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KeyWords {
+    pub identities: WordSet,
+    pub affixes: WordSet,
+    pub markers: WordSet,
+    pub owners: FxHashMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DateWords {
+    pub words: WordSet,
+    pub endings: WordSet,
+    pub year_endings: WordSet,
+    pub last_words: WordSet,
+    pub key_words: WordSet,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TimingWords {
+    pub unfit_stems: WordSet,
+    pub unfit_words: WordSet,
+    pub later_stems: WordSet,
+    pub event_stems: WordSet,
+    pub event_words: WordSet,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SampleWords {
+    pub singular: WordSet,
+    pub plural: WordSet,
+}
+
+/// Words in lower case, in the order of the file.
+#[derive(Deserialize)]
+#[serde(from = "String")]
+pub struct WordSet(IndexSet<String, FxBuildHasher>);
+
+impl From<String> for WordSet {
+    fn from(text: String) -> Self {
+        Self(text.split_whitespace().map(str::to_owned).collect())
+    }
+}
+
+impl WordSet {
+    pub fn has(&self, word: &str) -> bool {
+        self.0.contains(word)
+    }
+
+    /// Also finds `orders`, `addresses` and `cities`, where the set has `order`, `address` and `city`.
+    pub fn has_noun(&self, word: &str) -> bool {
+        self.has(word)
+            || word.strip_suffix('s').is_some_and(|stem| self.has(stem))
+            || word.strip_suffix("es").is_some_and(|stem| self.has(stem))
+            || word.strip_suffix("ies").is_some_and(|stem| self.has(&format!("{stem}y")))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+}

@@ -1,0 +1,16 @@
+//! Guesses from the names of tables and columns, such as that `customer_id` is the key of `customers`.
+//!
+//! This module sees names alone, so a caller must prefer what is declared or measured. The words are in `words.yml`.
+
+mod dates;
+mod keys;
+mod lexicon;
+mod samples;
+mod tables;
+mod words;
+
+pub use dates::{DateTiming, is_surely_date, looks_like_date, timing};
+pub use keys::{Claim, TableNames, abbreviates, looks_like_key, short_prefix};
+pub use samples::{is_named_sample, is_named_sample_group};
+pub use tables::{Noun, has_few_values, noun};
+pub use words::shared_words;
