@@ -16,6 +16,7 @@ pub mod diff;
 pub mod expand;
 pub mod facts;
 pub mod files;
+pub mod heuristics;
 pub mod inspect;
 pub mod jinja;
 pub mod layout;
