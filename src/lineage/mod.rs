@@ -1,75 +1,89 @@
 //! Traces columns through the models' SQL down to source tables, and reports the joins, keys and
 //! dates that it finds there, each with its evidence.
 //!
-//! 1. `parse` and `lower` reduce each node, in parallel, to an `outline` of its selects.
-//! 2. `resolve`, `place` and `positions` find what a column holds, and `origins` writes that
-//!    over source tables.
-//! 3. `keys`, `dates` and `links` ask about the columns that matter to them. `pairs`, `tags`,
-//!    `filters` and `bridges` serve `links`, and `direction` makes joins of its findings.
+//! Each folder uses only those before it, and the results in `found`:
+//!
+//! 1. `sql` parses each node, in parallel, and lowers it to an outline.
+//! 2. `trace` follows a column of an outline down to source tables, and finds their keys and dates.
+//! 3. `joins` finds the joins, prunes those that only filter, and gives each its direction.
+//!
+//! # Terms
+//!
+//! ```sql
+//! select o.id, lower(b.email) as buyer
+//! from orders o
+//! join users b on o.buyer_id = b.id
+//! left join users s on o.seller_id = s.id
+//! ```
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | outline | What is kept of a node's SQL: its blocks. |
+//! | block | A select, a union, a pivot, or new names for columns. The example has one. |
+//! | input | Something that a select reads: `o`, `b` and `s`. |
+//! | item | An entry of a select's list: `lower(b.email) as buyer`. |
+//! | term | An expression as its query has it: `lower(b.email)`. |
+//! | effect | What a function or an operator does with its arguments, as far as tracing cares. |
+//! | clause | One `on`, known by the position of its input, or the `where`. |
+//! | arm | One alternative of an `or`. |
+//! | value | A term with its columns followed down to source tables, through any number of models. |
+//! | route | The inputs and union branches that a value passed, and what happened to its rows there. |
+//! | reading | One use of a source table. `users` has two, so `b.id` differs from `s.id`. |
+//! | origin | A value as SQL over one reading: `lower(email)` in `users` as `b`. A union's column has several. |
+//! | part | The SQL of an origin. A key has one part or more. |
+//! | base column | A column or a field in a part, without the functions around it: `email`. |
+//! | core | A part without its casts and defaults: `id` for `coalesce(cast(id as text), '')`. |
+//! | tag | A text that is constant in a branch of a union, as in `'eu' as region`. |
+//! | label | Such a constant whose text may be unknown, as that of `_dbt_source_relation` is. |
+//! | meeting | A comparison between two inputs: `o.buyer_id = b.id`. |
+//! | link | The two keys that one place compares, over source tables. It is a candidate until pruning is done. |
+//! | join | All the links between two keys, with a direction: `orders.buyer_id` refers to `users.id`. |
 
-mod bounds;
-mod bridges;
-mod catalog;
-mod dates;
-mod direction;
-mod filters;
 mod found;
-mod functions;
-mod grammar;
-mod keys;
-mod links;
-mod lower;
-mod mentions;
-mod naming;
-mod origins;
-mod outline;
-mod pairs;
-mod parse;
-mod place;
-mod positions;
-mod repair;
-mod resolve;
-mod shape;
-mod snippet;
-mod tags;
-mod unrendered;
-mod values;
+mod joins;
+mod sql;
+mod trace;
 
 use rayon::prelude::*;
 
 pub use found::*;
 
-use self::catalog::Catalog;
-use self::grammar::Grammar;
-use self::keys::Keys;
-use self::links::Links;
-use self::lower::Lowering;
-use self::outline::{Mentions, Outline};
-use self::resolve::Resolver;
+use self::joins::find::FoundLinks;
+use self::sql::catalog::ProjectCatalog;
+use self::sql::grammar::Grammar;
+use self::sql::outline::Mentions;
+use self::trace::resolve::Resolver;
+use self::trace::unique_keys::UniqueKeys;
 use crate::diagnostic::Location;
-use crate::expand::{Expansion, Query};
+use crate::expand::{self, Expansion};
 use crate::facts::Facts;
 use crate::project::{NodeId, NodeKind, Project};
 use crate::warehouse::Warehouse;
 
 /// `expansions` has one entry for each of the project's nodes.
 pub fn trace(project: &Project, expansions: &[Expansion], warehouse: &Warehouse, facts: &Facts) -> Lineage {
-    let catalog = Catalog::new(project, expansions, Grammar::new(warehouse), facts);
+    let catalog = ProjectCatalog::new(project, expansions, Grammar::new(warehouse), facts);
     let (outlines, problems): (Vec<_>, Vec<_>) =
-        (0..project.nodes.len()).into_par_iter().map(|node| outline(node, &catalog)).unzip();
+        (0..project.nodes.len()).into_par_iter().map(|node| sql::node::outline(node, &catalog)).unzip();
     let mut resolver = Resolver::new(&catalog, &outlines);
-    let keys = Keys::find(&mut resolver);
-    let Links { links, untraced, cut_short } = links::find(&mut resolver, &keys);
-    let dates = dates::find(&mut resolver);
-    let joins = direction::joins(links, &keys, &dates);
+    let keys = UniqueKeys::find(&mut resolver);
+    let FoundLinks { links, untraced, cut_short } = joins::find::links(&mut resolver, &keys);
+    let dates = trace::dates::find(&mut resolver);
+    let joins = joins::direct::joins(links, &keys, &dates);
 
     let mut lineage = Lineage { joins, untraced, dates, unique_keys: keys.into_list(), ..Lineage::default() };
     for (node, (outline, problem)) in outlines.iter().zip(problems).enumerate() {
         let is_reported = matches!(project.nodes[node].kind, NodeKind::Model | NodeKind::Snapshot);
-        let problem = problem
-            .or_else(|| cut_short.contains(&node).then(|| "its keys pass through too many models to follow".into()));
-        lineage.models += usize::from(is_reported && expansions[node].enabled);
-        lineage.unchecked.extend(problem.filter(|_| is_reported).map(|problem| (node, problem)));
+        if is_reported && expansions[node].enabled {
+            lineage.models += 1;
+        }
+        match problem {
+            Some(problem) if is_reported => lineage.unchecked.push((node, problem)),
+            None if is_reported && cut_short.contains(&node) => {
+                lineage.unchecked.push((node, "its keys pass through too many models to follow".into()));
+            }
+            _ => {}
+        }
         add_mentions(&mut lineage, project, node, &outline.mentions);
     }
     lineage.pseudo_columns.sort_by_key(|column| (column.table, column.name.to_lowercase()));
@@ -81,43 +95,18 @@ pub fn trace(project: &Project, expansions: &[Expansion], warehouse: &Warehouse,
 
 /// A user's column name or SQL. `None` unless it reads some column, and one row alone.
 pub fn expression(sql: &str, warehouse: &Warehouse) -> Option<Expression> {
-    snippet::expression(sql, Grammar::new(warehouse))
+    trace::user_expression::expression(sql, Grammar::new(warehouse))
 }
 
 /// The days to which a condition limits each column. `None` if it does not parse.
 pub fn date_bounds(condition: &str, warehouse: &Warehouse) -> Option<Vec<DateBound>> {
     let grammar = Grammar::new(warehouse);
-    Some(bounds::of(&parse::expression(condition, grammar)?, grammar))
+    Some(sql::date_bounds::of(&sql::parse::expression(condition, grammar)?, grammar))
 }
 
 /// `None` unless the query selects from a source table.
-pub fn sample_shape(query: &Query, warehouse: &Warehouse) -> Option<SampleShape> {
-    shape::of(query, Grammar::new(warehouse))
-}
-
-/// A node's outline, and why it is incomplete.
-fn outline(node: NodeId, catalog: &Catalog) -> (Outline, Option<String>) {
-    let expansion = &catalog.expansions[node];
-    if !expansion.enabled {
-        return (Outline::default(), None);
-    }
-    let identifiers = |relation| catalog.identifier(relation);
-    let mut lowering = Lowering::new(catalog.grammar, &identifiers, node);
-    let failures: Vec<_> =
-        expansion.queries.iter().filter_map(|query| Some((query, lowering.read(query).err()?))).collect();
-    let mut outline = lowering.finish();
-    failures.iter().for_each(|(query, _)| mentions::scan(query, catalog, &mut outline.mentions));
-    if expansion.problem.is_some() {
-        mentions::scan(&unrendered::sketch(node, catalog), catalog, &mut outline.mentions);
-    }
-    if catalog.project.nodes[node].kind == NodeKind::Analysis {
-        outline = Outline { mentions: outline.mentions, ..Outline::default() };
-    }
-    let problem = failures.first().filter(|_| failures.len() == expansion.queries.len()).map(|(query, failure)| {
-        let line = failure.line.map(|line| format!(" at line {}", lower::file_line(&query.lines, line)));
-        format!("its SQL could not be parsed{}: {}", line.unwrap_or_default(), failure.reason)
-    });
-    (outline, expansion.problem.clone().or(problem))
+pub fn sample_shape(query: &expand::Query, warehouse: &Warehouse) -> Option<SampleShape> {
+    sql::sample_shape::of(query, Grammar::new(warehouse))
 }
 
 fn add_mentions(lineage: &mut Lineage, project: &Project, node: NodeId, mentions: &Mentions) {
@@ -126,13 +115,11 @@ fn add_mentions(lineage: &mut Lineage, project: &Project, node: NodeId, mentions
     own_names.dedup_by_key(|&mut (table, line, _)| (table, line));
     let own_name = |(table, line, with_schema)| OwnName { node, table, line, with_schema };
     lineage.own_names.extend(own_names.into_iter().map(own_name));
-    let file = &project.nodes[node].file.path;
-    for (table, name, line) in mentions.pseudo_columns.iter().filter(|_| project.nodes[node].kind != NodeKind::Analysis)
-    {
-        lineage.pseudo_columns.push(PseudoColumn {
-            table: *table,
-            name: name.clone(),
-            evidence: Location::new(file, *line),
-        });
+    if project.nodes[node].kind == NodeKind::Analysis {
+        return;
+    }
+    for (table, name, line) in &mentions.pseudo_columns {
+        let evidence = Location::new(&project.nodes[node].file.path, *line);
+        lineage.pseudo_columns.push(PseudoColumn { table: *table, name: name.clone(), evidence });
     }
 }

@@ -11,9 +11,10 @@ use super::{Inputs, Plan, Stage, TableDate};
 use crate::config::{Role, Window, invalid};
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::expand::{Expander, Expansion};
+use crate::heuristics::{is_named_sample, is_named_sample_group};
 use crate::jinja::calls;
 use crate::lineage::{self, Join, JoinKind, SampleShape};
-use crate::project::{Node, NodeId, NodeKind, ROOT, Relation, TableId};
+use crate::project::{Node, NodeId, NodeKind, ROOT, Relation, SourceTable, TableId};
 
 const MISSED_JOIN: &str = "missed-join";
 
@@ -57,9 +58,7 @@ pub fn find(inputs: Inputs, names: &Names) -> Result<ByHand> {
         found.read_switches(inputs, node);
     }
     let mut on_sample_target = None;
-    for (id, node) in own_models()
-        .filter(|(_, node)| !node.calls.sources.is_empty() && is_named_sample(node.folders.iter().chain([&node.name])))
-    {
+    for (id, node) in own_models().filter(|(_, node)| !node.calls.sources.is_empty() && is_sample_model(node)) {
         let expander = on_sample_target.get_or_insert_with(|| Expander::new(inputs.project, &inputs.config.sample()));
         let is_for_samples =
             |shape: &SampleShape| found.switched.contains_key(&shape.table) || !inputs.expansions[id].enabled;
@@ -74,8 +73,12 @@ fn shape(inputs: Inputs, expansion: &Expansion) -> Option<SampleShape> {
     lineage::sample_shape(expansion.queries.first()?, inputs.config.warehouse)
 }
 
-fn is_named_sample<'a>(names: impl IntoIterator<Item = &'a String>) -> bool {
-    names.into_iter().any(|name| name.to_lowercase().contains("sample"))
+fn is_sample_model(node: &Node) -> bool {
+    is_named_sample(&node.name) || node.folders.iter().any(|folder| is_named_sample_group(folder))
+}
+
+fn is_sample_table(table: &SourceTable) -> bool {
+    is_named_sample(&table.name) || is_named_sample_group(&table.source)
 }
 
 impl ByHand {
@@ -87,10 +90,9 @@ impl ByHand {
             .sources
             .iter()
             .filter_map(|call| Some((project.table(call.source.as_ref()?, call.table.as_ref()?)?, call)));
-        let (copies, reals): (Vec<_>, Vec<_>) = literal
-            .partition(|(table, _)| is_named_sample([&project.tables[*table].source, &project.tables[*table].name]));
-        let refs =
-            node.calls.refs.iter().filter(|(name, _)| is_named_sample([name])).map(|&(_, offset)| (None, offset));
+        let (copies, reals): (Vec<_>, Vec<_>) =
+            literal.partition(|(table, _)| is_sample_table(&project.tables[*table]));
+        let refs = node.calls.refs.iter().filter(|(name, _)| is_named_sample(name)).map(|&(_, offset)| (None, offset));
         for (copy, offset) in copies.iter().map(|&(table, call)| (Some(table), call.span.start)).chain(refs) {
             let other_branch = reals.iter().filter(|(_, call)| {
                 let between = node.file.text.get(offset.min(call.span.start)..offset.max(call.span.start));

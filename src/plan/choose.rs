@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 use super::Inputs;
 use super::topology::{Dependencies, End, Graph, Lead, Link, Shape, cycle_groups};
 use super::traits::{Traits, has_few_values};
-use super::vocabulary::Noun;
 use super::whole::Whole;
 use crate::config::{Role, invalid};
 use crate::diagnostic::{Result, count};
+use crate::heuristics::Noun;
 use crate::lineage::{Join, JoinKind, Side};
 use crate::project::TableId;
 

@@ -6,9 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::by_hand::ByHand;
 use super::traits::{has_few_values, is_eventful};
-use super::{Inputs, TableDate, columns, vocabulary};
+use super::{Inputs, TableDate, columns};
 use crate::config::{JoinEnd, JoinRule};
 use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::heuristics;
 use crate::lineage::{Join, JoinKind, Side};
 use crate::project::TableId;
 
@@ -74,7 +75,7 @@ fn inferred(inputs: Inputs, by_hand: &ByHand, dates: &BTreeMap<TableId, TableDat
     let is_hub = |side: &Side, other: &Side| undirected[side] >= HUB_JOINS.max(4 * undirected[other]);
     let refine = |found: &Join| {
         let (mut join, to) = (found.clone(), found.to.table);
-        let noun = || vocabulary::noun(&inputs.project.tables[to].name);
+        let noun = || heuristics::noun(&inputs.project.tables[to].name);
         let repeats =
             || is_eventful(noun(), dates.contains_key(&to) && !join.on_date) && !unique.contains(&(to, &found.to.key));
         match found.kind {

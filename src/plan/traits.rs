@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::vocabulary::{self, Noun};
 use super::{Inputs, TableDate};
+use crate::heuristics::{self, Noun};
 use crate::lineage::{DateOrigin, Join, JoinKind};
 use crate::project::TableId;
 
@@ -41,7 +41,7 @@ pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, Table
         let noun = if is_referred_to[table] {
             Some(Noun::Entity)
         } else {
-            vocabulary::noun(&inputs.project.tables[table].name)
+            heuristics::noun(&inputs.project.tables[table].name)
         };
         let date = dates.get(&table);
         let eventful = is_eventful(noun, date.is_some() || rows(table) >= Some(MANY_ROWS));
@@ -79,6 +79,6 @@ pub fn has_few_values(join: &Join) -> bool {
     let mut parts = join.from.key.iter().zip(&join.to.key);
     join.on_date
         || parts.all(|(from, to)| {
-            [from, to].iter().any(|part| part.columns.iter().all(|name| vocabulary::has_few_values(name)))
+            [from, to].iter().any(|part| part.columns.iter().all(|name| heuristics::has_few_values(name)))
         })
 }

@@ -302,3 +302,17 @@ fn a_project_that_follows_the_recipe_by_hand_is_left_in_place_and_checked() {
         assert!((1..ORDERS).contains(&project.count(&format!("dev.{model}"))), "{model}");
     }
 }
+
+#[test]
+fn a_table_of_samples_is_not_taken_for_a_hand_made_sample() {
+    let plan = |table: &str| {
+        let sources = format!("sources:\n  - name: lab\n    tables: [{{name: tests}}, {{name: {table}}}]\n");
+        let switch = format!(
+            "select * from {{% if target.name == 'prod' %}} {{{{ source('lab', 'tests') }}}}\n\
+             {{% else %}} {{{{ source('lab', '{table}') }}}} {{% endif %}}"
+        );
+        shop(&[("models/lab.yml", &sources), ("models/results.sql", &switch)]).thimble(&["plan", "lab.tests"]).ok()
+    };
+    plan("tests_sample").says("switched by hand");
+    plan("blood_samples").never_says("switched by hand");
+}

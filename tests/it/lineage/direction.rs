@@ -135,3 +135,13 @@ fn a_part_of_a_wider_key_is_looked_up() {
     let traced = inner().model("n", "select 1 from <a> left join <b> on a.k = b.k and a.m = b.m").trace();
     assert_eq!(traced.joins(), ["a(k) ~> b(k)", "a(k, m) -> b(k, m)"]);
 }
+
+#[test]
+fn a_word_that_only_contains_date_makes_no_join_on_a_date() {
+    let on_date = |column: &str| {
+        let sql = format!("select 1 from <a> join <b> on a.{column} = b.{column}");
+        on("duckdb").model("m", &sql).trace().lineage.joins[0].on_date
+    };
+    assert!(on_date("orderdate"));
+    assert!(!on_date("candidate_uuid"));
+}

@@ -1,0 +1,272 @@
+//! `orders o join customers c on o.customer_id = c.id` makes `customers` the parent, since `id` is its key.
+//!
+//! All the links that show one pair of keys are merged first, so a join has one direction in the whole project.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::link::{Basis, JoinLink};
+use crate::diagnostic::Location;
+use crate::heuristics::{Claim, looks_like_date};
+use crate::lineage::trace::origins::ValueOrigin;
+use crate::lineage::trace::unique_keys::{TracedKey, UniqueKeys, Uniqueness};
+use crate::lineage::{DateColumn, Join, JoinKind, Side};
+use crate::project::TableId;
+
+/// A pair of keys. Its sides are numbered 0 and 1.
+struct KeyPair {
+    /// Each is a join of its own, since casts and defaults change which rows match. All get one direction.
+    spellings: Vec<[Side; 2]>,
+    tables: [TableId; 2],
+    base_columns: [Vec<String>; 2],
+    /// Some query groups the side by its key.
+    grouped: [bool; 2],
+    /// The child of a declared relationship whose parent has the source's own rows.
+    declared_child: Option<usize>,
+    evidence: Vec<Evidence>,
+    on_date: bool,
+    /// A table is joined to itself, and some part of the key is the same on both sides.
+    shares_part: bool,
+}
+
+/// A place that shows a pair of keys. Declarations sort first, then models, then tests.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Evidence {
+    in_test: bool,
+    basis: Basis,
+    location: Location,
+    /// The side that it starts from.
+    start: usize,
+    /// The other side comes grouped by the key.
+    to_grouped: bool,
+    spelling: usize,
+}
+
+/// Two tables, and the [`core`](super::origins::Part::core) of each part of their keys.
+type Cores = ([TableId; 2], Vec<[u64; 2]>);
+
+/// The side that is `from`, and the kind.
+type Direction = (usize, JoinKind);
+
+/// The base columns that are known to refer to some parent, each with its table.
+type ForeignKeys<'a> = FxHashSet<(TableId, &'a Vec<String>)>;
+
+pub fn joins(links: Vec<JoinLink>, keys: &UniqueKeys, dates: &[DateColumn]) -> Vec<Join> {
+    let dates = dates.iter().filter(|date| date.value.bare).map(|date| (date.table, date.value.sql.as_str())).collect();
+    let mut merged = BTreeMap::new();
+    for link in links {
+        merge(&mut merged, link, &dates);
+    }
+    for pair in merged.values_mut() {
+        pair.evidence.sort();
+    }
+
+    // What uniqueness decides comes first, since it helps with the rest: once `orders.user_id` is
+    // known to refer to `users`, it cannot be the parent in another join.
+    let children: Vec<_> = merged.values().map(|pair| pair.child_by_uniqueness(keys)).collect();
+    let mut foreign_keys = ForeignKeys::default();
+    for (pair, &child) in merged.values().zip(&children) {
+        if let Some(child) = child
+            && !pair.is_unique(child, keys)
+        {
+            foreign_keys.insert((pair.tables[child], &pair.base_columns[child]));
+        }
+    }
+
+    let mut joins = Vec::new();
+    for ((cores, pair), child) in merged.iter().zip(children) {
+        let (from, kind) = match child {
+            Some(child) => (child, JoinKind::Parent),
+            None if pair.compares_rows_of_one_table() => continue,
+            None => pair.direction_by_use(keys, &foreign_keys, has_wider_key(&merged, cores)),
+        };
+        let kind = if pair.is_many_to_many(keys) { JoinKind::Lookup } else { kind };
+        for spelling in 0..pair.spellings.len() {
+            joins.push(pair.join(spelling, (from, kind)));
+        }
+    }
+    joins.sort_by(|a, b| (&a.from, &a.to).cmp(&(&b.from, &b.to)));
+    joins
+}
+
+/// Whether the same tables are also joined on these parts and more: on `(shop, id)` as well as on `shop`.
+fn has_wider_key(merged: &BTreeMap<Cores, KeyPair>, (tables, parts): &Cores) -> bool {
+    let from_these_tables = merged.range((*tables, Vec::new())..).map(|(cores, _)| cores);
+    let mut same_tables = from_these_tables.take_while(|(others, _)| others == tables);
+    same_tables.any(|(_, wider)| wider.len() > parts.len() && parts.iter().all(|part| wider.contains(part)))
+}
+
+fn merge(merged: &mut BTreeMap<Cores, KeyPair>, link: JoinLink, dates: &FxHashSet<(TableId, &str)>) {
+    let parts = || link.from.parts.iter().zip(&link.to.parts);
+    let shared = parts().filter(|(a, b)| a.table == b.table && a.part.base_columns == b.part.base_columns).count();
+    // `orders.id = orders.id` finds the same row again.
+    if shared == link.from.parts.len() {
+        return;
+    }
+    // `a = b` and `b = a` are one pair, whose side 0 is the one that sorts first.
+    let (straight, crossed) = (cores(&link.from, &link.to), cores(&link.to, &link.from));
+    let (start, cores, traced) =
+        if straight <= crossed { (0, straight, [&link.from, &link.to]) } else { (1, crossed, [&link.to, &link.from]) };
+    let is_date = |origin: &ValueOrigin| {
+        origin.part.is_date
+            || dates.contains(&(origin.table, origin.part.expression.sql.as_str()))
+            || origin.part.base_columns.iter().all(|base_column| looks_like_date(base_column))
+    };
+    let pair = merged.entry(cores).or_insert_with(|| KeyPair {
+        spellings: Vec::new(),
+        tables: traced.map(|key| key.table),
+        base_columns: traced.map(TracedKey::base_columns),
+        grouped: [false; 2],
+        declared_child: None,
+        evidence: Vec::new(),
+        on_date: false,
+        shares_part: shared > 0,
+    });
+    pair.on_date |= parts().all(|(a, b)| is_date(a) || is_date(b));
+    for (grouped, key) in pair.grouped.iter_mut().zip(traced) {
+        *grouped |= key.parts.iter().all(|origin| origin.route.grouped);
+    }
+    if link.basis == Basis::Declared && !link.to.parts.iter().any(|origin| origin.route.merged) {
+        pair.declared_child.get_or_insert(start);
+    }
+    let sides = sides(traced[0], traced[1]);
+    let spelling = pair.spellings.iter().position(|known| *known == sides).unwrap_or(pair.spellings.len());
+    if spelling == pair.spellings.len() {
+        pair.spellings.push(sides);
+    }
+    let to_grouped = link.to.parts.iter().all(|origin| origin.route.grouped);
+    pair.evidence.push(Evidence {
+        in_test: link.in_test,
+        basis: link.basis,
+        location: link.location,
+        start,
+        spelling,
+        to_grouped,
+    });
+}
+
+fn cores(first: &TracedKey, second: &TracedKey) -> Cores {
+    let mut parts: Vec<_> = first.parts.iter().zip(&second.parts).map(|(a, b)| [a.part.core, b.part.core]).collect();
+    parts.sort_unstable();
+    ([first.table, second.table], parts)
+}
+
+/// The two sides, with their parts in the order of the first's.
+fn sides(first: &TracedKey, second: &TracedKey) -> [Side; 2] {
+    let mut parts: Vec<_> = first.expressions().into_iter().zip(second.expressions()).collect();
+    parts.sort();
+    let (own, other) = parts.into_iter().unzip();
+    [Side { table: first.table, key: own }, Side { table: second.table, key: other }]
+}
+
+impl KeyPair {
+    fn join(&self, spelling: usize, (from, kind): Direction) -> Join {
+        let mut seen = FxHashSet::default();
+        let own = self.evidence.iter().filter(|evidence| evidence.spelling == spelling);
+        let evidence = own.map(|evidence| &evidence.location).filter(|location| seen.insert(*location));
+        let in_model = |evidence: &&Evidence| !evidence.in_test && evidence.basis != Basis::Declared;
+        let walked_down = kind == JoinKind::Parent
+            && self.evidence.iter().filter(in_model).any(|evidence| evidence.start != from && !evidence.to_grouped);
+        let [from, to] = [from, 1 - from].map(|side| self.spellings[spelling][side].clone());
+        Join { from, to, kind, on_date: self.on_date, walked_down, evidence: evidence.cloned().collect() }
+    }
+
+    /// As in `today.day = yesterday.day + 1`, where no row refers to another.
+    fn compares_rows_of_one_table(&self) -> bool {
+        self.tables[0] == self.tables[1] && (self.on_date || self.shares_part)
+    }
+
+    /// Queries start from either side, and each side is shown to repeat the key.
+    fn is_many_to_many(&self, keys: &UniqueKeys) -> bool {
+        let is_start = |side| self.evidence.iter().any(|evidence| evidence.start == side);
+        [0, 1].into_iter().all(|side| is_start(side) && self.repeats(side, keys) && !self.is_unique(side, keys))
+    }
+
+    fn repeats(&self, side: usize, keys: &UniqueKeys) -> bool {
+        self.grouped[side] || keys.repeats(self.tables[side], &self.base_columns[side])
+    }
+
+    /// The child, where declarations or names show that the other side has one row for each key.
+    fn child_by_uniqueness(&self, keys: &UniqueKeys) -> Option<usize> {
+        let [first, second] = [0, 1].map(|side| self.uniqueness(side, keys));
+        let one_to_one = first == second || first.min(second) >= Uniqueness::Named(Claim::Identity);
+        match self.declared_child {
+            Some(child) => Some(child),
+            None if first.max(second) == Uniqueness::Named(Claim::None) => None,
+            None if one_to_one => Some(self.start()),
+            None => Some(usize::from(first > second)),
+        }
+    }
+
+    fn uniqueness(&self, side: usize, keys: &UniqueKeys) -> Uniqueness {
+        let other = 1 - side;
+        let (table, other_table) = (self.tables[side], self.tables[other]);
+        // `visits.patient` is named after `patients`, so whatever it is compared with is their key.
+        let is_named_by_other = match &self.base_columns[other][..] {
+            [column] => table != other_table && keys.names.refers(other_table, column, table),
+            _ => false,
+        };
+        let named = Uniqueness::Named(if is_named_by_other { Claim::Abbreviation } else { Claim::None });
+        keys.uniqueness(self.tables[side], &self.base_columns[side]).max(named)
+    }
+
+    fn is_unique(&self, side: usize, keys: &UniqueKeys) -> bool {
+        keys.uniqueness(self.tables[side], &self.base_columns[side]) >= Uniqueness::Named(Claim::Identity)
+    }
+
+    /// Where no key is known to be unique, goes by what the queries do. The first rule that fits decides.
+    fn direction_by_use(&self, keys: &UniqueKeys, foreign_keys: &ForeignKeys, has_wider_key: bool) -> Direction {
+        let refers_to_third = [0, 1].map(|side| {
+            let (table, columns) = (self.tables[side], &self.base_columns[side]);
+            foreign_keys.contains(&(table, columns))
+                || matches!(&columns[..], [column] if keys.names.is_foreign(table, column))
+        });
+        let is_identity =
+            |side: usize| keys.is_identity(self.tables[side], &self.base_columns[side]) && !refers_to_third[side];
+        let repeats = [0, 1].map(|side| self.repeats(side, keys));
+        let is_preserved = self.evidence.iter().any(|evidence| evidence.basis < Basis::Inner);
+        let start = self.start();
+        let end = 1 - start;
+
+        // A model keeps one row for each value of the key, so that side is the parent.
+        if is_identity(end) {
+            return (start, JoinKind::Parent);
+        }
+        if is_identity(start) {
+            return (end, JoinKind::Parent);
+        }
+        // `orders.user_id = visits.user_id`: both are children of `users`.
+        if refers_to_third[end] || (refers_to_third[start] && !is_preserved) {
+            return (start, JoinKind::Lookup);
+        }
+        // The side that is looked up has several rows for a key, and the other is no parent either.
+        if repeats[end] && (repeats[start] || self.on_date || refers_to_third[start]) {
+            return (start, JoinKind::Lookup);
+        }
+        // `orders left join rates on orders.day = rates.day`
+        if self.on_date && (is_preserved || repeats[start]) {
+            return (start, JoinKind::Lookup);
+        }
+        // Only one side repeats the key, so it is the child.
+        if repeats[start] {
+            return (start, JoinKind::Parent);
+        }
+        if repeats[end] {
+            return (end, JoinKind::Parent);
+        }
+        if has_wider_key {
+            return (start, JoinKind::Lookup);
+        }
+        (start, if is_preserved { JoinKind::Parent } else { JoinKind::Unknown })
+    }
+
+    /// The side that most of the strongest evidence starts from.
+    fn start(&self) -> usize {
+        let strength = |evidence: &Evidence| (evidence.basis, evidence.in_test);
+        let Some(first) = self.evidence.iter().min_by_key(|evidence| strength(evidence)) else { return 0 };
+        let strongest = || self.evidence.iter().filter(|other| strength(other) == strength(first));
+        let agreeing = strongest().filter(|other| other.start == first.start).count();
+        if 2 * agreeing >= strongest().count() { first.start } else { 1 - first.start }
+    }
+}

@@ -1,0 +1,57 @@
+//! `on l.order_id = o.id` is a link: the key `order_id` of `lines`, the key `id` of `orders`, and that line.
+
+use crate::diagnostic::Location;
+use crate::lineage::trace::unique_keys::TracedKey;
+
+/// Two keys that one place in the project compares.
+#[derive(Clone, Debug)]
+pub struct JoinLink {
+    /// The child of a relationship, or the side that a query starts from.
+    pub from: TracedKey,
+    pub to: TracedKey,
+    pub basis: Basis,
+    /// It stands in a singular test, which says less about the project than a model does.
+    pub in_test: bool,
+    pub location: Location,
+}
+
+/// How much a link says about its direction, the strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    /// A `relationships` test or a foreign key.
+    Declared,
+    /// `from a left join b`, or `from a where x in (select y from b)`: each row of `a` looks up `b`.
+    Preserved,
+    /// `from a join b`
+    Inner,
+}
+
+/// A link within its select, before those that only filter are dropped.
+pub struct CandidateLink {
+    pub link: JoinLink,
+    /// For each equality that it comes from, the position of the meeting and the
+    /// [`place`](super::pairs::OriginPair::place) within it.
+    pub comparisons: Vec<(usize, u64)>,
+    /// The input whose `on` holds it. `None` in `where`.
+    pub clause: Option<usize>,
+    /// It stands in one arm of an `or`.
+    pub in_arm: bool,
+}
+
+impl CandidateLink {
+    /// The position, among its select's meetings, of the first that it comes from.
+    pub fn first_meeting(&self) -> usize {
+        self.comparisons[0].0
+    }
+
+    /// They stand in the same `on`, or relate the same two inputs.
+    pub fn is_same_join(&self, other: &Self) -> bool {
+        let inputs = |link: &JoinLink| (link.from.input(), link.to.input());
+        (self.clause.is_some() && self.clause == other.clause) || inputs(&self.link) == inputs(&other.link)
+    }
+
+    /// Both come from one equality, as where `a.x = u.x` reaches two branches of the union `u`.
+    pub fn shares_comparison(&self, other: &Self) -> bool {
+        self.comparisons.iter().any(|comparison| other.comparisons.contains(comparison))
+    }
+}

@@ -1,0 +1,161 @@
+//! `select ID, "ID"` names one column in Snowflake, and two in Postgres.
+//!
+//! This file has the rules of each dialect, and the one spelling that each column name gets.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use sqlparser::ast::Ident;
+use sqlparser::dialect::{Dialect, GenericDialect, dialect_from_str};
+
+use crate::warehouse::Warehouse;
+
+/// The rules of a dialect that decide what a name in a query means.
+#[derive(Clone, Copy)]
+pub struct Grammar<'a> {
+    pub warehouse: &'a Warehouse,
+    /// A select item can use the alias of an earlier one.
+    pub lateral_aliases: bool,
+    /// `a.b` can be a field of the column `a`.
+    pub structs: bool,
+    /// The fields of an unnested struct are columns of the query.
+    pub unnests_fields: bool,
+    /// The unit comes last, as in `date_trunc(day, month)`.
+    pub unit_last: bool,
+    /// `a -> b` reads JSON, and is not only a lambda.
+    pub json_arrows: bool,
+    /// The case of a quoted name matters.
+    exact_quotes: bool,
+    /// How the names of the engine's own hidden columns start, or the whole of them.
+    hidden: (&'static [&'static str], &'static [&'static str]),
+}
+
+/// A column's name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ColumnName {
+    /// The same for all spellings.
+    pub hash: NameHash,
+    pub plain: Arc<str>,
+    pub spelling: Spelling,
+}
+
+/// A name's hash, whatever its case. Queries are read in parallel, so they share no table of names.
+pub type NameHash = u64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    Bare,
+    Quoted,
+}
+
+impl<'a> Grammar<'a> {
+    pub fn new(warehouse: &'a Warehouse) -> Self {
+        let is = |dialects: &[&str]| dialects.contains(&warehouse.dialect.as_str());
+        Self {
+            warehouse,
+            lateral_aliases: !is(&["bigquery", "postgres", "trino"]),
+            structs: !is(&["postgres", "snowflake"]),
+            unnests_fields: is(&["bigquery"]),
+            unit_last: is(&["bigquery"]),
+            json_arrows: is(&["duckdb", "postgres"]),
+            exact_quotes: is(&["postgres", "redshift", "snowflake"]),
+            hidden: match warehouse.dialect.as_str() {
+                "snowflake" => (&["metadata$"], &[]),
+                "trino" | "redshift" => (&["$"], &[]),
+                "databricks" => (&[], &["_metadata"]),
+                "duckdb" => (&[], &["rowid"]),
+                "postgres" => (&[], &["ctid", "xmin", "xmax", "tableoid"]),
+                _ => (&[], &[]),
+            },
+        }
+    }
+
+    pub fn dialect(&self) -> Box<dyn Dialect> {
+        dialect_from_str(&self.warehouse.dialect).unwrap_or(Box::new(GenericDialect))
+    }
+
+    /// Drops the quotes that change nothing, and writes bare names in lower case.
+    pub fn name(&self, ident: &Ident) -> ColumnName {
+        let text = &ident.value;
+        let folds_to_itself = || {
+            let changes = if self.warehouse.folds_to_upper { u8::is_ascii_lowercase } else { u8::is_ascii_uppercase };
+            !self.exact_quotes || !text.as_bytes().iter().any(changes)
+        };
+        match ident.quote_style {
+            Some(quote) if !(is_word(text) && folds_to_itself()) => {
+                let plain = text.replace(&format!("{quote}{quote}"), &quote.to_string());
+                ColumnName { hash: name_hash(&plain), plain: plain.into(), spelling: Spelling::Quoted }
+            }
+            _ => ColumnName::bare(text),
+        }
+    }
+
+    /// The name of a column as the warehouse's catalog spells it.
+    pub fn stored_name(&self, text: &str) -> ColumnName {
+        self.name(&Ident::with_quote(self.warehouse.quote, text))
+    }
+
+    pub fn sql(&self, name: &ColumnName) -> String {
+        match name.spelling {
+            Spelling::Quoted => self.warehouse.quoted(&name.plain),
+            Spelling::Bare if is_word(&name.plain) => self.warehouse.column(&name.plain),
+            Spelling::Bare => name.plain.to_string(),
+        }
+    }
+
+    /// Whether a table has this column and a copy of it does not.
+    pub fn is_pseudo_column(&self, name: &str) -> bool {
+        let (starts, names) = self.hidden;
+        let listed = self.warehouse.pseudo_columns.iter().map(String::as_str);
+        listed.chain(names.iter().copied()).any(|known| known.eq_ignore_ascii_case(name))
+            || starts.iter().any(|start| {
+                let (head, rest) = name.split_at_checked(start.len()).unwrap_or_default();
+                head.eq_ignore_ascii_case(start) && is_word(rest)
+            })
+    }
+}
+
+impl ColumnName {
+    pub fn bare(text: &str) -> Self {
+        let mut plain: Arc<str> = text.into();
+        if let Some(own) = Arc::get_mut(&mut plain) {
+            own.make_ascii_lowercase();
+        }
+        Self { hash: name_hash(text), plain, spelling: Spelling::Bare }
+    }
+
+    /// Stands for a column that has a position and no name.
+    pub fn position(index: usize) -> Self {
+        Self::bare(&format!("#{index}"))
+    }
+}
+
+impl Hash for ColumnName {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.hash.hash(state);
+    }
+}
+
+/// FNV-1a over the name in lower case.
+pub fn name_hash(text: &str) -> NameHash {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x100_0000_01b3);
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+/// A number that stands for `value`, the same on every run.
+pub fn fingerprint(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Whether `expand` put part of the text there, for a relation or for something it could not know.
+pub fn has_placeholder(text: &str) -> bool {
+    const START: &[u8] = b"thimble_";
+    text.as_bytes().windows(START.len()).any(|window| window.eq_ignore_ascii_case(START))
+}
+
+pub fn is_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}

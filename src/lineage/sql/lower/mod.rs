@@ -1,0 +1,210 @@
+//! `with a as (select ..) select .. from a union all select ..` becomes four blocks: three selects and a union.
+//!
+//! Lowering turns a node's syntax tree into its [`QueryOutline`]. It needs no other node, so it runs in parallel.
+
+mod columns;
+mod conditions;
+mod from;
+mod select;
+mod terms;
+
+use rustc_hash::FxHashMap;
+use sqlparser::ast::{self, Cte, Expr, Ident, SetExpr, SetOperator, SetQuantifier, TableAlias};
+
+use super::grammar::{ColumnName, Grammar, NameHash, is_word, name_hash};
+use super::outline::{Among, BlockId, ColumnUse, OutputItem, QueryBlock, QueryOutline, Rows, Select, SqlTerm};
+use super::parse::{self, ParseFailure};
+use crate::expand;
+use crate::project::{NodeId, Relation, TableId};
+
+/// Gives the name that a relation has in the warehouse.
+pub type Identifiers<'a> = &'a (dyn Fn(Relation) -> &'a str + Sync);
+
+pub struct Lowering<'a> {
+    grammar: Grammar<'a>,
+    identifiers: Identifiers<'a>,
+    node: NodeId,
+    /// See [`expand::Query::lines`].
+    lines: &'a [u32],
+    outline: QueryOutline,
+    /// The innermost meaning of each name is the last.
+    ctes: FxHashMap<NameHash, Vec<Rows>>,
+    /// The selects being read, the innermost last.
+    scopes: Vec<Scope>,
+    /// What each alias of a `row_number()` is partitioned by.
+    ranks: FxHashMap<NameHash, Vec<SqlTerm>>,
+    /// The terms that the current query's `where` clauses bound.
+    bounded: Vec<SqlTerm>,
+    /// How many terms enclose the one being read.
+    depth: usize,
+}
+
+struct Scope {
+    id: BlockId,
+    select: Select,
+    /// One for each input.
+    labels: Vec<InputLabel>,
+    /// The position of each aliased item.
+    aliases: FxHashMap<NameHash, usize>,
+    /// The aliases before this position can be used.
+    usable_aliases: usize,
+    /// Some unqualified column has no short prefix.
+    unprefixed: bool,
+}
+
+/// What a query calls one of its inputs.
+#[derive(Clone, Copy, Default)]
+struct InputLabel {
+    alias: Option<NameHash>,
+    /// The name in the warehouse of a relation without an alias.
+    identifier: Option<NameHash>,
+    /// The source table that `identifier` names, and the line that reads it.
+    table: Option<(TableId, usize)>,
+}
+
+/// A column's name or an SQL expression that stands in YAML.
+pub fn standalone(sql: &str, grammar: Grammar) -> Option<SqlTerm> {
+    let sql = sql.trim();
+    let column =
+        |name| SqlTerm::Column(ColumnUse { name, select: None, among: Among::First(0), aliased: false, line: 0 });
+    if is_word(sql) {
+        return Some(column(ColumnName::bare(sql)));
+    }
+    match parse::expression(sql, grammar) {
+        Some(expr) => Some(unscoped(expr, grammar)),
+        None if !sql.is_empty() && sql.chars().all(|c| c.is_alphanumeric() || c == '_' || c == ' ') => {
+            Some(column(grammar.stored_name(sql)))
+        }
+        None => None,
+    }
+}
+
+/// An expression outside of any query.
+pub fn unscoped(expr: Expr, grammar: Grammar) -> SqlTerm {
+    Lowering::new(grammar, &|_| "", 0).term(expr)
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(grammar: Grammar<'a>, identifiers: Identifiers<'a>, node: NodeId) -> Self {
+        Self {
+            grammar,
+            identifiers,
+            node,
+            lines: &[],
+            outline: QueryOutline::default(),
+            ctes: FxHashMap::default(),
+            scopes: Vec::new(),
+            ranks: FxHashMap::default(),
+            bounded: Vec::new(),
+            depth: 0,
+        }
+    }
+
+    /// Reads a node's full build first, then its incremental one.
+    pub fn read(&mut self, query: &'a expand::Query) -> Result<(), ParseFailure> {
+        let parsed = parse::query(&query.sql, self.grammar)?;
+        self.lines = &query.lines;
+        let is_first = self.outline.blocks.is_empty();
+        let before = std::mem::take(&mut self.bounded);
+        let output = self.query(*parsed);
+        if is_first {
+            self.outline.output = output;
+        } else {
+            let place = |term: &SqlTerm| term.first_column().map(|column| (column.line, column.name.hash));
+            let known: rustc_hash::FxHashSet<_> = before.iter().map(place).collect();
+            self.outline.increments.extend(self.bounded.drain(..).filter(|term| !known.contains(&place(term))));
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> QueryOutline {
+        self.outline
+    }
+
+    fn query(&mut self, query: ast::Query) -> Rows {
+        self.query_named(query, None)
+    }
+
+    /// `recursive` is the alias by which the query's later branches can read its first.
+    fn query_named(&mut self, query: ast::Query, recursive: Option<&TableAlias>) -> Rows {
+        let mut defined = Vec::new();
+        if let Some(with) = query.with {
+            for Cte { alias, query, .. } in with.cte_tables {
+                let rows = self.query_named(*query, with.recursive.then_some(&alias));
+                defined.push(self.define(&alias, rows));
+            }
+        }
+        let rows = match *query.body {
+            SetExpr::Select(select) => self.select(*select, query.order_by),
+            body => self.set(body, recursive),
+        };
+        defined.into_iter().for_each(|name| self.forget(name));
+        if query.pipe_operators.is_empty() { rows } else { Rows::Unknown }
+    }
+
+    fn define(&mut self, alias: &TableAlias, rows: Rows) -> NameHash {
+        let (name, rows) = (name_hash(&alias.name.value), self.renamed(rows, alias));
+        self.ctes.entry(name).or_default().push(rows);
+        name
+    }
+
+    fn forget(&mut self, name: NameHash) {
+        self.ctes.get_mut(&name).and_then(Vec::pop);
+    }
+
+    /// Walks a chain of unions in a loop, since it can be thousands long.
+    fn set(&mut self, mut body: SetExpr, recursive: Option<&TableAlias>) -> Rows {
+        let mut later = Vec::new();
+        while let SetExpr::SetOperation { left, op, set_quantifier, right } = body {
+            later.push((op, set_quantifier, *right));
+            body = *left;
+        }
+        let first = match body {
+            SetExpr::Select(select) => self.select(*select, None),
+            SetExpr::Query(query) => self.query(*query),
+            SetExpr::Values(values) => {
+                let width = values.rows.first().map_or(0, |row| row.content.len());
+                let item = |index| OutputItem::Named(ColumnName::bare(&format!("column{index}")), SqlTerm::Unknown);
+                self.generated((1..=width).map(item).collect())
+            }
+            _ => Rows::Unknown,
+        };
+        let defined = recursive.map(|alias| self.define(alias, first));
+        let (mut branches, mut by_name) = (vec![first], false);
+        for (operator, quantifier, branch) in later.into_iter().rev() {
+            let rows = self.set(branch, None);
+            by_name |=
+                matches!(quantifier, SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName);
+            // `except` and `intersect` return rows of their first branch alone.
+            if operator == SetOperator::Union {
+                branches.push(rows);
+            }
+        }
+        defined.into_iter().for_each(|name| self.forget(name));
+        if branches.len() == 1 { first } else { Rows::Block(self.add(QueryBlock::Union { branches, by_name })) }
+    }
+
+    fn renamed(&mut self, rows: Rows, alias: &TableAlias) -> Rows {
+        let names: Vec<_> = alias.columns.iter().map(|column| self.grammar.name(&column.name)).collect();
+        if names.is_empty() { rows } else { Rows::Block(self.add(QueryBlock::Renamed(rows, names))) }
+    }
+
+    /// Rows that are not selected from anything.
+    fn generated(&mut self, items: Vec<OutputItem>) -> Rows {
+        Rows::Block(self.add(QueryBlock::Select(Box::new(Select { items, ..Select::default() }))))
+    }
+
+    fn add(&mut self, block: QueryBlock) -> BlockId {
+        self.outline.blocks.push(block);
+        BlockId { node: self.node, index: self.outline.blocks.len() - 1 }
+    }
+
+    fn line(&self, ident: &Ident) -> usize {
+        file_line(self.lines, ident.span.start.line as usize)
+    }
+}
+
+/// The line of the node's file that produced a line of its SQL.
+pub fn file_line(lines: &[u32], line: usize) -> usize {
+    lines.get(line.saturating_sub(1)).or(lines.last()).map_or(line, |&line| line as usize)
+}

@@ -1,0 +1,318 @@
+//! `select o.id from orders o join users u on o.user_id = u.id` is one select with two inputs,
+//! one item and one comparison.
+//!
+//! These types are what is kept of a node's SQL once its syntax tree is dropped.
+
+use std::sync::Arc;
+
+use super::grammar::{ColumnName, NameHash, name_hash};
+use crate::lineage::DateType;
+use crate::project::{NodeId, TableId};
+
+#[derive(Debug, Default)]
+pub struct QueryOutline {
+    pub blocks: Vec<QueryBlock>,
+    /// The rows of a full build.
+    pub output: Rows,
+    /// The names that certainly are columns of these rows, as `select amount from orders` shows.
+    pub uses: Vec<(NameHash, Rows)>,
+    /// The terms that are cast to a date, or used as one.
+    pub dates: Vec<SqlTerm>,
+    /// The terms that an incremental build bounds and a full build does not.
+    pub increments: Vec<SqlTerm>,
+    pub mentions: Mentions,
+}
+
+/// Where a query depends on more of a table than its rows. Each has the line in the node's file.
+#[derive(Debug, Default)]
+pub struct Mentions {
+    /// With whether the qualifier has the schema too.
+    pub own_names: Vec<(TableId, usize, bool)>,
+    pub pseudo_columns: Vec<(TableId, String, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId {
+    pub node: NodeId,
+    pub index: usize,
+}
+
+/// Something to select from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Rows {
+    Table(TableId),
+    Node(NodeId),
+    Block(BlockId),
+    /// Rows that come from no source table, and may have any column.
+    #[default]
+    Unknown,
+}
+
+#[derive(Debug)]
+pub enum QueryBlock {
+    Select(Box<Select>),
+    Union {
+        branches: Vec<Rows>,
+        by_name: bool,
+    },
+    /// New names for the first columns.
+    Renamed(Rows, Vec<ColumnName>),
+    /// Keeps some columns, and adds others whose names are data.
+    Pivot(Rows),
+}
+
+#[derive(Debug, Default)]
+pub struct Select {
+    pub inputs: Vec<SelectInput>,
+    pub items: Vec<OutputItem>,
+    /// The select whose columns a subquery can see.
+    pub outer: Option<BlockId>,
+    pub comparisons: Vec<Comparison>,
+    pub restrictions: Vec<Restriction>,
+    /// The input and the line of each natural join.
+    pub naturals: Vec<(usize, usize)>,
+    pub grain: Grain,
+    /// The short prefixes, as in `l_orderkey`, if every unqualified column has one.
+    pub prefixes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SelectInput {
+    pub rows: Rows,
+    pub attachment: Attachment,
+}
+
+/// How an input meets the inputs before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attachment {
+    /// The first input, a comma or a cross join.
+    Cross,
+    Inner,
+    /// A left, semi or anti join: the rows before it decide which of its own matter.
+    Left,
+    Right,
+    /// The subquery of an `in`, whose columns the select cannot name.
+    Subquery,
+}
+
+/// What one row of a select stands for.
+#[derive(Debug, Default)]
+pub enum Grain {
+    #[default]
+    Row,
+    /// `group by` or `distinct`, over so many terms.
+    Group(usize),
+    /// An aggregate over all rows.
+    Total,
+    /// The first row for each value of these terms.
+    First(Vec<SqlTerm>),
+}
+
+#[derive(Debug)]
+pub enum OutputItem {
+    Named(ColumnName, SqlTerm),
+    /// `*` over one input or all of them.
+    Star {
+        input: Option<usize>,
+        except: Vec<NameHash>,
+        replace: Vec<(ColumnName, SqlTerm)>,
+    },
+    /// Any number of columns with unknown names, taken out of the term: `address.*`.
+    Fields(SqlTerm),
+}
+
+/// A condition that relates two terms.
+#[derive(Debug)]
+pub struct Comparison {
+    pub left: SqlTerm,
+    pub right: SqlTerm,
+    pub equal: bool,
+    /// The input whose `on` holds it. `None` in `where`.
+    pub clause: Option<usize>,
+    /// Tells the arms of an `or` apart, and is 0 outside of one.
+    pub arm: usize,
+}
+
+/// A condition that allows a column a few texts only: `region in ('eu', 'us')`.
+#[derive(Debug)]
+pub struct Restriction {
+    pub column: SqlTerm,
+    /// See [`Operation::tag`].
+    pub allowed: Vec<NameHash>,
+    /// As in [`Comparison`].
+    pub clause: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum SqlTerm {
+    Unknown,
+    Column(ColumnUse),
+    Call(Arc<Operation>, Arc<[SqlTerm]>),
+}
+
+#[derive(Clone, Debug)]
+pub struct ColumnUse {
+    pub name: ColumnName,
+    /// `None` for SQL that stands in YAML.
+    pub select: Option<BlockId>,
+    pub among: Among,
+    /// The name may also mean an alias of the same select.
+    pub aliased: bool,
+    /// In the node's file.
+    pub line: usize,
+}
+
+/// The inputs that a column may belong to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Among {
+    /// `o.id` belongs to the input at this position.
+    Input(usize),
+    /// `id` belongs to one of the first so many inputs.
+    First(usize),
+    /// `o` in `select o from orders o` is the whole row of this input, unless that has such a column.
+    Row(usize),
+}
+
+/// A function, an operator or, without arguments, a literal.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Operation {
+    /// SQL in which each argument is its index between two [`HOLE`]s.
+    pub template: String,
+    pub effect: Effect,
+    /// It gives the same result for the same row in any query, as `lower` does and `max` or `random` do not.
+    pub portable: bool,
+    /// It needs no parentheses around it: `f(a)`, but not `a + b`.
+    pub closed: bool,
+    /// Its arguments need no parentheses around them: `f(a + b)`, but not `(a + b).field`.
+    pub encloses: bool,
+}
+
+pub const HOLE: char = '\0';
+
+/// What an operation does with its arguments, as far as tracing cares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Other,
+    And,
+    Or,
+    Not,
+    Equal,
+    /// Compares the first argument with the others by order.
+    Range,
+    Tuple,
+    /// Equal results mean equal arguments: a hash, a concatenation, a cast to text.
+    Encode,
+    /// Takes one of several values out of its argument: a field, an element, a piece of text.
+    Extract,
+    /// Gives one of its arguments, as `coalesce` does.
+    Choose,
+    /// Gives one of its arguments at odd positions, or the last, as `case` and `if` do.
+    Branch,
+    /// Gives its first argument's value from some row, as `max` and `lag` do.
+    Carry,
+    /// Numbers the rows that share its arguments.
+    Rank,
+    /// Casts its first argument to a date or a time.
+    Cast(DateType),
+    /// Truncates or shifts the argument at this position, which is a date or a time already.
+    Adjust(usize),
+    /// Makes a date or a time out of text or numbers.
+    Parse(Option<DateType>),
+    /// A date literal, or the present.
+    Moment,
+    /// Takes dates or times, and gives something else.
+    Measure,
+}
+
+impl Effect {
+    pub fn gives_date(self) -> bool {
+        matches!(self, Self::Cast(_) | Self::Adjust(_) | Self::Parse(_) | Self::Moment)
+    }
+
+    /// Whether the result can be the argument at `index` of `count`, unchanged.
+    pub fn passes(self, index: usize, count: usize) -> bool {
+        match self {
+            Self::Choose => true,
+            Self::Branch => index % 2 == 1 || index + 1 == count,
+            Self::Carry => index == 0,
+            _ => false,
+        }
+    }
+}
+
+impl Operation {
+    /// The content of a plain text literal.
+    pub fn text(&self) -> Option<&str> {
+        let content = self.template.strip_prefix(['\'', '"'])?.strip_suffix(['\'', '"'])?;
+        (self.portable && self.effect != Effect::Moment && !content.contains(['\\', '\'', '"'])).then_some(content)
+    }
+
+    /// A hash of a text literal. It is the same for `'eu'` and `'EU '`, which some warehouses take for equal.
+    pub fn tag(&self) -> Option<NameHash> {
+        self.text().map(|text| name_hash(text.trim_end()))
+    }
+
+    /// A cast to anything but a date or a time.
+    pub fn is_plain_cast(&self) -> bool {
+        self.effect == Effect::Encode && self.template.starts_with("cast(")
+    }
+
+    /// An operation that cannot be written over one row of a table.
+    pub fn opaque(effect: Effect) -> Self {
+        Self { template: String::new(), effect, portable: false, closed: true, encloses: true }
+    }
+}
+
+impl SqlTerm {
+    /// A value that depends on `arguments` in a way that cannot be followed.
+    pub fn derived(arguments: Vec<SqlTerm>) -> Self {
+        Self::Call(Operation::opaque(Effect::Other).into(), arguments.into())
+    }
+
+    pub fn first_column(&self) -> Option<&ColumnUse> {
+        match self {
+            Self::Unknown => None,
+            Self::Column(column) => Some(column),
+            Self::Call(_, arguments) => arguments.iter().find_map(Self::first_column),
+        }
+    }
+
+    pub fn effect(&self) -> Effect {
+        match self {
+            Self::Call(operation, _) => operation.effect,
+            _ => Effect::Other,
+        }
+    }
+
+    pub fn arguments(&self) -> &[SqlTerm] {
+        match self {
+            Self::Call(_, arguments) => arguments,
+            _ => &[],
+        }
+    }
+
+    pub fn is_literal(&self, sql: &str) -> bool {
+        matches!(self, Self::Call(operation, _) if operation.template == sql)
+    }
+}
+
+impl Select {
+    /// The term that the select itself gives this name.
+    pub fn item(&self, name: NameHash) -> Option<&SqlTerm> {
+        self.items.iter().find_map(|item| match item {
+            OutputItem::Named(own, term) => (own.hash == name).then_some(term),
+            OutputItem::Star { replace, .. } => replace.iter().find(|(own, _)| own.hash == name).map(|(_, term)| term),
+            OutputItem::Fields(_) => None,
+        })
+    }
+}
+
+/// Every select of every node.
+pub fn selects(outlines: &[QueryOutline]) -> impl Iterator<Item = (BlockId, &Select)> {
+    outlines.iter().enumerate().flat_map(|(node, outline)| {
+        outline.blocks.iter().enumerate().filter_map(move |(index, block)| match block {
+            QueryBlock::Select(select) => Some((BlockId { node, index }, &**select)),
+            _ => None,
+        })
+    })
+}

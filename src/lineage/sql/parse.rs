@@ -1,0 +1,147 @@
+//! `select a from b` becomes a syntax tree: in the warehouse's dialect, else with repairs, else in another dialect.
+
+use sqlparser::ast::{self, Expr};
+use sqlparser::dialect::{
+    BigQueryDialect, DatabricksDialect, Dialect, DuckDbDialect, GenericDialect, PostgreSqlDialect, SnowflakeDialect,
+};
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError, ParserOptions};
+use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
+
+use super::grammar::Grammar;
+use super::repair;
+
+/// Leaves room for a few calls inside subqueries that are nested 200 deep.
+const MAX_NESTING: usize = 220;
+/// The parser counts up to three levels for each subquery.
+const MAX_RECURSION: usize = 3 * MAX_NESTING;
+/// A chain of operators is a tree as deep as it is long, and dropping a tree recurses.
+const MAX_OPERATORS: usize = 200_000;
+
+const FALLBACKS: [&dyn Dialect; 6] = [
+    &GenericDialect,
+    &DuckDbDialect {},
+    &DatabricksDialect {},
+    &SnowflakeDialect,
+    &PostgreSqlDialect {},
+    &BigQueryDialect,
+];
+
+/// Why SQL was not understood.
+#[derive(Debug)]
+pub struct ParseFailure {
+    pub reason: String,
+    /// In the rendered SQL.
+    pub line: Option<usize>,
+}
+
+pub fn query(sql: &str, grammar: Grammar) -> Result<Box<ast::Query>, ParseFailure> {
+    parse(sql, grammar, |parser| parser.parse_query())
+}
+
+pub fn expression(sql: &str, grammar: Grammar) -> Option<Expr> {
+    parse(sql, grammar, |parser| parser.parse_expr()).ok()
+}
+
+/// The tokens without spaces and comments, as far as they can be read.
+///
+/// The tokenizer makes a token of each space, and most of rendered SQL is indentation. So it gets
+/// one trimmed line at a time, and more only where a text or a comment goes on.
+pub fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option<ParseFailure>) {
+    let (dialect, mut tokens, mut read) = (grammar.dialect(), Vec::with_capacity(sql.len() / 8), Vec::new());
+    let (mut rest, mut lines_before, mut lines) = (sql, 0, 1);
+    while !rest.is_empty() {
+        let end = memchr::memchr_iter(b'\n', rest.as_bytes()).nth(lines - 1).map_or(rest.len(), |newline| newline + 1);
+        let text = rest[..end].trim_start_matches([' ', '\t']);
+        let outcome = match text.starts_with("--") && lines == 1 {
+            true => Ok(()),
+            false => Tokenizer::new(&*dialect, text).with_unescape(false).tokenize_with_location_into_buf(&mut read),
+        };
+        if outcome.is_err() && end < rest.len() {
+            lines *= 2;
+            read.clear();
+            continue;
+        }
+        for mut token in read.drain(..).filter(|token| !matches!(token.token, Token::Whitespace(_))) {
+            token.span.start.line += lines_before;
+            token.span.end.line += lines_before;
+            tokens.push(token);
+        }
+        if let Err(error) = outcome {
+            return (
+                tokens,
+                Some(ParseFailure { reason: error.message, line: Some((lines_before + error.location.line) as usize) }),
+            );
+        }
+        (rest, lines_before, lines) = (&rest[end..], lines_before + lines as u64, 1);
+    }
+    (tokens, None)
+}
+
+fn parse<T>(
+    sql: &str,
+    grammar: Grammar,
+    rule: impl Fn(&mut Parser) -> Result<T, ParserError>,
+) -> Result<T, ParseFailure> {
+    let (read, failure) = tokens(sql, grammar);
+    if let Some(failure) = failure.or_else(|| beyond_limits(&read)) {
+        return Err(failure);
+    }
+    let mut error = match attempt(read, &*grammar.dialect(), &rule) {
+        Ok(parsed) => return Ok(parsed),
+        Err(error) => error,
+    };
+    let mut read = tokens(sql, grammar).0;
+    if let Some(repaired) = repair::repaired(&read) {
+        match attempt(repaired.clone(), &*grammar.dialect(), &rule) {
+            Ok(parsed) => return Ok(parsed),
+            Err(later) => (read, error) = (repaired, later),
+        }
+    }
+    FALLBACKS.iter().find_map(|dialect| attempt(read.clone(), *dialect, &rule).ok()).ok_or_else(|| explain(&error))
+}
+
+fn attempt<T>(
+    tokens: Vec<TokenWithSpan>,
+    dialect: &dyn Dialect,
+    rule: impl Fn(&mut Parser) -> Result<T, ParserError>,
+) -> Result<T, ParserError> {
+    let options = ParserOptions::new().with_unescape(false).with_trailing_commas(dialect.supports_trailing_commas());
+    let mut parser = Parser::new(dialect)
+        .with_recursion_limit(MAX_RECURSION)
+        .with_options(options)
+        .with_tokens_with_locations(tokens);
+    let parsed = rule(&mut parser)?;
+    while parser.consume_token(&Token::SemiColon) {}
+    parser.expect_token(&Token::EOF)?;
+    Ok(parsed)
+}
+
+fn beyond_limits(tokens: &[TokenWithSpan]) -> Option<ParseFailure> {
+    let (mut depth, mut operators) = (0_usize, 0);
+    for token in tokens {
+        match &token.token {
+            Token::LParen | Token::LBracket => depth += 1,
+            Token::RParen | Token::RBracket => depth = depth.saturating_sub(1),
+            Token::Comma | Token::Period | Token::Number(..) | Token::SingleQuotedString(_) => {}
+            Token::Word(word) if matches!(word.keyword, Keyword::NoKeyword | Keyword::AS) => {}
+            _ => operators += 1,
+        }
+        let reason = if depth > MAX_NESTING {
+            "it is nested too deeply"
+        } else if operators > MAX_OPERATORS {
+            "it has too many operators"
+        } else {
+            continue;
+        };
+        return Some(ParseFailure { reason: reason.to_owned(), line: Some(token.span.start.line as usize) });
+    }
+    None
+}
+
+fn explain(error: &ParserError) -> ParseFailure {
+    let message = error.to_string();
+    let message = message.trim_start_matches("sql parser error: ");
+    let (reason, place) = message.rsplit_once(" at Line: ").unwrap_or((message, ""));
+    ParseFailure { reason: reason.to_owned(), line: place.split(',').next().and_then(|line| line.parse().ok()) }
+}

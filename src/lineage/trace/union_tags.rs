@@ -1,0 +1,120 @@
+//! In `select 'eu' as region, .. union all select 'us', ..`, each branch has a tag.
+//!
+//! `where region = 'eu'` rules out the second branch, and with it joins that could never match.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::origins::MAX_SIZE;
+use super::values::{TracedValue, ValueId, Values};
+use crate::lineage::sql::grammar::has_placeholder;
+
+/// The hash of the text that a column has in each branch of a union.
+#[derive(Default)]
+pub struct Tags {
+    /// The tag that all branches share.
+    whole: Option<u64>,
+    /// By the [`start`] of each branch.
+    branches: FxHashMap<u64, u64>,
+    /// It tells only which branches take their text from a relation's name.
+    of_relations: bool,
+}
+
+impl Tags {
+    pub fn of(values: &Values, column: ValueId) -> Self {
+        Self::default().filled(values, column)
+    }
+
+    /// The branches in which the column is `_dbt_source_relation`, or is computed from it. All get one tag.
+    pub fn of_relations(values: &Values, column: ValueId) -> Self {
+        Self { of_relations: true, ..Self::default() }.filled(values, column)
+    }
+
+    fn filled(mut self, values: &Values, column: ValueId) -> Self {
+        if values.size(column) <= MAX_SIZE {
+            self.whole = self.read(values, column, 0);
+        }
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.whole.is_none() && self.branches.is_empty()
+    }
+
+    /// Gives the text that the value has in all of its branches, if there is one.
+    fn read(&mut self, values: &Values, id: ValueId, reading: u64) -> Option<u64> {
+        match &values[id] {
+            TracedValue::Via(route, inner) => self.read(values, *inner, reading.wrapping_add(route.reading)),
+            TracedValue::Call(operation, arguments) => match arguments[..] {
+                [] if self.of_relations => has_placeholder(&operation.template).then_some(0),
+                [first, ref rest @ ..] if self.of_relations && rest.iter().all(|other| is_literal(values, *other)) => {
+                    self.read(values, first, reading)
+                }
+                [only] if operation.is_plain_cast() => self.read(values, only, reading),
+                _ => operation.tag(),
+            },
+            TracedValue::Either(branches) => {
+                let mut tags = Vec::new();
+                for &branch in branches {
+                    let tag = self.read(values, branch, reading);
+                    self.branches.extend(tag.map(|tag| (start(values, branch, reading), tag)));
+                    tags.push(tag);
+                }
+                tags.first().copied().flatten().filter(|first| tags.iter().all(|tag| *tag == Some(*first)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The text that goes with each reading of a table in `key`, a column of the same select.
+    pub fn readings(&self, values: &Values, key: ValueId) -> FxHashMap<u64, u64> {
+        let mut readings = FxHashMap::default();
+        if values.size(key) > MAX_SIZE {
+            return readings;
+        }
+        let mut pending = vec![(key, 0_u64, self.whole)];
+        while let Some((id, reading, tag)) = pending.pop() {
+            match &values[id] {
+                TracedValue::Column(..) => readings.extend(tag.map(|tag| (reading, tag))),
+                TracedValue::Via(route, inner) => pending.push((*inner, reading.wrapping_add(route.reading), tag)),
+                TracedValue::Either(branches) => {
+                    let own = |branch| self.branches.get(&start(values, branch, reading)).copied();
+                    pending.extend(branches.iter().map(|&branch| (branch, reading, tag.or_else(|| own(branch)))));
+                }
+                value => pending.extend(value.parts().iter().map(|part| (*part, reading, tag))),
+            }
+        }
+        readings
+    }
+
+    /// The [`start`] of each branch that has none of these texts.
+    pub fn other_than<'a>(&'a self, allowed: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
+        self.branches.iter().filter(|(_, tag)| !allowed.contains(tag)).map(|(reading, _)| *reading)
+    }
+}
+
+/// The value without the branches whose [`start`] is in `excluded`.
+pub fn without(values: &mut Values, id: ValueId, excluded: &FxHashSet<u64>) -> ValueId {
+    fn prune(values: &mut Values, id: ValueId, reading: u64, excluded: &FxHashSet<u64>) -> ValueId {
+        if !values.has_union(id) {
+            return id;
+        }
+        let (mut parts, mut inner) = (values[id].parts().to_vec(), reading);
+        match values[id] {
+            TracedValue::Via(route, _) => inner = reading.wrapping_add(route.reading),
+            TracedValue::Either(_) => parts.retain(|branch| !excluded.contains(&start(values, *branch, reading))),
+            _ => {}
+        }
+        parts.iter_mut().for_each(|part| *part = prune(values, *part, inner, excluded));
+        values.with_parts(id, parts)
+    }
+    if excluded.is_empty() || values.size(id) > MAX_SIZE { id } else { prune(values, id, 0, excluded) }
+}
+
+fn is_literal(values: &Values, id: ValueId) -> bool {
+    matches!(&values[id], TracedValue::Call(_, arguments) if arguments.is_empty())
+}
+
+/// Stands for one branch in one use of its union, and is the same for all of the branch's columns.
+fn start(values: &Values, branch: ValueId, union: u64) -> u64 {
+    union.wrapping_add(values.split(branch).0.branch)
+}

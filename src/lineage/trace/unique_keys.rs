@@ -1,0 +1,162 @@
+//! `qualify row_number() over (partition by id ..) = 1`, or a `unique` test on `id`, makes `id` a key of its table.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use super::origins::ValueOrigin;
+use super::resolve::Resolver;
+use super::values::{InputId, ValueId};
+use crate::expand::config::items;
+use crate::heuristics::{Claim, TableNames};
+use crate::lineage::Key;
+use crate::lineage::sql::outline::{Grain, selects};
+use crate::project::{Relation, TableId};
+
+/// The parts of a key that come from one reading of one table.
+#[derive(Clone, Debug)]
+pub struct TracedKey {
+    pub table: TableId,
+    pub parts: Vec<ValueOrigin>,
+}
+
+/// How sure it is that a key has one row for each value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Uniqueness {
+    Named(Claim),
+    Declared,
+}
+
+pub struct UniqueKeys {
+    pub names: TableNames,
+    /// By table, the base columns of each key.
+    declared: FxHashMap<TableId, BTreeMap<Vec<String>, Key>>,
+    /// The keys for which a model keeps one row: its `unique_key`, a `distinct on` or a `row_number() = 1`.
+    identities: FxHashMap<TableId, BTreeMap<Vec<String>, Key>>,
+}
+
+impl UniqueKeys {
+    pub fn find(resolver: &mut Resolver) -> Self {
+        let catalog = resolver.catalog;
+        let names = TableNames::new(catalog.project.tables.iter().map(|table| table.name.as_str()));
+        let mut keys = Self { names, declared: FxHashMap::default(), identities: FxHashMap::default() };
+        let unique = catalog.project.unique_keys.iter().map(|key| (key.relation, &key.columns));
+        let referred = catalog.project.relationships.iter().map(|link| (link.parent, &link.parent_columns));
+        for (relation, columns) in unique.chain(referred) {
+            let values: Vec<_> = columns.iter().map(|column| resolver.declared(relation, column)).collect();
+            keys.add(resolver, &values, true);
+        }
+        for (node, expansion) in catalog.expansions.iter().enumerate().filter(|(_, expansion)| expansion.enabled) {
+            let columns = texts(expansion.config.get("unique_key"));
+            let values: Vec<_> = columns.map(|column| resolver.declared(Relation::Node(node), column)).collect();
+            keys.add(resolver, &values, false);
+        }
+        for (_, select) in selects(resolver.outlines) {
+            if let Grain::First(terms) = &select.grain {
+                let values: Vec<_> = terms.iter().map(|term| resolver.value(term, None)).collect();
+                keys.add(resolver, &values, false);
+            }
+        }
+        keys
+    }
+
+    /// Records the key on each table that gives it all of its parts, unless rows were merged on the way.
+    fn add(&mut self, resolver: &Resolver, values: &[ValueId], is_declared: bool) {
+        let writer = resolver.writer();
+        let varying: Vec<_> = values.iter().filter(|value| !writer.is_constant(**value)).collect();
+        let mut readings: BTreeMap<u64, Vec<ValueOrigin>> = BTreeMap::new();
+        for (index, value) in varying.iter().enumerate() {
+            for origin in writer.origins(**value).into_iter().filter(|origin| !origin.route.merged) {
+                let parts = readings.entry(origin.route.reading).or_default();
+                // A reading gives each part once, and drops out when it misses one.
+                if parts.len() == index {
+                    parts.push(origin);
+                }
+            }
+        }
+        for parts in readings.into_values().filter(|parts| parts.len() == varying.len()) {
+            let is_declared = is_declared && !parts.iter().any(|part| part.route.deduplicated);
+            let key = TracedKey { table: parts[0].table, parts };
+            let (base_columns, expressions) = (key.base_columns(), key.expressions());
+            if is_declared
+                || !base_columns.iter().all(|base_column| self.names.is_foreign(key.table, base_column))
+                || base_columns.len() > 1
+            {
+                let known = if is_declared { &mut self.declared } else { &mut self.identities };
+                let kept =
+                    known.entry(key.table).or_default().entry(base_columns).or_insert_with(|| expressions.clone());
+                let length = |key: &Key| key.iter().map(|part| part.sql.len()).sum::<usize>();
+                if (length(&expressions), &expressions) < (length(kept), kept) {
+                    *kept = expressions;
+                }
+            }
+        }
+    }
+
+    pub fn uniqueness(&self, table: TableId, base_columns: &[String]) -> Uniqueness {
+        let declared = || self.declared.get(&table).into_iter().flat_map(BTreeMap::keys);
+        if declared().any(|key| is_within(key, base_columns)) {
+            Uniqueness::Declared
+        } else if self.repeats(table, base_columns) && self.names.claim(table, base_columns) < Claim::Whole {
+            Uniqueness::Named(Claim::None)
+        } else {
+            Uniqueness::Named(self.names.claim(table, base_columns))
+        }
+    }
+
+    /// Whether some model keeps one row for each value of these columns. That shows nothing if the table
+    /// has another declared key: the latest order of each `user_id` does not make it the key of `orders`.
+    pub fn is_identity(&self, table: TableId, base_columns: &[String]) -> bool {
+        (!self.declared.contains_key(&table) || self.repeats(table, base_columns))
+            && self.identities.get(&table).is_some_and(|keys| keys.keys().any(|key| is_within(key, base_columns)))
+    }
+
+    /// Whether the base columns are only a part of a declared key.
+    pub fn repeats(&self, table: TableId, base_columns: &[String]) -> bool {
+        self.declared
+            .get(&table)
+            .is_some_and(|keys| keys.keys().any(|key| key.len() > base_columns.len() && is_within(base_columns, key)))
+    }
+
+    /// A table's declared keys, or failing those its identities.
+    pub fn into_list(mut self) -> Vec<(TableId, Key)> {
+        self.identities.extend(self.declared);
+        let all = self.identities.into_iter().flat_map(|(table, keys)| keys.into_values().map(move |key| (table, key)));
+        all.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+impl TracedKey {
+    /// The same for every reading of the same key.
+    pub fn id(&self) -> u64 {
+        self.parts.iter().fold(self.table as u64, |id, origin| id.rotate_left(7) ^ origin.part.id)
+    }
+
+    pub fn reading(&self) -> u64 {
+        self.parts[0].route.reading
+    }
+
+    pub fn input(&self) -> Option<InputId> {
+        self.parts[0].route.input
+    }
+
+    /// Sorted, and each once.
+    pub fn base_columns(&self) -> Vec<String> {
+        let base_columns: BTreeSet<_> = self.parts.iter().flat_map(|origin| &origin.part.base_columns).collect();
+        base_columns.into_iter().cloned().collect()
+    }
+
+    pub fn expressions(&self) -> Key {
+        self.parts.iter().map(|origin| origin.part.expression.clone()).collect()
+    }
+}
+
+fn is_within(part: &[String], whole: &[String]) -> bool {
+    part.iter().all(|base_column| whole.contains(base_column))
+}
+
+/// The texts of a config that takes one or a list.
+pub fn texts(config: Option<&Json>) -> impl Iterator<Item = &str> {
+    config.into_iter().flat_map(items).filter_map(Json::as_str)
+}
