@@ -13,7 +13,6 @@ mod sample;
 mod topology;
 mod traits;
 mod types;
-mod vocabulary;
 mod whole;
 
 use std::collections::{BTreeMap, BTreeSet};
