@@ -10,6 +10,7 @@ use crate::lineage::{self, Lineage};
 use crate::plan::{self, Inputs, Plan};
 use crate::project::Project;
 use crate::render::{Engine, Renderer};
+use crate::safety::{self, Safety};
 
 pub struct Analysis {
     pub snapshot: Snapshot,
@@ -18,6 +19,7 @@ pub struct Analysis {
     pub project: Project,
     pub facts: Facts,
     pub lineage: Lineage,
+    pub safety: Safety,
     pub plan: Plan,
     pub engine: Engine,
 }
@@ -35,7 +37,11 @@ impl Analysis {
         let rules = Rules::new(&config.choices, &project)?;
         let expander = Expander::new(&project, &config.dev());
         let expansions = expander.all()?;
-        let lineage = lineage::trace(&project, &expansions, config.warehouse, &facts);
+        let (lineage, safety) = rayon::join(
+            || lineage::trace(&project, &expansions, config.warehouse, &facts),
+            || safety::assess(&project, &config, &expansions),
+        );
+        let safety = safety?;
         let plan = plan::make(Inputs {
             project: &project,
             config: &config,
@@ -45,10 +51,21 @@ impl Analysis {
             expander: &expander,
             expansions: &expansions,
             lineage: &lineage,
+            safety: &safety,
         })?;
         drop(expander);
         rayon::spawn(|| drop((expansions, rules)));
-        Ok(Self { engine: Engine::new(config.warehouse), snapshot, config, layout, project, facts, lineage, plan })
+        Ok(Self {
+            engine: Engine::new(config.warehouse),
+            snapshot,
+            config,
+            layout,
+            project,
+            facts,
+            lineage,
+            safety,
+            plan,
+        })
     }
 
     pub fn renderer(&self) -> Renderer<'_> {

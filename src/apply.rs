@@ -29,6 +29,9 @@ struct Step {
     /// A digest of what the file held, or `None` if there was none.
     before: Option<String>,
     deletes: bool,
+    /// A folder above the file that stays even if it ends up empty.
+    #[serde(default)]
+    keeps: Option<Utf8PathBuf>,
 }
 
 /// The right to write one project, held from before it is read.
@@ -58,7 +61,7 @@ impl Writer {
 
     pub fn apply(&self, changeset: &Changeset) -> Result<()> {
         let mut changes: Vec<_> =
-            changeset.changes.iter().map(|(path, change)| (Step::new(path, change), change)).collect();
+            changeset.changes.iter().map(|(path, change)| (Step::new(path, change, changeset), change)).collect();
         changes.sort_by_key(|(step, _)| step.phase());
         let (steps, changes): (Vec<_>, Vec<_>) = changes.into_iter().unzip();
         if steps.is_empty() {
@@ -167,7 +170,9 @@ impl Writer {
     fn clean_up(&self, steps: &[Step]) {
         steps.par_iter().filter(|step| !step.deletes).for_each(|step| drop(fs::remove_file(self.staged(step))));
         let touched = steps.iter().filter(|step| step.deletes || step.before.is_none());
-        let folders: BTreeSet<_> = touched.flat_map(|step| step.path.ancestors().skip(1)).collect();
+        let folders: BTreeSet<_> = touched
+            .flat_map(|step| step.path.ancestors().skip(1).take_while(|folder| Some(*folder) != step.keeps.as_deref()))
+            .collect();
         for folder in folders.into_iter().rev().filter(|folder| *folder != "") {
             let _ = fs::remove_dir(self.root.join(folder));
         }
@@ -214,8 +219,9 @@ pub fn require_settled(root: &Utf8Path) -> Result<()> {
 }
 
 impl Step {
-    fn new(path: &Utf8Path, change: &Change) -> Self {
+    fn new(path: &Utf8Path, change: &Change, changeset: &Changeset) -> Self {
         Self {
+            keeps: path.ancestors().find(|folder| changeset.kept_folders.contains(*folder)).map(ToOwned::to_owned),
             path: path.to_owned(),
             before: change.before.as_deref().map(Self::digest),
             deletes: change.after.is_none(),

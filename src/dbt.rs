@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use camino::Utf8PathBuf;
 use serde_json::Value as Json;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, shell_word};
 
 const FOR_EACH: &str = include_str!("../scaffolds/dbt/for_each.sql");
 const ANSWER: &str = "thimble answers ";
@@ -101,8 +101,8 @@ impl Dbt {
         let is_path = self.program.components().count() > 1;
         let mut command = Command::new(if is_path { path::absolute(&self.program)? } else { (&self.program).into() });
         command.current_dir(&self.project_dir).stdin(Stdio::null()).env("PYTHONUNBUFFERED", "1");
-        // A script names the samples that it wants, so `source()` must give real tables on a dev target too.
-        command.env("THIMBLE", "off");
+        // A script names the samples that it wants: their sources are enabled, and the switch is off.
+        command.env("DBT_THIMBLE", "measure");
         command.args(["compile", "--quiet", "--print", "--log-format=text", "--no-use-colors"]);
         command.args(["--no-populate-cache", "--no-write-json", "--project-dir", self.project_dir.as_str()]);
         command.arg("--target-path").arg(scratch).arg("--log-path").arg(scratch);
@@ -120,7 +120,7 @@ impl Dbt {
 
     fn failed(&self, doing: &str, item: Option<&Item>, said: &str) -> Diagnostic {
         let step = item.map(|item| format!(" before it finished {} {}", doing.to_lowercase(), item.label));
-        let target = self.target.as_ref().map(|target| format!(" --target {target}")).unwrap_or_default();
+        let target = self.target.as_ref().map(|target| format!(" --target {}", shell_word(target))).unwrap_or_default();
         Diagnostic::error("dbt-failed", format!("dbt stopped{}", step.unwrap_or_default()))
             .note(if said.trim().is_empty() {
                 "dbt printed nothing".into()

@@ -1,5 +1,6 @@
 //! A problem as data: a stable code, a message, the places it concerns and the next step.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -126,4 +127,9 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 /// `1 table`, `2 tables`.
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// `word` as one argument of a command that a user is told to run.
+pub fn shell_word(word: &str) -> Cow<'_, str> {
+    shlex::try_quote(word).unwrap_or(word.into())
 }

@@ -27,7 +27,10 @@ pub struct TableFacts {
     pub bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partition: Option<Partition>,
-    /// The columns that carry a policy tag or a masking policy in the warehouse.
+    /// The warehouse shows each reader only some of its rows.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub row_security: bool,
+    /// The columns that carry a policy tag or a masking policy in the warehouse, or that a column grant leaves out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<String>,
     /// Each column's name and type, as the warehouse spells them.

@@ -1,5 +1,6 @@
 //! Reads a dbt project and its installed packages from disk, once, finding files as dbt does.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{ErrorKind, Read};
 use std::sync::Arc;
@@ -68,6 +69,8 @@ pub struct Snapshot {
     pub root: Utf8PathBuf,
     /// The project itself, then what it has installed.
     pub packages: Vec<Package>,
+    /// The folders that generated files may go into, and that hold nothing.
+    pub empty_folders: BTreeSet<Utf8PathBuf>,
     /// Those of the files named above that exist.
     named: Vec<File>,
 }
@@ -97,7 +100,10 @@ impl Snapshot {
         for path in [SELECTORS_FILE, CONFIG_FILE, STATE_FILE, FACTS_FILE] {
             named.extend(read(&root, path.as_ref())?);
         }
-        Ok(Self { root, packages, named })
+        let mut listed = [Folder::Models, Folder::Macros, Folder::Tests].map(|kind| packages[0].folders(kind)).concat();
+        listed.extend(packages[0].folders(Folder::Models).iter().map(|models| models.join("samples")));
+        let empty_folders = listed.iter().filter_map(|folder| empty_part(&root, folder)).collect();
+        Ok(Self { root, packages, empty_folders, named })
     }
 
     /// One of the files that have a fixed name, such as [`CONFIG_FILE`].
@@ -129,6 +135,12 @@ impl Package {
         let older = if folder == Folder::Models { "source-paths" } else { key };
         paths(self.settings[key].or(&self.settings[older]), default)
     }
+}
+
+/// The deepest part of `folder` that exists, if nothing is in it.
+fn empty_part(root: &Utf8Path, folder: &Utf8Path) -> Option<Utf8PathBuf> {
+    let existing = folder.ancestors().map(|part| root.join(part)).find(|part| part.is_dir())?;
+    existing.read_dir().ok()?.next().is_none().then(|| inside(root, &existing))?
 }
 
 /// The paths that a setting of `dbt_project.yml` lists, or its default.

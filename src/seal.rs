@@ -45,10 +45,27 @@ fn split(text: &str) -> Option<(String, &str)> {
 fn checksum(path: &Utf8Path, text: &str) -> String {
     let is_layout = |c: char| c.is_ascii_whitespace() || matches!(c, '"' | '\'' | '\\' | ',');
     let content = match path.extension() {
-        Some("yml") => text.replace("---\n", "").replace(is_layout, ""),
+        Some("yml") => with_nulls(text).replace("---\n", "").replace(is_layout, ""),
         _ => text.to_owned(),
     };
     digest(&format!("{}\n{content}", path.file_name().unwrap_or_default()), DIGITS)
+}
+
+/// YAML with `null` spelled out where a formatter has written `freshness: ~` or `freshness:`.
+fn with_nulls(yaml: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut lines = yaml.lines().filter(|line| !line.trim().is_empty()).peekable();
+    let mut spelled = String::with_capacity(yaml.len());
+    while let Some(line) = lines.next() {
+        let line = line.trim_end();
+        let line = line.strip_suffix(" ~").unwrap_or(line);
+        let holds = |next: &&str| {
+            indent(next) > indent(line) || (indent(next) == indent(line) && next.trim_start().starts_with('-'))
+        };
+        let is_null = line.ends_with(':') && !line.trim_start().starts_with('#') && !lines.peek().is_some_and(holds);
+        spelled.extend([line, if is_null { " null\n" } else { "\n" }]);
+    }
+    spelled
 }
 
 /// `text` with no byte order mark, with `\n` line ends, and with one at its end.

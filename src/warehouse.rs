@@ -2,6 +2,7 @@
 //!
 //! Other modules ask for a fact, and never compare warehouse names.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
@@ -58,6 +59,8 @@ pub struct Warehouse {
     pub star_except: Option<String>,
     /// Recursive queries take `union`, so they end on data with cycles.
     pub distinct_recursion: bool,
+    /// It runs inside dbt, and has no roles.
+    pub is_embedded: bool,
     /// Queries cost money by the bytes they scan.
     pub bills_bytes: bool,
     /// Columns that a table has and a copy of it does not.
@@ -70,13 +73,23 @@ pub struct Warehouse {
     pub cluster: Option<String>,
     /// dbt Jinja that sets `row_count` from the metadata of a `relation`, or to none.
     pub row_count: Option<String>,
+    /// The adapter's other words for config keys, each with dbt's own.
+    pub config_aliases: BTreeMap<String, String>,
+    /// The config keys that say in which files a model is stored, as `key` or `key.entry`.
+    pub location_keys: Vec<String>,
+    /// The materialization that writes a file named for the model, unless it has a location.
+    pub file_materialization: Option<String>,
+    /// An argument of `config()` by which a view runs with the rights of whoever reads it.
+    pub invoker_config: Option<String>,
+    /// dbt Jinja for a hook that does the same to the view `this`.
+    pub invoker_hook: Option<String>,
     pub profile: ProfileKeys,
     pub inspect: Inspection,
 }
 
 /// dbt Jinja that reads a source's metadata, for `scaffolds/inspect/table.sql`.
 ///
-/// Rows name what they know of `kind`, `row_count`, `byte_count`, `partition_column`, `partition_required`
+/// Rows name what they know of `kind`, `row_security`, `row_count`, `byte_count`, `partition_column`, `partition_required`
 /// and `partition_days` for the table, and of `column_name`, `data_type` and `is_protected` for one column.
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -94,6 +107,10 @@ pub struct ProfileKeys {
     pub schema_key: Option<String>,
     /// A line that the `sample` output should have as well.
     pub extra: Option<String>,
+    /// What grants the right to read a table.
+    pub read_privilege: Option<String>,
+    /// A reader needs `usage` on a table's schema as well.
+    pub needs_schema_usage: bool,
 }
 
 impl Warehouse {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use dbt_thimble::changeset::{edited, unswitched};
 use dbt_thimble::jinja::calls::{self, ALIAS, CONDITION, Calls, Form, SWITCH};
-use dbt_thimble::render::Engine;
+use dbt_thimble::render::{Engine, Spelling};
 use dbt_thimble::warehouse::Warehouse;
 
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine::new(Warehouse::for_adapter("duckdb").unwrap()));
@@ -31,9 +31,10 @@ fn scan(text: &str) -> Calls {
 
 /// As in `sync`, a computed name takes the macro, and only a call that is all of its tag an alias.
 fn in_form(text: &str, form: Form, aliased: bool) -> String {
+    let spelling = |form, aliased| Spelling { form, aliased, source_prefix: "sample_", qualifier: "shop." };
     let respell = |call: &calls::SourceCall| match call.source.is_some() && call.table.is_some() {
-        true => ENGINE.respell(text, call, form, aliased && call.alone, "sample_"),
-        false => ENGINE.respell(text, call, Form::Macro, false, "sample_"),
+        true => ENGINE.respell(text, call, spelling(form, aliased && call.alone)),
+        false => ENGINE.respell(text, call, spelling(Form::Macro, false)),
     };
     let edits: Vec<_> = scan(text).sources.iter().flat_map(respell).collect();
     edited(text, edits.iter().map(|(span, text)| (span.clone(), text.as_str())))

@@ -32,3 +32,17 @@
 
 {# The header runs before the query and is no part of it. #}
 {% macro set_sql_header(config) %}{% endmacro %}
+
+{% macro before_begin(sql) %}{{ sql }}{% endmacro %}
+
+{% macro in_transaction(sql) %}{{ sql }}{% endmacro %}
+
+{% macro after_commit(sql) %}{{ sql }}{% endmacro %}
+
+{% macro create_table_as(temporary, relation, compiled_code) -%}
+    create {{ 'temporary' if temporary }} table {{ relation }} as {{ compiled_code }}
+{%- endmacro %}
+
+{% macro get_create_table_as_sql(temporary, relation, sql) %}{{ create_table_as(temporary, relation, sql) }}{% endmacro %}
+
+{% macro create_view_as(relation, sql) %}create view {{ relation }} as {{ sql }}{% endmacro %}

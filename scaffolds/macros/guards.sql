@@ -1,11 +1,17 @@
 {# Runs before any model, from on-run-start, and gives no SQL. It does nothing in production.
    `also` names the project's own sample models. #}
 {% macro thimble_guard(also=[]) %}
-    {% if execute and flags.WHICH in ['run', 'build', 'snapshot', 'clone', 'retry'] %}
+    {% if execute and project_name == << project | jinja >>
+        and flags.WHICH in ['run', 'build', 'snapshot', 'test', 'seed', 'freshness', 'retry'] %}
         {% if target.name == << sample_target | jinja >> %}
+            {% do thimble_refuse_early_grants() %}
+            {% do thimble_watch_run_end({}) %}
             {% do thimble_prepare_samples(also) %}
-        {% elif thimble_is_dev() %}
-            {% do thimble_require_samples() %}
+        {% elif target.name in << dev_targets | jinja_value >> %}
+            {% do thimble_set_samples_aside() %}
+            {% if thimble_is_dev() and graph.thimble_samples %}
+                {% do thimble_guard_dev() %}
+            {% endif %}
         {% endif %}
     {% endif %}
     {{ return('') }}
@@ -22,117 +28,102 @@
 {% endmacro %}
 
 
-{# Refuses a run on the sample target that could do harm, then clears the way for one that cannot. #}
-{% macro thimble_prepare_samples(also) %}
-    {% set build = << ("dbt run --target " ~ sample_target) | jinja >> %}
-    {% if flags.EMPTY or invocation_args_dict.get('sample') %}
-        {% do thimble_refuse('--empty and --sample would empty the samples that the whole team reads. Run `' ~ build ~ '` without them.') %}
-    {% endif %}
-
-    {% set places = {} %}
-    {% for table in graph.sources.values() %}
-        {% set place = thimble_place(table.database, table.schema, table.identifier) %}
-        {% do places.update({place: table.loader == 'dbt-thimble' and places.get(place, true)}) %}
+{# A model that loops over graph.sources must not find each table twice. #}
+{% macro thimble_set_samples_aside() %}
+    {% set samples = graph.setdefault('thimble_samples', {}) %}
+    {% for id, table in graph.sources.items() | list if table.loader == 'dbt-thimble' %}
+        {% do samples.update({id: graph.sources.pop(id)}) %}
     {% endfor %}
+{% endmacro %}
 
-    {% set selected = {} %}
-    {% for id in selected_resources | sort if id in graph.nodes and graph.nodes[id].resource_type in ['model', 'snapshot'] %}
+
+{% macro thimble_sample_of(table) %}
+    {{ return(graph.thimble_samples.get(<< ("source." ~ project ~ "." ~ prefix) | jinja >> ~ table.source_name ~ '.' ~ table.name)) }}
+{% endmacro %}
+
+
+{# Called before a sample is read. dbt skips the guard if an earlier hook fails, and may go on to build. #}
+{% macro thimble_require_guard() %}
+    {% if flags.WHICH in ['run', 'build', 'snapshot', 'test'] %}
+        {% if 'thimble_samples' not in graph %}
+            {% do thimble_refuse('the guard in on-run-start did not run, so no sample is read. Mend the hook before it, or run `dbt-thimble sync` to put it back.') %}
+        {% elif not model.get('compiled') %}
+            {% do thimble_watch_statements() %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
+
+{# Stops a dev run that needs a sample which is not built, or that would take sampled rows out of dev's own places. #}
+{% macro thimble_guard_dev() %}
+    {% set selected = selected_resources | select('in', graph.nodes) | sort %}
+    {% set parents, children = thimble_edges() %}
+    {% set sampled = [] %}
+    {% for id, table in graph.sources.items() if thimble_sample_of(table) %}
+        {% do sampled.append(id) %}
+    {% endfor %}
+    {% set fed = thimble_reach(sampled, children) %}
+
+    {% set built = [] %}
+    {% for id in selected if id in fed %}
         {% set node = graph.nodes[id] %}
-        {% if node.fqn[:2] == [<< project | jinja >>, << folder | jinja >>] %}
-            {% set place = thimble_place(node.database, node.schema, node.alias) %}
-            {% if not places.get(place, node.name.endswith('__draft')) %}
-                {% do thimble_refuse(node.name ~ ' would be built as ' ~ place ~ ', which '
-                    ~ ('is a real source table' if place in places else 'is not where sample_source.yml declares it')
-                    ~ '. Make sample_schema and sample_database in thimble.yml match this target, or set sample_relation there, and run `dbt-thimble sync`.') %}
-            {% endif %}
-            {% do selected.update({id: node}) %}
-        {% elif node.name not in also and node.config.materialized != 'ephemeral' %}
-            {% do thimble_refuse('this target builds samples only, and ' ~ node.name ~ ' would be built on full data. Run `' ~ build ~ '` with no selection.') %}
+        {% if node.resource_type in ['model', 'snapshot'] %}
+            {% do built.append(id) %}
+        {% endif %}
+        {% if thimble_stores_rows(node) and not thimble_owns_everything() %}
+            {% do thimble_require_own_places(node, graph.sources[fed[id]]) %}
+        {% endif %}
+        {% do thimble_watch_hooks(node) %}
+    {% endfor %}
+    {% do thimble_watch_run_end(fed) %}
+
+    {% set needed = thimble_reach(built, parents) %}
+    {% for id in sampled if id in needed %}
+        {% set table = graph.sources[id] %}
+        {% set sample = thimble_sample_of(table) %}
+        {% if adapter.get_relation(sample.database, sample.schema, sample.identifier) is none %}
+            {% do thimble_refuse('the sample of ' ~ table.source_name ~ '.' ~ table.name ~ ' is not built, or its last build failed. '
+                ~ << ("Run `" ~ build ~ "`, or set DBT_THIMBLE=off to read real data.") | jinja >>) %}
         {% endif %}
     {% endfor %}
-
-    {% set followers = [] %}
-    {% for id, node in graph.nodes.items() if node.resource_type == 'model' and node.fqn[:2] == [<< project | jinja >>, << folder | jinja >>] %}
-        {% set leader = node.depends_on.nodes | select('in', selected) | list | first | default(none) %}
-        {% if leader and id not in selected %}
-            {% do thimble_refuse(node.name ~ ' follows ' ~ selected[leader].name ~ ' and would be left with its old keys. Run `'
-                ~ build ~ ' --select ' ~ selected[leader].name ~ '+`, or `' ~ build ~ '`.') %}
-        {% elif leader %}
-            {% do followers.append(adapter.get_relation(node.database, node.schema, node.alias)) %}
-        {% endif %}
-    {% endfor %}
-
-    {# Should this run fail halfway, dev finds a follower missing rather than stale, and stops. #}
-    {% do thimble_drop(followers | reject('none') | list) %}
+    {% do log('dbt-thimble: ' ~ target.name ~ ' reads samples in place of ' ~ sampled | length
+        ~ ' of the source tables. DBT_THIMBLE=off reads real data.', info=true) %}
 {% endmacro %}
 
 
-{% macro thimble_drop(relations) %}
-    {% if relations %}
-        {% call statement('thimble_begin', auto_begin=true) %}select 1{% endcall %}
-        {% for relation in relations %}
-            {% do adapter.drop_relation(relation) %}
+{# The parents and the children of each node. A source that the project builds is a child of that model. #}
+{% macro thimble_edges() %}
+    {% set parents, children, builders = {}, {}, {} %}
+    {% for id, node in graph.nodes.items() %}
+        {% do parents.update({id: node.depends_on.get('nodes', [])}) %}
+        {% do builders.update({node.relation_name | lower | replace('"', '') | replace('`', ''): id}) if node.relation_name %}
+    {% endfor %}
+    {% for id, table in graph.sources.items() %}
+        {% set builder = builders.get(table.relation_name | lower | replace('"', '') | replace('`', '')) %}
+        {% do parents.update({id: [builder]}) if builder %}
+    {% endfor %}
+    {% for id, above in parents.items() %}
+        {% for parent in above %}
+            {% do children.setdefault(parent, []).append(id) %}
         {% endfor %}
-        {% do adapter.commit() %}
-    {% endif %}
+    {% endfor %}
+    {{ return((parents, children)) }}
 {% endmacro %}
 
 
-{# Stops a dev run whose models lead back to a sample that is not built. #}
-{% macro thimble_require_samples() %}
-    {% set upstream = [] %}
-    {% set seen = {} %}
-    {% for id in selected_resources | sort if id in graph.nodes and graph.nodes[id].resource_type in ['model', 'snapshot'] %}
-        {% do upstream.append(id) %}
-    {% endfor %}
-    {% for id in upstream %}
-        {% if id in graph.sources %}
-            {% set table = graph.sources[id] %}
-            {% set sample = graph.sources.get(<< ("source." ~ project ~ "." ~ prefix) | jinja >> ~ table.source_name ~ '.' ~ table.name) %}
-            {% if sample and adapter.get_relation(sample.database, sample.schema, sample.identifier) is none %}
-                {% do thimble_refuse('the sample of ' ~ table.source_name ~ '.' ~ table.name ~ ' is not built, or its last build failed. '
-                    ~ << ("Run `dbt run --target " ~ sample_target ~ "`, or set THIMBLE=off to read real data.") | jinja >>) %}
-            {% endif %}
-        {% elif id in graph.nodes %}
-            {% for parent in graph.nodes[id].depends_on.get('nodes', []) if parent not in seen %}
-                {% do seen.update({parent: true}) %}
-                {% do upstream.append(parent) %}
-            {% endfor %}
+{# All that `edges` lead to from `starts`, each with the start that led there. #}
+{% macro thimble_reach(starts, edges) %}
+    {% set reached = dict(zip(starts, starts)) %}
+    {% set open = starts | list %}
+    {% for _ in [starts, graph.nodes | list, graph.sources | list] | sum(start=[]) %}
+        {% if not open %}
+            {% break %}
         {% endif %}
+        {% set id = open.pop() %}
+        {% for next in edges.get(id, []) if next not in reached %}
+            {% do reached.update({next: reached[id]}) %}
+            {% do open.append(next) %}
+        {% endfor %}
     {% endfor %}
-{% endmacro %}
-
-
-{# Each sample's post-hook. An empty sample is dropped, so that dev stops too. #}
-{% macro thimble_require_rows(real, role, filter=none) %}
-    {% if execute and not run_query('select 1 as one from ' ~ this ~ ' limit 1').rows %}
-        {% set excuse = thimble_why_empty(real, role, filter) %}
-        {% if not excuse %}
-            {% do adapter.drop_relation(this.incorporate(type=model.config.materialized)) %}
-            {% do thimble_refuse('the sample of ' ~ real ~ ' is empty, because '
-                ~ ('no row was drawn within its date range and `where`. In thimble.yml, widen its `window`, raise its `percent`, or name another `date`.'
-                    if role == 'root' else
-                    'none of its rows match the samples it follows. In thimble.yml, raise the `percent` or widen the `window` of its root, check the join with `dbt-thimble plan`, or set `allow_empty: true` for it.')
-                ~ ' Then run `dbt-thimble sync` and build again.') %}
-        {% endif %}
-        {% do log('dbt-thimble: the sample of ' ~ real ~ ' is empty because ' ~ excuse ~ '.', info=true) %}
-    {% endif %}
-    {{ return('') }}
-{% endmacro %}
-
-
-{# The harmless reason for which a sample is empty, if there is one. #}
-{% macro thimble_why_empty(real, role, filter) %}
-    {% if not thimble_has_rows(real, 1, filter) %}
-        {{ return('the table itself is') }}
-    {% elif role == 'root' %}
-        {{ return(none) }}
-    {% elif not thimble_has_rows(real, << rows_for_a_match >>, filter) %}
-        {{ return('the table has fewer than << rows_for_a_match >> rows, too few to expect a match') }}
-    {% endif %}
-    {% set leaders = model.depends_on.nodes | select('in', graph.nodes) | list %}
-    {% for id in leaders if run_query('select 1 as one from ' ~ graph.nodes[id].relation_name ~ ' limit 1').rows %}
-        {{ return(none) }}
-    {% endfor %}
-    {{ return('the samples that it follows are' if leaders else none) }}
+    {{ return(reached) }}
 {% endmacro %}

@@ -1,32 +1,36 @@
-{# Only these targets read samples. THIMBLE=off in the environment makes one run read real data. #}
+<# These macros also run in the models of a project that installs this one. There they are found only
+   under `own`, the project's name and a dot, and they use no variable that could hide that name. #>
+{# Only these targets read samples, and only in this project, not in one that installs it. #}
 {% macro thimble_is_dev() %}
     {{ return(
-        target.name in [<< dev_targets | map("jinja") | join(", ") >>]
+        project_name == << project | jinja >>
+        and << is_dev >>
         and env_var('THIMBLE', 'on') | lower not in ['off', 'false', '0']
+        and env_var('DBT_THIMBLE', 'on') | lower not in ['off', 'false', '0', 'measure']
     ) }}
 {% endmacro %}
 
 
-{# False while dbt parses, so the graph always shows the real source. False in unit tests, hooks
-   and run-operations too. #}
+{# False while dbt parses, so the graph always shows the real source. False in unit tests,
+   on-run hooks and run-operations too. #}
 {% macro use_samples() %}
-    {{ return(
-        execute
-        and thimble_is_dev()
-        and model is defined
-        and model.resource_type in ['model', 'snapshot', 'test', 'analysis', 'sql_operation']
-    ) }}
+    {% if execute and << own >>thimble_is_dev() and model is defined
+        and model.resource_type in ['model', 'snapshot', 'test', 'analysis', 'sql_operation'] %}
+        {% do << own >>thimble_require_guard() %}
+        {{ return(true) }}
+    {% endif %}
+    {{ return(false) }}
 {% endmacro %}
 
 
 {% macro thimble_has_sample(source_name, table_name) %}
-    {{ return(<< ("source." ~ project ~ "." ~ prefix) | jinja >> ~ source_name ~ '.' ~ table_name in graph.sources) }}
+    {{ return(<< ("source." ~ project ~ "." ~ prefix) | jinja >> ~ source_name ~ '.' ~ table_name in graph.get('thimble_samples', graph.sources)) }}
 {% endmacro %}
 
 
 {# The table's sample on a dev target, and the real table on every other. #}
 {% macro source_or_sample(source_name, table_name) %}
-    {% if use_samples() and thimble_has_sample(source_name, table_name) %}
+    {% if << own >>use_samples() and << own >>thimble_has_sample(source_name, table_name) %}
         {{ return(builtins.source(<< prefix | jinja >> ~ source_name, table_name)) }}
     {% endif %}
     {{ return(<< "builtins." if switch == "override" >>source(source_name, table_name, *varargs, **kwargs)) }}
@@ -35,7 +39,7 @@
 
 
 {% macro source(source_name, table_name) %}
-    {{ return(source_or_sample(source_name, table_name)) }}
+    {{ return(<< own >>source_or_sample(source_name, table_name)) }}
 {% endmacro %}
 <% endif %>
 

@@ -8,4 +8,13 @@
 <% include "macros/guards.sql" %>
 
 
+<% include "macros/ownership.sql" %>
+
+
+<% include "macros/hooks.sql" %>
+
+
+<% include "macros/rebuild.sql" %>
+
+
 <% include "macros/probes.sql" %>

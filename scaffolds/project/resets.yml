@@ -1,9 +1,7 @@
 # Config that suits a project's own models but not its samples. Where the project sets one of
 # these for all its models, the gate sets it back to this.
 schema: null
-dataset: null
 database: null
-project: null
 alias: null
 sql_header: null
 contract: {enforced: false}
@@ -19,3 +17,8 @@ liquid_clustered_by: null
 indexes: []
 sort: null
 dist: null
+grant_access_to: null
+location: null
+location_root: null
+external_location: null
+storage_uri: null

@@ -3,13 +3,8 @@
   description: Makes a run on the sample target build the samples and nothing else.
   default: << ("{{ (target.name == " ~ sample_target | jinja ~ ") | as_bool }}") | yaml_template >>
   definition:
-<% if also %>
     union:
-      - tag:thimble
+      - intersection: ["tag:thimble", << ("package:" ~ project) | yaml >>]
 <% for model in also %>
       - << ("fqn:" ~ model) | yaml >>
 <% endfor %>
-<% else %>
-    method: tag
-    value: thimble
-<% endif %>

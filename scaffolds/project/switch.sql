@@ -2,6 +2,6 @@
 <% if form == "inline" -%>
 << "(" if not alone >>source(<< sample_source >>, << table >>) if use_samples() else source<< arguments >><< ")" if not alone >>
 <%- else -%>
-<< "source_or_sample" if form == "macro" else "source" >><< arguments >>
+<< qualifier ~ "source_or_sample" if form == "macro" else "source" >><< arguments >>
 <%- endif %>
 <% if aliased %> ~ sample_alias(<< source >>, << table >>)<% endif %>

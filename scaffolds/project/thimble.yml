@@ -10,6 +10,12 @@ adapter: << adapter | yaml >>
 <% if dev_targets is defined %>
 dev_targets: [<< dev_targets | map("yaml_template") | join(", ") >>] # only these read samples
 <% endif %>
+<% if opt_in_targets is defined %>
+opt_in_targets: [<< opt_in_targets | map("yaml_template") | join(", ") >>] # and these only with DBT_THIMBLE=on, as production may use them too
+<% endif %>
+<% if dev_owns is defined %>
+dev_owns: [<< dev_owns | map("yaml_template") | join(", ") >>] # only dev writes there, so sampled rows may go there
+<% endif %>
 <% if sample_schema is defined %>
 sample_schema: << sample_schema | yaml_template >>
 <% endif %>
@@ -17,7 +23,7 @@ sample_schema: << sample_schema | yaml_template >>
 sample_database: << sample_database | yaml_template >>
 <% endif %>
 <% if targets is defined %>
-targets: # from profiles.yml, so that no sample flows into a relation that dev shares with production
+targets: # from profiles.yml, to tell dev's own places from those of other targets
 <% for name, place in targets | items %>
   << name | yaml_template >>: {<% for key, value in place | items %><< key >>: << value | yaml_template >><< ", " if not loop.last >><% endfor %>}
 <% endfor %>

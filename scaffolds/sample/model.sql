@@ -22,8 +22,13 @@
 <% for argument in layout %>
     << argument >>,
 <% endfor %>
-<% if not allow_empty %>
-    post_hook="{{ thimble_require_rows(<< this | in_double_quotes >>, '<< "root" if draw else "follows" >>'<% if any_partition %>, << any_partition | jinja | in_double_quotes >><% endif %>) }}",
+<% if is_view and warehouse.invoker_config %>
+    << warehouse.invoker_config >>,
+<% endif %>
+<% set require_rows %>{{ thimble_require_rows(<< this | in_double_quotes >>, '<< "root" if draw else "follows" >>'<% if any_partition %>, << any_partition | jinja | in_double_quotes >><% endif %>) }}<% endset %>
+<% set hooks = [require_rows if not allow_empty, "{{ thimble_run_as_reader() }}" if is_view and warehouse.invoker_hook] | select | join(" ") %>
+<% if hooks %>
+    post_hook="<< hooks >>",
 <% endif %>
 ) }}
 <% include "sample/probes.sql" %>

@@ -52,7 +52,7 @@ select<< "\n    " if columns.only or (date and date.added_as) else " " >><< sele
 from (
     select *
     from {{ << this >> }}
-<< parts.conditions(always + ns.own, "where", "    ") >>)<< clause >> as base
+<< parts.conditions(always + ns.own, "where", "    ") >>)<< clause >> as thimble_base
 <% elif draw.clause and large and clause_guard == large and ns.own and not always and not user_filter %>
 from {{ << this >> }}
 {%- if large %} << draw.clause >>
@@ -63,12 +63,12 @@ from {{ << this >> }}<< clause >>
 << parts.conditions(always + ns.own, "where") ->>
 <% endif %>
 <% elif is_simple %>
-with kept as (
+with thimble_kept as (
 << referred_keys(groups[0], "thimble_key", "    ") >>)
 
 << select() >>
 from {{ << this >> }}
-<< parts.conditions([["exists (select 1 from kept where " ~ parts.equal(groups[0].own, "thimble_key") ~ ")", none]] + always + ns.own, "where") ->>
+<< parts.conditions([["exists (select 1 from thimble_kept where " ~ parts.equal(groups[0].own, "thimble_key") ~ ")", none]] + always + ns.own, "where") ->>
 <% else %>
 <% include "sample/several.sql" %>
 <% endif %>

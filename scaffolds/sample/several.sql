@@ -1,6 +1,6 @@
 <# The query of a sample that keeps rows for more than one reason. Each group of matches has a table
-   of keys, `kept`, and a prefix for its columns. Both are numbered if there are several. #>
-<% macro kept(index) %>kept<< "_" ~ index if groups | length > 1 >><% endmacro %>
+   of keys, `thimble_kept`, and a prefix for its columns. Both are numbered if there are several. #>
+<% macro kept(index) %>thimble_kept<< "_" ~ index if groups | length > 1 >><% endmacro %>
 <% macro prefix(index) %>thimble_key<< index if groups | length > 1 >><% endmacro %>
 <% macro is_matched(group, key) -%>
 << parts.key_name(group.own, key) >> is not null
@@ -14,7 +14,7 @@
 <%- endif %>
 <%- endmacro %>
 <% macro joined() -%>
-from {{ << this >> }} as base
+from {{ << this >> }} as thimble_base
 <% for group in groups %>
 left join << kept(loop.index) >> on << parts.equal(group.own, prefix(loop.index)) >>
 <% if group.thinning != "never" %>
@@ -84,7 +84,7 @@ links as (
 <% endfor %>
 ),
 
-ancestors (<< parts.key_names(parent_key, "thimble_ancestor") >>) as (
+thimble_ancestors (<< parts.key_names(parent_key, "thimble_ancestor") >>) as (
     select *
     from (
 <% for reference in self_references %>
@@ -95,14 +95,14 @@ ancestors (<< parts.key_names(parent_key, "thimble_ancestor") >>) as (
     union
     select << parts.key_names(parent_key, "thimble_next") >>
     from links
-    join ancestors on <% for part in parent_key %><< parts.key_name(parent_key, "thimble_ancestor", loop.index) >> = << parts.key_name(parent_key, "thimble_row", loop.index) >><< " and " if not loop.last >><% endfor %>
+    join thimble_ancestors on <% for part in parent_key %><< parts.key_name(parent_key, "thimble_ancestor", loop.index) >> = << parts.key_name(parent_key, "thimble_row", loop.index) >><< " and " if not loop.last >><% endfor %>
 
 )
 
-<< select("base.") >>
-<< joined() >>left join ancestors on << parts.equal(parent_key, "thimble_ancestor") >>
+<< select("thimble_base.") >>
+<< joined() >>left join thimble_ancestors on << parts.equal(parent_key, "thimble_ancestor") >>
 << reasons(parts.key_name(parent_key, "thimble_ancestor") ~ " is not null") ->>
 <% else %>
-<< select("base.") >>
+<< select("thimble_base.") >>
 << joined() >><< reasons() ->>
 <% endif %>

@@ -1,6 +1,8 @@
 # Generated from thimble.yml by `dbt-thimble sync`. dbt-thimble seal:
 version: 2
 
+<# Production's graph has none of these. `verify` sets DBT_THIMBLE=measure, to find them on any target. #>
+<% set is_used = is_dev ~ " or target.name == " ~ sample_target | jinja ~ " or env_var('DBT_THIMBLE', '') == 'measure'" %>
 sources:
 <% for source in sources %>
   - name: << source.name | yaml >>
@@ -15,8 +17,13 @@ sources:
     quoting: << quoting | yaml_template >>
 <% endif %>
     config:
-      enabled: true
+      enabled: << ("{{ (project_name == " ~ project | jinja ~ " and (" ~ is_used ~ ")) | as_bool }}") | yaml_template >>
       freshness: null
+<% if inherits_location %>
+<# dbt-duckdb cannot clear the location that dbt_project.yml gives every source, so it leads to the sample. #>
+      external_location: '(select * from "{database}"."{schema}"."{identifier}")'
+      formatter: newstyle
+<% endif %>
     tables:
 <% for table in source.tables %>
       - name: << table.name | yaml >>

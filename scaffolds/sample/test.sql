@@ -13,10 +13,10 @@ from (
     select count(*) as row_count
     from {{ << parts.relation(check.sample) >> }}
     where not exists (
-        select 1 from (<< parts.select_keys(check.parent, check.parent_key, "thimble_kept") >>) as kept
+        select 1 from (<< parts.select_keys(check.parent, check.parent_key, "thimble_kept") >>) as thimble_sampled
         where << parts.equal(check.key, "thimble_kept") >>
     ) and exists (
-        select 1 from (<< parts.select_keys(check.real, check.parent_key, "thimble_real") >>) as whole
+        select 1 from (<< parts.select_keys(check.real, check.parent_key, "thimble_real") >>) as thimble_whole
         where << parts.equal(check.key, "thimble_real") >>
     )
 ) as orphans

@@ -10,6 +10,8 @@ text: "cast({} as varchar)"
 hash: "from_base(substr(to_hex(md5(to_utf8({}))), 1, 8), 16)"
 date_prefix: "date "
 bills_bytes: true
+config_aliases: {catalog: database}
+location_keys: [external_location]
 inspect:
   schema: |
     {% set catalog = '"' ~ relation.database ~ '"' %}

@@ -19,7 +19,10 @@ partition: >-
 
   partition_expiration_days=36500
 cluster: "cluster_by=[<< columns[:4] | join(', ') >>]"
+config_aliases: {project: database, dataset: schema, target_project: target_database, target_dataset: target_schema}
+location_keys: [storage_uri]
 profile:
+  read_privilege: roles/bigquery.dataViewer
   schema_key: dataset
   extra: "maximum_bytes_billed: 100000000000  # 100 GB: a larger build fails and costs nothing"
 # `select ... limit` is refused on a table that requires a partition filter.

@@ -10,6 +10,9 @@ text: "cast({} as varchar)"
 hash: "('0x' || substr(md5({}), 1, 8))::bigint"
 star_except: "* exclude ({})"
 distinct_recursion: true
+is_embedded: true
+location_keys: [location, glue_database]
+file_materialization: external
 inspect:
   schema: |
     select

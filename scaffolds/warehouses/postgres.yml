@@ -10,11 +10,18 @@ text: "cast({} as text)"
 hash: "('x' || substr(md5({}), 1, 8))::bit(32)::bigint"
 distinct_recursion: true
 cluster: "indexes=[<% for expression in expressions %>{'columns': [<< expression >>]}<% if not loop.last %>, <% endif %><% endfor %>]"
+config_aliases: {dbname: database}
+invoker_hook: |
+  {% if run_query('show server_version_num').rows[0][0] | int >= 150000 %}
+      alter view {{ this }} set (security_invoker = true)
+  {% endif %}
+profile:
+  needs_schema_usage: true
 inspect:
-  # A partitioned table's size is that of its leaves.
+  # A partitioned table's size is that of its leaves. A column is protected if some role may read only others.
   schema: |
     with tables as materialized (
-        select tables.oid, tables.relname, tables.relkind, sizes.*
+        select tables.oid, tables.relname, tables.relkind, tables.relrowsecurity, sizes.*
         from pg_class as tables
         join pg_namespace on pg_namespace.oid = tables.relnamespace
         cross join lateral (
@@ -30,7 +37,15 @@ inspect:
     select
         relname::text as table_name, case relkind when 'v' then 'view' when 'f' then 'foreign' else 'table' end as kind,
         row_count, byte_count, case when attnum = partattrs[0] then attname::text end as partition_column,
-        attname::text as column_name, format_type(atttypid, atttypmod) as data_type
+        attname::text as column_name, format_type(atttypid, atttypmod) as data_type,
+        relrowsecurity as row_security,
+        exists (
+            select 1
+            from pg_attribute as other, aclexplode(other.attacl) as granted
+            where other.attrelid = tables.oid and granted.privilege_type = 'SELECT' and granted.grantee not in (
+                select grantee from aclexplode(pg_attribute.attacl) where privilege_type = 'SELECT'
+            )
+        ) as is_protected
     from tables
     join pg_attribute on attrelid = tables.oid and attnum > 0 and not attisdropped
     left join pg_partitioned_table on partrelid = tables.oid

@@ -10,6 +10,9 @@ hash: "strtol(substring(md5({}), 1, 8), 16)"
 partition_types: [date, timestamp, datetime]
 partition: "sort=[<< column >>]"
 cluster: "dist=<< expressions[0] >>"
+config_aliases: {dbname: database}
+profile:
+  needs_schema_usage: true
 inspect:
   # The sizes need a grant, and cannot be joined to the views that live on the leader node.
   schema: |

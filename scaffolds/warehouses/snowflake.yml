@@ -12,6 +12,8 @@ text: "cast({} as varchar)"
 hash: "to_number(substr(md5({}), 1, 8), 'XXXXXXXX')"
 star_except: "* exclude ({})"
 cluster: "cluster_by=[<< expressions[:3] | join(', ') >>]"
+profile:
+  needs_schema_usage: true
 inspect:
   schema: |
     select table_name as "table_name", table_type as kind, row_count, bytes as byte_count

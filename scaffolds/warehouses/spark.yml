@@ -12,6 +12,8 @@ hash: "cast(conv(substr(md5({}), 1, 8), 16, 10) as bigint)"
 # A partition for each distinct timestamp would be one for each row.
 partition_types: [date]
 partition: "partition_by=[<< column >>]"
+config_aliases: {catalog: database, target_catalog: target_database}
+location_keys: [location_root]
 inspect:
   schema: |
     {% if adapter.check_schema_exists(relation.database, relation.schema) %}
@@ -32,6 +34,8 @@ inspect:
             {% do rows.append({'partition_column': name}) %}
         {% elif sections[-1] == '# Column Masks' %}
             {% do rows.append({'column_name': name, 'is_protected': true}) %}
+        {% elif name == 'Row Filter' %}
+            {% do rows.append({'row_security': true}) %}
         {% elif name == 'Type' %}
             {% do rows.append({'kind': value}) %}
         {% elif name == 'Statistics' %}

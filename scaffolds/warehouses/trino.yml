@@ -9,6 +9,9 @@ random: "random()"
 text: "cast({} as varchar)"
 hash: "from_base(substr(to_hex(md5(to_utf8({}))), 1, 8), 16)"
 date_prefix: "date "
+config_aliases: {catalog: database}
+location_keys: [properties.external_location, properties.location]
+invoker_config: "view_security='invoker'"
 inspect:
   schema: |
     {% set catalog = adapter.quote(relation.database) %}

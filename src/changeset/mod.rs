@@ -8,7 +8,7 @@ pub mod splice;
 mod state;
 mod sync;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -35,6 +35,8 @@ pub struct Changeset {
     pub changes: BTreeMap<Utf8PathBuf, Change>,
     /// Edits by hand that the changes would destroy. While there is one, nothing is written.
     pub hand_edits: Vec<Diagnostic>,
+    /// The folders that were there, empty, before we wrote into them. They stay when they are empty again.
+    pub kept_folders: BTreeSet<Utf8PathBuf>,
 }
 
 /// Whether a change may overwrite or delete what a user has edited by hand.
@@ -65,6 +67,10 @@ impl Changeset {
 
     fn create(&mut self, snapshot: &Snapshot, path: &Utf8Path, text: String, drift: Vec<Label>) -> Result<()> {
         let real = files::inside(&snapshot.root, &snapshot.root.join(path)).ok_or_else(|| outside(path))?;
+        let mut folders = real.ancestors().skip(1);
+        if let Some(folder) = folders.find(|folder| snapshot.empty_folders.contains(*folder)) {
+            self.kept_folders.insert(folder.to_owned());
+        }
         self.changes.insert(real, Change { before: None, after: Some(text), drift });
         Ok(())
     }

@@ -35,7 +35,8 @@ impl Changeset {
         not_default: NotDefault,
         hand_edits: HandEdits,
     ) -> Result<()> {
-        let mut records = state::read(snapshot)?;
+        let state::State { entries: mut records, kept_folders, .. } = state::read(snapshot)?;
+        self.kept_folders.extend(kept_folders);
         let header = seal::normalize(SELECTORS_HEADER);
         for (path, subject) in [
             (PROJECT_FILE, "the gate on the samples or the guard in `on-run-start`"),

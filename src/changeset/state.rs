@@ -1,6 +1,9 @@
 //! `.thimble/state.json`: the record by which our entries in the project's YAML are taken out
 //! again to the byte. It does not change with the list of tables, so branches rarely both touch it.
 
+use std::collections::BTreeSet;
+
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -13,10 +16,13 @@ use crate::seal;
 
 const FORMAT: u32 = 1;
 
-#[derive(Deserialize, Serialize)]
-struct State {
+#[derive(Default, Deserialize, Serialize)]
+pub(super) struct State {
     format: u32,
-    entries: Vec<Record>,
+    pub entries: Vec<Record>,
+    /// See [`Changeset::kept_folders`].
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub kept_folders: BTreeSet<Utf8PathBuf>,
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -28,8 +34,8 @@ pub(super) struct Record {
     pub placement: Placement,
 }
 
-pub(super) fn read(snapshot: &Snapshot) -> Result<Vec<Record>> {
-    let Some(file) = snapshot.file(STATE_FILE) else { return Ok(Vec::new()) };
+pub(super) fn read(snapshot: &Snapshot) -> Result<State> {
+    let Some(file) = snapshot.file(STATE_FILE) else { return Ok(State::default()) };
     let text = side(&seal::normalize(&file.text), Side::Ours);
     let invalid = |cause: String, line: usize, help: &str| {
         Diagnostic::error("invalid-state", cause).at(Location::new(STATE_FILE, line.max(1))).help(help)
@@ -44,13 +50,14 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<Vec<Record>> {
     if serde_json::from_str::<Json>(&text).map_err(damaged)?["format"].as_u64() > Some(FORMAT.into()) {
         return Err(invalid("a newer dbt-thimble wrote this record".into(), 1, "upgrade dbt-thimble"));
     }
-    serde_json::from_str(&text).map(|state: State| state.entries).map_err(damaged)
+    serde_json::from_str(&text).map_err(damaged)
 }
 
 impl Changeset {
     pub(super) fn set_state(&mut self, snapshot: &Snapshot, mut entries: Vec<Record>) -> Result<()> {
         entries.sort_by(|a, b| a.spot.cmp(&b.spot));
-        let state = (!entries.is_empty()).then(|| serde_json::json!(State { format: FORMAT, entries }));
+        let kept_folders = self.kept_folders.clone();
+        let state = (!entries.is_empty()).then(|| serde_json::json!(State { format: FORMAT, entries, kept_folders }));
         let current = snapshot.file(STATE_FILE).map_or("", |file| &file.text);
         // A formatter may have laid the same record out otherwise.
         if state.is_some() && serde_json::from_str(&seal::normalize(current)).ok() == state {

@@ -75,6 +75,9 @@ pub struct Init {
     /// A target that is to read samples; repeat it for several [default: the one clearly for development]
     #[arg(long = "dev-target", value_name = "NAME")]
     pub dev_targets: Vec<String>,
+    /// A database.schema pattern or a path that only dev writes, such as 'dev_db.*'; repeat it for several
+    #[arg(long, value_name = "PATTERN")]
+    pub dev_owns: Vec<String>,
     /// The share of its range that a root keeps [default: 10]
     #[arg(long, value_name = "N")]
     pub percent: Option<Percent>,

@@ -13,7 +13,7 @@ const SHOWN_DRIFT: usize = 20;
 
 pub fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> {
     let analysis = workspace.analyse_initialised()?;
-    let Changeset { changes, hand_edits } = Changeset::sync(analysis, HandEdits::Keep)?;
+    let Changeset { changes, hand_edits, .. } = Changeset::sync(analysis, HandEdits::Keep)?;
     let mut findings = [&analysis.plan.findings[..], &analysis.plan.recipe_findings, &hand_edits].concat();
     let others = findings.len();
     // While the plan has errors, `sync` writes nothing, and what it would write says little.

@@ -7,12 +7,13 @@ use super::workspace::{recorded_facts, until_exit};
 use super::{Status, Workspace, output, sync};
 use crate::analysis::Analysis;
 use crate::changeset::{Changeset, line_end};
-use crate::config::{Choices, Config, Names, Profile, invalid};
+use crate::config::{Choices, Config, Names, Profile, invalid, is_literal, is_production_name};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::facts::Facts;
 use crate::files::{self, CONFIG_FILE, FACTS_FILE, Snapshot};
 use crate::project::Project;
 use crate::render::Engine;
+use crate::safety::DEV_DATABASE;
 use crate::view;
 
 pub fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
@@ -48,6 +49,7 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
     let conflicts = [
         ("adapter", args.adapter.as_ref().zip(file.adapter.as_ref()).is_some_and(|(given, set)| given != set)),
         ("dev_targets", differs(&args.dev_targets, &file.dev_targets)),
+        ("dev_owns", differs(&args.dev_owns, &file.dev_owns)),
         ("percent", args.percent.zip(file.percent).is_some_and(|(given, set)| given != set)),
         ("window", args.window.zip(file.window).is_some_and(|(given, set)| given != set)),
         ("select", differs(&args.select, &file.select)),
@@ -65,6 +67,8 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
     let values = [
         ("adapter", json!(config.adapter)),
         ("dev_targets", json!(config.dev_targets)),
+        ("opt_in_targets", json!(Some(&config.opt_in_targets).filter(|names| !names.is_empty()))),
+        ("dev_owns", json!(Some(&args.dev_owns).filter(|patterns| !patterns.is_empty()))),
         ("sample_schema", json!(config.sample_schema)),
         ("sample_database", json!(config.sample_database)),
         ("targets", json!(Some(&config.targets).filter(|targets| !targets.is_empty()))),
@@ -125,6 +129,10 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
     };
     let context = json!({
         "dev_targets": config.dev_targets,
+        "opt_in_targets": config.opt_in_targets,
+        "own_database": own_database(analysis, profile),
+        "build": config.build_command(),
+        "has_readers": config.choices.file.sample_config.keys().any(|key| key.ends_with("grants")),
         "unknown_targets": config.dev_targets.iter().filter(|name| profile.is_some_and(|profile| !profile.has(name))).collect::<Vec<_>>(),
         "profile": profile.map(|profile| &profile.name),
         "profile_targets": profile.map(|profile| profile.target_names().collect::<Vec<_>>()),
@@ -141,6 +149,18 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
         "sqlfluff": sqlfluff_file(&analysis.snapshot).map(|file| json!({ "file": file })),
     });
     analysis.engine.render("messages/next_steps.txt", context)
+}
+
+/// The database that would let more tables be sampled if it were dev's alone, unless the profile shows that it is not.
+fn own_database(analysis: &Analysis, profile: Option<&Profile>) -> Option<String> {
+    let (config, dev) = (&analysis.config, analysis.config.dev());
+    let others: Vec<_> = config.other_places().map(|(name, _)| name).filter(|name| is_production_name(name)).collect();
+    if !analysis.safety.needs_own_database || profile.is_some_and(|profile| profile.shares_database(&dev.name, &others))
+    {
+        return None;
+    }
+    let written = config.targets.get(&dev.name).and_then(|place| place.database.as_deref());
+    Some(written.filter(|database| is_literal(database)).unwrap_or(DEV_DATABASE).to_owned())
 }
 
 /// The file that configures sqlfluff, if the project lints with a templater that needs to be told of the switch.

@@ -19,7 +19,7 @@ pub fn run(workspace: &Workspace, writing: Writing) -> Result<Status> {
     let changeset = Changeset::sync(analysis, writing.hand_edits())?;
     let status = carry_out(workspace, writer.as_ref(), &changeset, &analysis.plan.findings)?;
     if status == Status::Clean && writer.is_some() {
-        output::data(&(summary(&changeset) + &aftermath(&changeset, Some(&analysis.config.sample_target))))?;
+        output::data(&(summary(&changeset) + &aftermath(&changeset, Some(&analysis.config.build_command()))))?;
     }
     Ok(status)
 }
@@ -89,16 +89,17 @@ fn summary(changeset: &Changeset) -> String {
     format!("{}.\n{}", tally(changeset), listed(lines))
 }
 
-fn aftermath(changeset: &Changeset, sample_target: Option<&str>) -> String {
+/// `build` is the command that builds the samples, if there are any left.
+fn aftermath(changeset: &Changeset, build: Option<&str>) -> String {
     let aftermath = changeset.aftermath();
     let mut text = String::new();
-    if let Some(target) = sample_target.filter(|_| aftermath.rebuild_all || !aftermath.rebuild.is_empty()) {
+    if let Some(build) = build.filter(|_| aftermath.rebuild_all || !aftermath.rebuild.is_empty()) {
         let selection: String = aftermath.rebuild.iter().map(|name| format!(" {name}+")).collect();
         let _ = match aftermath.rebuild_all || aftermath.rebuild.len() > LISTED {
-            true => write!(text, "\nRebuild the samples:\n  dbt run --target {target}\n"),
+            true => write!(text, "\nRebuild the samples:\n  {build}\n"),
             false => write!(
                 text,
-                "\nRebuild the changed samples and those that follow them:\n  dbt run --target {target} --select{selection}\n"
+                "\nRebuild the changed samples and those that follow them:\n  {build} --select{selection}\n"
             ),
         };
     }

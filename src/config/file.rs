@@ -18,6 +18,10 @@ pub struct ConfigFile {
     pub adapter: Option<String>,
     /// The only targets that read samples.
     pub dev_targets: Option<Names>,
+    /// The dev targets that production may use too, and that read samples only with DBT_THIMBLE=on.
+    pub opt_in_targets: Option<Names>,
+    /// The places that only dev writes, beyond its own schemas: `database.schema` or a path, where `*` matches any text.
+    pub dev_owns: Option<Names>,
     /// The target that builds the samples. Default: sample.
     pub sample_target: Option<String>,
     /// The schema of the sample target. Default: sample_raw.
@@ -28,7 +32,7 @@ pub struct ConfigFile {
     pub sample_relation: Option<SampleRelation>,
     /// dbt config for every sample model, such as `grants`.
     pub sample_config: serde_json::Map<String, serde_json::Value>,
-    /// Where the dev targets, and the other targets on their server, build. What feeds a model that two of them share stays on real data.
+    /// Where each target builds, as profiles.yml says. It shows which places are dev's own.
     pub targets: Option<BTreeMap<String, Place>>,
     /// How models choose between a table and its sample. Default: macro.
     pub switch: Option<Switch>,

@@ -4,6 +4,7 @@ mod file;
 mod join;
 mod profile;
 mod rules;
+mod targets;
 mod window;
 
 use std::collections::BTreeMap;
@@ -12,11 +13,11 @@ pub use file::*;
 pub use join::{JoinEnd, JoinRule};
 pub use profile::Profile;
 pub use rules::{Rule, Rules, matches};
+pub use targets::{is_literal, is_production_name};
 pub use window::Window;
 
 use crate::diagnostic::{Diagnostic, Location, Result, nearest};
 use crate::files::CONFIG_FILE;
-use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
 use crate::warehouse::Warehouse;
 use crate::yaml;
 
@@ -36,6 +37,9 @@ pub struct Config {
     pub adapter: String,
     pub warehouse: &'static Warehouse,
     pub dev_targets: Vec<String>,
+    /// Those of them that read samples only with `DBT_THIMBLE=on`.
+    pub opt_in_targets: Vec<String>,
+    pub dev_owns: Vec<String>,
     pub sample_target: String,
     pub sample_schema: String,
     pub sample_database: Option<String>,
@@ -78,6 +82,16 @@ impl Choices {
     /// Whether `targets` says where each of these builds.
     fn places(&self, dev_targets: &[String]) -> bool {
         self.file.targets.as_ref().is_some_and(|targets| dev_targets.iter().all(|name| targets.contains_key(name)))
+    }
+
+    fn dev_owns(&self) -> Result<Vec<String>> {
+        let patterns = self.file.dev_owns.as_ref().map_or(&[][..], Names::as_slice);
+        match patterns.iter().position(|pattern| pattern != "*" && !pattern.contains(['.', '/'])) {
+            Some(index) => Err(invalid(format!("`{}` is neither `database.schema` nor a path", patterns[index]))
+                .at(self.locate(&["dev_owns", &index.to_string()]))
+                .help(format!("write `{0}.*` for a database, or `*.{0}` for a schema", patterns[index]))),
+            None => Ok(patterns.to_vec()),
+        }
     }
 
     pub fn sets(&self, key: &str) -> bool {
@@ -155,7 +169,7 @@ impl Config {
         let sample_target = file.sample_target.clone().unwrap_or_else(|| "sample".into());
         let dev_targets = match (&file.dev_targets, profile) {
             (Some(names), _) => names.as_slice().to_vec(),
-            (None, Some(profile)) => profile.dev_target().into_iter().map(str::to_owned).collect(),
+            (None, Some(profile)) => profile.dev_target(&sample_target).into_iter().map(str::to_owned).collect(),
             (None, None) => vec!["dev".into()],
         };
         if dev_targets.contains(&sample_target) {
@@ -177,14 +191,17 @@ impl Config {
         let unpinned = profile
             .filter(|_| !choices.places(&dev_targets))
             .map(|profile| profile.places(&dev_targets, &sample_target));
+        let targets = unpinned.into_iter().flatten().chain(file.targets.clone().unwrap_or_default()).collect();
         Ok(Self {
+            opt_in_targets: targets::opt_in(file, profile, &dev_targets, &targets),
+            dev_owns: choices.dev_owns()?,
             sample_schema: file
                 .sample_schema
                 .clone()
                 .or(sample.clone().map(|place| place.schema))
                 .unwrap_or_else(|| "sample_raw".into()),
             sample_database: file.sample_database.clone().or(sample.and_then(|place| place.database)),
-            targets: unpinned.into_iter().flatten().chain(file.targets.clone().unwrap_or_default()).collect(),
+            targets,
             switch: file.switch.unwrap_or_default(),
             whole_below: file.whole_below.unwrap_or(10_000),
             margin_days: file.margin_days.unwrap_or(7).into(),
@@ -194,43 +211,5 @@ impl Config {
             sample_target,
             choices,
         })
-    }
-
-    /// dbt's `target` when it runs on `name`.
-    pub fn target(&self, name: &str) -> Target {
-        let place = self.targets.get(name);
-        let settings = Settings::new(&Target::default(), Default::default());
-        let known = |text: Option<&String>| {
-            text.map_or_else(|| UNKNOWN_PLACE.into(), |text| settings.text(text).replace(UNKNOWN_ENV, UNKNOWN_PLACE))
-        };
-        Target {
-            name: name.to_owned(),
-            adapter: self.adapter.clone(),
-            database: known(place.and_then(|place| place.database.as_ref())),
-            schema: known(place.map(|place| &place.schema)),
-        }
-    }
-
-    /// The target that the project is read for.
-    pub fn dev(&self) -> Target {
-        self.target(self.dev_targets.first().map_or("dev", String::as_str))
-    }
-
-    pub fn sample(&self) -> Target {
-        let dev = self.dev();
-        Target {
-            name: self.sample_target.clone(),
-            schema: self.sample_schema.clone(),
-            database: self.sample_database.clone().unwrap_or(dev.database),
-            adapter: dev.adapter,
-        }
-    }
-
-    /// The targets known to share a server with dev while they read real data.
-    pub fn production(&self) -> impl Iterator<Item = Target> {
-        self.targets
-            .keys()
-            .filter(|name| !self.dev_targets.contains(name) && **name != self.sample_target)
-            .map(|name| self.target(name))
     }
 }

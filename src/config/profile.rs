@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use camino::Utf8Path;
 
 use super::Place;
+use super::targets::{is_from_environment, is_literal};
 use crate::diagnostic::Result;
 use crate::files::File;
 use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
@@ -14,7 +15,7 @@ use crate::yaml::{self, Node};
 const DEV_NAMES: [&str; 6] = ["dev", "local", "development", "develop", "local_dev", "dev_local"];
 const DATABASE_KEYS: [&str; 5] = ["database", "dbname", "project", "catalog", "catalog_name"];
 const SCHEMA_KEYS: [&str; 2] = ["schema", "dataset"];
-/// Two outputs that differ in one of these cannot build the same relation.
+/// These say which server an output connects to. One server has many spellings.
 const SERVER_KEYS: [&str; 5] = ["type", "host", "port", "account", "region_name"];
 /// Beside the keys above, these are safe to print.
 const PUBLIC_KEYS: [&str; 8] =
@@ -60,13 +61,33 @@ impl Profile {
 
     /// Where the default target is for development, another one named `dev` may be a deployed
     /// environment, so the default wins.
-    pub fn dev_target(&self) -> Option<&str> {
-        let mut clear = self.target_names().filter_map(|name| {
+    pub fn dev_target(&self, sample_target: &str) -> Option<&str> {
+        let clear = self.target_names().filter_map(|name| {
             let rank = DEV_NAMES.iter().position(|known| known.eq_ignore_ascii_case(name))?;
             Some((name != self.default_target, rank, name))
         });
-        let first = clear.next()?;
-        Some(clear.fold(first, Ord::min).2)
+        let clearest = clear.min().map(|(.., name)| name);
+        // These read samples only with `DBT_THIMBLE=on`.
+        let named_default = || self.target_names().find(|name| *name == "default");
+        clearest.or_else(named_default).or_else(|| {
+            let mut outputs = self.target_names().filter(|name| *name != sample_target);
+            outputs.next().filter(|only| outputs.next().is_none() && self.is_filled_from_environment(only))
+        })
+    }
+
+    /// Whether the environment decides where `target` builds.
+    pub fn is_filled_from_environment(&self, target: &str) -> bool {
+        let keys = [&DATABASE_KEYS[..], &SCHEMA_KEYS, &SERVER_KEYS, &["path"]].concat();
+        keys.into_iter().filter_map(|key| self.outputs[target][key].as_str()).any(is_from_environment)
+    }
+
+    /// Whether another output spells its server and its database just as `target` does.
+    pub fn shares_database(&self, target: &str, others: &[&String]) -> bool {
+        let address = |name: &str| {
+            let keys = [&DATABASE_KEYS[..], &SERVER_KEYS, &["path"]].concat();
+            keys.into_iter().map(|key| self.outputs[name][key].text()).collect::<Vec<_>>()
+        };
+        !self.is_filled_from_environment(target) && others.iter().any(|other| address(other) == address(target))
     }
 
     /// The output that the sample target should be modelled on.
@@ -93,15 +114,21 @@ impl Profile {
         })
     }
 
-    /// Where the dev targets build, and every other target on one of their servers.
+    /// Where each target builds, apart from the sample target. One that has a dev target's names in
+    /// another account or kind of warehouse is left out: it shares nothing, and shows nothing.
     pub fn places(&self, dev_targets: &[String], sample_target: &str) -> BTreeMap<String, Place> {
-        let servers: Vec<_> =
-            dev_targets.iter().filter(|dev| self.has(dev)).map(|dev| server(&self.outputs[dev.as_str()])).collect();
-        let near = self
-            .outputs
-            .entries()
-            .filter(|(name, entry)| *name != sample_target && servers.contains(&server(&entry.node)));
-        near.map(|(name, entry)| (name.to_owned(), place(&entry.node))).collect()
+        let is_twin_elsewhere = |output: &Node, dev: &Node| {
+            let account = |output: &Node, key: &str| {
+                output[key].text().filter(|text| is_literal(text)).map(|text| text.to_lowercase())
+            };
+            let differs = |key: &&str| account(output, key).zip(account(dev, key)).is_some_and(|(a, b)| a != b);
+            place(output) == place(dev) && ["type", "account", "region_name"].iter().any(differs)
+        };
+        let outputs = self.outputs.entries().filter(|(name, entry)| {
+            let is_left_out = dev_targets.iter().any(|dev| is_twin_elsewhere(&entry.node, &self.outputs[dev.as_str()]));
+            *name != sample_target && (!is_left_out || dev_targets.iter().any(|dev| dev == name))
+        });
+        outputs.map(|(name, entry)| (name.to_owned(), place(&entry.node))).collect()
     }
 
     /// The name and settings of the output to copy for the sample target, without its schema.
@@ -122,24 +149,20 @@ impl Profile {
 /// Values keep their Jinja, so that nothing from the environment ends up in `thimble.yml`.
 fn place(output: &Node) -> Place {
     let first = |keys: &[&str]| keys.iter().find_map(|key| output[key].text());
-    let file = file_of(output).map(|path| match Utf8Path::new(&path).file_stem() {
-        Some(stem) if !crate::jinja::is_template(&path) => stem.trim_start_matches("md:").to_owned(),
-        _ => path,
-    });
-    let default_schema = if file.is_some() { "main" } else { "" };
+    let path = output["path"].as_str();
+    let default_schema = if path.is_some() { "main" } else { "" };
     Place {
-        database: first(&DATABASE_KEYS).or(file),
+        database: first(&DATABASE_KEYS).or_else(|| database_at(path?)),
         schema: first(&SCHEMA_KEYS).unwrap_or_else(|| default_schema.into()),
     }
 }
 
-/// The database file of an embedded warehouse.
-fn file_of(output: &Node) -> Option<String> {
-    output["path"].as_str()?.split('?').next().map(str::to_owned)
-}
-
-fn server(output: &Node) -> Vec<Option<String>> {
-    let folder = file_of(output)
-        .map(|path| crate::files::join("".into(), Utf8Path::new(&path).parent().unwrap_or("".into())).into_string());
-    SERVER_KEYS.iter().map(|key| output[key].text()).chain([folder]).collect()
+/// The database that an embedded warehouse opens: `data/shop.duckdb` and `md:shop?token=...` are `shop`.
+/// A path can also be a connection string with a password in it, and then gives nothing.
+fn database_at(path: &str) -> Option<String> {
+    if crate::jinja::is_template(path) {
+        return Some(path.to_owned()).filter(|_| !path.contains(['?', '@', '=']));
+    }
+    let file = path.split('?').next().filter(|file| !file.contains(['@', '=']))?;
+    Some(Utf8Path::new(file).file_stem()?.trim_start_matches("md:").trim_matches(':').to_owned())
 }

@@ -1,14 +1,12 @@
-//! A node's config: YAML values rendered for the target, with what `config()` sets laid over them.
+//! Renders the Jinja in a node's YAML config for the target.
 
 use serde_json::Value as Json;
 
 use crate::jinja::is_template;
 use crate::jinja::settings::Settings;
-use crate::project::{Config, set_config};
+use crate::project::{Config, HOOKS};
 
-/// dbt renders these only when it runs them.
-const HOOKS: [&str; 2] = ["pre_hook", "post_hook"];
-
+/// Hooks stay as they are: dbt renders them only when it runs them.
 pub fn rendered(config: &Config, settings: &Settings) -> Config {
     let mut config = config.clone();
     for (_, value) in config.iter_mut().filter(|(key, _)| !HOOKS.contains(&key.as_str())) {
@@ -28,38 +26,6 @@ fn render(value: &mut Json, settings: &Settings) {
             *value = typed.map_or(Json::String(text), |node| node.to_json());
         }
         _ => {}
-    }
-}
-
-pub fn merged(base: &Config, own: Config) -> Config {
-    let mut config = base.clone();
-    overlay(&mut config, own);
-    config
-}
-
-/// Lays `own` over `config` as dbt does: tags and hooks add up, `meta` merges, the rest is replaced.
-pub fn overlay(config: &mut Config, own: Config) {
-    for (key, new) in own {
-        match (config.get_mut(&key), new) {
-            (Some(old), new) if key == "tags" || HOOKS.contains(&key.as_str()) => {
-                let mut all = match old.take() {
-                    Json::Array(all) => all,
-                    one => items(&one).to_vec(),
-                };
-                all.extend_from_slice(items(&new));
-                *old = all.into();
-            }
-            (_, new) => set_config(config, key, new),
-        }
-    }
-}
-
-/// A value that may be one item or a list of them.
-pub fn items(value: &Json) -> &[Json] {
-    match value {
-        Json::Array(items) => items,
-        Json::Null => &[],
-        one => std::slice::from_ref(one),
     }
 }
 

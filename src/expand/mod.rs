@@ -5,6 +5,7 @@
 
 pub mod config;
 mod context;
+mod effects;
 mod engine;
 mod macros;
 mod naming;
@@ -14,6 +15,7 @@ mod reads;
 mod sql;
 mod template;
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use camino::Utf8Path;
@@ -21,15 +23,16 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 use typed_arena::Arena;
 
-use self::context::{Findings, Graph, Mode, Subject};
+use self::context::{Findings, Graph, Mode, Relations, Subject};
+pub use self::effects::Effects;
 use self::engine::{Render, Stop};
 use self::macros::Library;
 use self::template::Template;
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::files::File;
-use crate::jinja::calls::{self, Calls};
+use crate::jinja::calls::{self, Calls, Usage};
 use crate::jinja::settings::{Settings, Target};
-use crate::project::{Config, NodeId, NodeKind, PackageId, Project, ROOT, Relation, TableId};
+use crate::project::{Config, Layers, NodeId, NodeKind, PackageId, Project, ROOT, Relation, TableId};
 
 /// Stands in rendered SQL for whatever only the warehouse or a missing package knows. A function,
 /// name or string that contains this word says nothing about the real query.
@@ -84,6 +87,37 @@ impl<'p> Expander<'p> {
         }
     }
 
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// Where a source table is on this target.
+    pub fn table_name(&self, table: TableId) -> RelationName {
+        let table = &self.project.tables[table];
+        let (declared, settings) = (&table.declared, &self.settings[table.package]);
+        RelationName {
+            database: declared
+                .database
+                .as_ref()
+                .map_or_else(|| self.target.database.clone(), |text| settings.text(text)),
+            schema: settings.text(&declared.schema),
+            identifier: settings.text(&declared.identifier),
+        }
+    }
+
+    /// Whether the node's SQL would be another if its tables had their samples' names, as with
+    /// `{% set orders = source('erp', 'orders') %} select * from {{ orders.schema }}.rates`.
+    /// With `every_call`, the switch is the project's `source` macro.
+    pub fn depends_on_names(&self, id: NodeId, expansion: &Expansion, every_call: bool) -> bool {
+        let node = &self.project.nodes[id];
+        let config = config::rendered(&node.config, &self.settings[node.package]);
+        let subject = Subject { relations: Relations::Switched { every_call }, ..Subject::of(id, node, &config) };
+        let mut findings = Findings { config: config.clone(), ..Findings::default() };
+        let Ok(switched) = self.queries(subject, &node.template, &mut findings) else { return true };
+        switched.len() != expansion.queries.len()
+            || switched.iter().zip(&expansion.queries).any(|(a, b)| !sql::is_same(&a.sql, &b.sql))
+    }
+
     /// Every node's expansion, indexed by [`NodeId`], or the first node that passes a limit.
     pub fn all(&self) -> Result<Vec<Expansion>> {
         // Only later nodes are skipped, so the error is the same however the threads are scheduled.
@@ -102,13 +136,21 @@ impl<'p> Expander<'p> {
     /// Fails only past a limit. Any other fault becomes [`Expansion::problem`].
     pub fn node(&self, id: NodeId) -> Result<Expansion> {
         let node = &self.project.nodes[id];
-        let config = config::rendered(&node.config, &self.settings[node.package]);
-        let name = NodeName { config: &config, ..node.into() };
-        let subject = Subject { id: Some(id), name, switchable: node.is_switchable() };
+        let settings = &self.settings[node.package];
+        let config = config::rendered(&node.config, settings);
+        let subject = Subject::of(id, node, &config);
         let has_sql = !matches!(node.kind, NodeKind::Seed | NodeKind::PythonModel);
         // The file's own `config(enabled=true)` wins over YAML.
         let may_be_enabled = config::is_enabled(&config) || node.template.contains("enabled");
-        self.expand(subject, &node.file, (has_sql && may_be_enabled).then_some(&node.template), &node.calls)
+        let text = (has_sql && may_be_enabled).then_some(&*node.template);
+        let layers = match &node.layers {
+            Some(layers) => Layers {
+                own: config::rendered(&layers.own, settings),
+                imposed: layers.imposed.iter().map(|level| config::rendered(level, settings)).collect(),
+            },
+            None => Layers { own: config.clone(), imposed: Vec::new() },
+        };
+        self.expand(subject, layers, &node.file, text, &node.calls)
     }
 
     /// Expands a model file that is not among the project's nodes.
@@ -122,13 +164,20 @@ impl<'p> Expander<'p> {
             path: &file.path,
             config: &Config::new(),
         };
-        let subject = Subject { id: None, name, switchable: file.writable.is_some() };
-        self.expand(subject, file, Some(&file.text), &calls::scan(&file.path, &file.text)?)
+        let subject = Subject { switchable: file.writable.is_some(), ..Subject::unlisted(name) };
+        self.expand(subject, Layers::default(), file, Some(&file.text), &calls::scan(&file.path, &file.text)?)
     }
 
     /// `text` is the Jinja to render, if there is any.
-    fn expand(&self, subject: Subject, file: &File, text: Option<&str>, calls: &Calls) -> Result<Expansion> {
-        let mut findings = Findings::default();
+    fn expand(
+        &self,
+        subject: Subject,
+        layers: Layers,
+        file: &File,
+        text: Option<&str>,
+        calls: &Calls,
+    ) -> Result<Expansion> {
+        let mut findings = Findings { config: layers.own, ..Findings::default() };
         let (queries, problem) = match text.map_or(Ok(Vec::new()), |text| self.queries(subject, text, &mut findings)) {
             Ok(queries) => (queries, None),
             Err(Stop::Limit(limit)) => return Err(past_limit(subject.name.path, limit)),
@@ -136,8 +185,18 @@ impl<'p> Expander<'p> {
         };
         let (reads, refs) =
             self.dependencies(subject, &file.text, calls, &findings, queries.is_empty() || findings.has_open_source);
-        let config = config::merged(subject.name.config, findings.config);
-        Ok(Expansion { queries, enabled: config::is_enabled(&config), config, reads, refs, problem })
+        let config = self.project.flattened(Layers { own: findings.config, imposed: layers.imposed });
+        Ok(Expansion {
+            queries,
+            enabled: config::is_enabled(&config),
+            config,
+            reads,
+            refs,
+            taken_apart: findings.taken_apart,
+            has_own_effects: findings.set_hooks || findings.statements.iter().any(|sql| !sql::is_select(sql)),
+            reads_target: findings.reads_target,
+            problem,
+        })
     }
 
     fn queries(&self, subject: Subject, text: &str, findings: &mut Findings) -> engine::Outcome<Vec<Query>> {
@@ -175,8 +234,21 @@ pub struct Expansion {
     pub reads: Vec<Read>,
     /// Every node it refers to, found the same way.
     pub refs: Vec<NodeId>,
+    /// The tables of which it takes a part of the name, such as the schema.
+    pub taken_apart: BTreeSet<TableId>,
+    /// Its own Jinja sets hooks, or runs SQL that is no query.
+    pub has_own_effects: bool,
+    /// Its Jinja looks at `target`, so another target may get another result.
+    pub reads_target: bool,
     /// Why it could not be rendered.
     pub problem: Option<String>,
+}
+
+impl Expansion {
+    /// Whether it is enabled and not ephemeral.
+    pub fn is_stored(&self) -> bool {
+        self.enabled && self.config.get("materialized").is_none_or(|kind| kind != "ephemeral")
+    }
 }
 
 /// Rendered SQL, in which each `source()` and `ref()` is a [`placeholder`].
@@ -194,6 +266,7 @@ pub struct Read {
     pub location: Location,
     /// The call stands in an SQL file of the project's own, where the switch can be written.
     pub switchable: bool,
+    pub usage: Usage,
 }
 
 /// Where dbt builds a node.
@@ -202,6 +275,14 @@ pub struct RelationName {
     pub database: String,
     pub schema: String,
     pub identifier: String,
+}
+
+impl RelationName {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.identifier.eq_ignore_ascii_case(&other.identifier)
+            && self.schema.eq_ignore_ascii_case(&other.schema)
+            && self.database.eq_ignore_ascii_case(&other.database)
+    }
 }
 
 /// The identifier that stands for `relation` in rendered SQL.

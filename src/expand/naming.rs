@@ -10,24 +10,22 @@ use super::{Expander, NodeName, RelationName};
 use crate::jinja::settings::UNKNOWN_ENV;
 use crate::project::{NodeKind, PackageId};
 
-/// The other names that adapters take for a config key: the adapter, its name and dbt's.
-const KEY_ALIASES: [(&str, &str, &str); 9] = [
-    ("athena", "catalog", "database"),
-    ("bigquery", "project", "database"),
-    ("bigquery", "dataset", "schema"),
-    ("bigquery", "target_project", "target_database"),
-    ("bigquery", "target_dataset", "target_schema"),
-    ("databricks", "catalog", "database"),
-    ("databricks", "target_catalog", "target_database"),
-    ("postgres", "dbname", "database"),
-    ("trino", "catalog", "database"),
-];
-
 impl Expander<'_> {
     /// Where dbt builds `node` on this target, or why that cannot be known. It never guesses.
     ///
     /// Jinja in the node's config is rendered for this target.
     pub fn relation_name(&self, node: &NodeName) -> Result<RelationName, String> {
+        let name = self.relation_pattern(node)?;
+        let parts = [("database", &name.database), ("schema", &name.schema), ("alias", &name.identifier)];
+        if let Some((part, _)) = parts.into_iter().find(|(_, text)| text.to_lowercase().contains(UNKNOWN_ENV)) {
+            return Err(format!("the {part} depends on an environment variable that has no default"));
+        }
+        Ok(name)
+    }
+
+    /// As [`Self::relation_name`], but an environment variable that is only copied into the name
+    /// leaves its stand-in there.
+    pub fn relation_pattern(&self, node: &NodeName) -> Result<RelationName, String> {
         let value = unnamed_node(self, *node);
         let part = |part| self.name_part(*node, &value, part).map_err(|stop| stop.to_string());
         Ok(RelationName { database: part("database")?, schema: part("schema")?, identifier: part("alias")? })
@@ -35,23 +33,16 @@ impl Expander<'_> {
 
     fn name_part(&self, node: NodeName, value: &Value, part: &str) -> Outcome<String> {
         let fixed = if node.kind == NodeKind::Snapshot { self.setting(node, &format!("target_{part}"))? } else { None };
-        let name = match fixed.filter(|name| !name.is_empty()) {
-            Some(name) => name,
-            None => self.generate(
-                node,
-                &format!("generate_{part}_name"),
-                [self.setting(node, part)?.into(), value.clone()],
-            )?,
-        };
-        if name.to_lowercase().contains(UNKNOWN_ENV) {
-            return fail(format!("the {part} depends on an environment variable that has no default"));
+        match fixed.filter(|name| !name.is_empty()) {
+            Some(name) => Ok(name),
+            None => {
+                self.generate(node, &format!("generate_{part}_name"), [self.setting(node, part)?.into(), value.clone()])
+            }
         }
-        Ok(name)
     }
 
     fn setting(&self, node: NodeName, key: &str) -> Outcome<Option<String>> {
-        let aliases = KEY_ALIASES.iter().filter(|alias| alias.0 == self.target.adapter && alias.2 == key);
-        match aliases.map(|alias| alias.1).chain([key]).find_map(|key| node.config.get(key)) {
+        match node.config.get(key) {
             None | Some(Json::Null) => Ok(None),
             Some(Json::String(text)) => {
                 self.exactly(node, node.package, |render| Ok(Some(render.render_value(text, None)?.to_string())))
@@ -78,7 +69,7 @@ impl Expander<'_> {
         package: PackageId,
         run: impl FnOnce(&mut Render) -> Outcome<T>,
     ) -> Outcome<T> {
-        let subject = Subject { id: None, name: NodeName { package, ..node }, switchable: false };
+        let subject = Subject::unlisted(NodeName { package, ..node });
         run(&mut Render::new(self, subject, Mode::Exact, &mut Findings::default(), &Arena::new()))
     }
 }

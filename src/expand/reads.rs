@@ -47,7 +47,7 @@ impl Expander<'_> {
         let own = Part { path: subject.name.path, switchable: subject.switchable, calls, text, span: 0..usize::MAX };
         let mut add = |calls: &Calls, span, locate: &dyn Fn(&SourceCall) -> Location, switchable| {
             for call in within(&calls.sources, &span, |call| call.span.start) {
-                let read = |table| Read { table, location: locate(call), switchable };
+                let read = |table| Read { table, location: locate(call), switchable, usage: call.usage };
                 reads.extend(self.tables(call, unrendered).into_iter().map(read));
             }
             let names = within(&calls.refs, &span, |call| call.1).iter().map(|call| call.0.as_str());
@@ -64,7 +64,9 @@ impl Expander<'_> {
                 add(&calls, 0..usize::MAX, &|_| location.clone(), false);
             }
         }
-        reads.sort_by(|a, b| (a.table, &a.location, a.switchable).cmp(&(b.table, &b.location, b.switchable)));
+        reads.sort_by(|a, b| {
+            (a.table, &a.location, a.switchable, a.usage).cmp(&(b.table, &b.location, b.switchable, b.usage))
+        });
         reads.dedup();
         refs.sort_unstable();
         refs.dedup();

@@ -88,3 +88,16 @@ pub fn replace_qualified(sql: &str, replacement: impl Fn(&str, &str) -> Option<S
     }
     splicer.finish()
 }
+
+/// Whether two texts differ in their comments and spaces at most.
+pub fn is_same(a: &str, b: &str) -> bool {
+    lexemes(a).map(|span| &a[span]).eq(lexemes(b).map(|span| &b[span]))
+}
+
+/// Whether `sql` is one `select` that stores nothing.
+pub fn is_select(sql: &str) -> bool {
+    let sql = sql.trim_end().trim_end_matches(';');
+    let mut words = lexemes(sql).map(|span| &sql[span]);
+    words.next().is_some_and(|first| first.eq_ignore_ascii_case("select"))
+        && !words.any(|word| is_one_of(word, &[";", "into"]))
+}

@@ -42,6 +42,7 @@ pub fn with_recorded(mut catalog: Facts, recorded: &Facts) -> Facts {
     for (table, recorded) in catalog.iter_mut().filter_map(|(id, table)| Some((table, recorded.get(id)?))) {
         table.rows = table.rows.or(recorded.rows);
         table.bytes = table.bytes.or(recorded.bytes);
+        table.row_security = recorded.row_security;
         table.protected.clone_from(&recorded.protected);
         let (new, old) = (table.partition.take(), recorded.partition.clone());
         table.partition = old.filter(|old| new.as_ref().is_none_or(|new| new.column == old.column)).or(new);
@@ -90,6 +91,7 @@ impl Table {
             rows: self.size(ROWS),
             bytes: self.size(BYTES),
             partition: partition.map(|(column, days)| Partition { column: column.to_owned(), required: false, days }),
+            row_security: false,
             protected: Vec::new(),
             columns: self.top_level_columns(),
         }

@@ -37,6 +37,7 @@ fn facts(answer: &Answer) -> TableFacts {
             required: answer.flag("partition_required"),
             days: size("partition_days"),
         }),
+        row_security: answer.flag("row_security"),
         protected: answer.rows().filter(|row| row.flag("is_protected")).filter_map(|row| name(&row)).collect(),
         columns: answer.rows().filter_map(|row| Some((name(&row)?, row.text("data_type")?.to_owned()))).collect(),
     }

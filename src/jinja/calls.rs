@@ -51,10 +51,55 @@ pub enum Form {
     Inline,
 }
 
+/// What the text around a call of `source()` shows it to be for. Only a read of rows is switched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    /// `select * from {{ source(a, b) }}`
+    Rows,
+    /// `{{ source(a, b).schema }}`
+    Name,
+    /// `delete from {{ source(a, b) }}`
+    Write,
+}
+
+impl Usage {
+    pub fn of(text: &str, call: Range<usize>) -> Self {
+        const PARTS: [&str; 8] =
+            ["database", "project", "schema", "dataset", "identifier", "name", "table", "without_identifier"];
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let after = text.get(call.end..).unwrap_or_default().trim_start();
+        let attribute = after.strip_prefix(['.', '[']).map(|rest| rest.trim_start_matches([' ', '\'', '"']));
+        let name = attribute.and_then(|rest| rest.split(|c| !is_word(c)).next());
+        let drops_table = |rest: &str| {
+            let arguments = rest.split(')').next().unwrap_or_default();
+            arguments.replace(' ', "").to_lowercase().contains("identifier=false")
+        };
+        if name.is_some_and(|name| PARTS.contains(&name)) || (name == Some("include") && drops_table(after)) {
+            return Self::Name;
+        }
+        // The call is printed by `{{`, or joined to a string by `~`.
+        let before = text.get(..call.start).unwrap_or_default();
+        let before = before.trim_end_matches(|c: char| c.is_whitespace() || "{-~'\"".contains(c));
+        let mut words = before.rsplit(|c| !is_word(c)).map(str::to_ascii_lowercase);
+        let last = words.next().unwrap_or_default();
+        let is_written = match last.as_str() {
+            "into" | "update" | "truncate" => true,
+            "from" | "table" => {
+                let verb = words.find(|word| !word.is_empty()).unwrap_or_default();
+                ["delete", "truncate", "alter", "drop", "create", "replace", "overwrite"].contains(&verb.as_str())
+            }
+            _ => false,
+        };
+        let is_comment = || before.rsplit('\n').next().is_some_and(|line| line.contains("--"));
+        if is_written && !is_comment() { Self::Write } else { Self::Rows }
+    }
+}
+
 /// A read of a source, together with whatever the switch has put around it.
 #[derive(Clone, Debug)]
 pub struct SourceCall {
     pub form: Form,
+    pub usage: Usage,
     /// The call with its switch and alias.
     pub span: Range<usize>,
     /// What follows the name in the call of the real table, up to and including the `)`.
@@ -90,10 +135,12 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
             (Token::BlockStart, Token::Ident("test"), _)
             | (_, Token::Pipe | Token::Ident("is"), _)
             | (Token::Ident("is"), Token::Ident("not"), _) => {}
-            (Token::Ident(package), Token::Dot, _) => calls.others.push((format!("{package}.{name}"), span.start)),
-            (_, Token::Dot, _) => {}
+            (Token::Ident(package), Token::Dot, _) if *name != SWITCH => {
+                calls.others.push((format!("{package}.{name}"), span.start))
+            }
+            (holder, Token::Dot, _) if !matches!(holder, Token::Ident(_)) => {}
             (.., "source" | SWITCH) => {
-                let Some((mut call, next)) = source_call(&tokens, at) else { continue };
+                let Some((mut call, next)) = source_call(text, &tokens, at) else { continue };
                 line += line_at(&text[counted..], span.start - counted) - 1;
                 counted = span.start;
                 call.line = line;
@@ -109,6 +156,22 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
         }
     }
     Ok(calls)
+}
+
+/// Whether the template may have a variable `name`: it uses that word other than to reach into it.
+pub fn has_variable(path: &Utf8Path, text: &str, name: &str) -> bool {
+    let tokens = tokens(path, text).unwrap_or_default();
+    let is_variable =
+        |pair: &[Spanned]| matches!(pair[0].0, Token::Ident(word) if word == name) && !matches!(pair[1].0, Token::Dot);
+    tokens.windows(2).any(is_variable)
+}
+
+/// The string literals that hold Jinja of their own, as a hook in `config()` does.
+pub fn nested_templates(path: &Utf8Path, text: &str) -> Result<Vec<Range<usize>>> {
+    let plain = super::with_plain_spaces(text);
+    let strings =
+        tokens(path, &plain)?.into_iter().filter(|(token, _)| matches!(token, Token::Str(_) | Token::String(_)));
+    Ok(strings.map(|(_, span)| span).filter(|span| super::is_template(&text[span.clone()])).collect())
 }
 
 fn tokens<'a>(path: &'a Utf8Path, text: &'a str) -> Result<Vec<Spanned<'a>>> {
@@ -245,11 +308,12 @@ fn arguments<'a>(tokens: &[Spanned<'a>], name: usize) -> Option<Arguments<'a>> {
 }
 
 /// Reads the source call that starts at token `at`, and says at which token scanning goes on.
-fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
+fn source_call(text: &str, tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
     use Token::{Ident, ParenClose, ParenOpen, Tilde, VariableEnd, VariableStart};
     let mut list = arguments(tokens, at)?;
     let (mut form, mut name) = (if matches!(tokens[at].0, Ident(SWITCH)) { Form::Macro } else { Form::Plain }, at);
-    let (mut first, mut last) = (at, list.close);
+    // In a macro, the switch has the project's name before it.
+    let (mut first, mut last) = (if matches!(tokens[at - 1].0, Token::Dot) { at - 2 } else { at }, list.close);
     if let [
         (Ident("if"), _),
         (Ident(CONDITION), _),
@@ -288,9 +352,11 @@ fn source_call(tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
         let named = list.values.iter().find(|argument| argument.keyword == Some(keyword));
         named.or(list.values.get(position).filter(|argument| argument.keyword.is_none()))?.literal.clone()
     };
+    let span = tokens[first].1.start..tokens[last].1.end;
     let call = SourceCall {
         form,
-        span: tokens[first].1.start..tokens[last].1.end,
+        usage: Usage::of(text, span.clone()),
+        span,
         arguments: tokens[name].1.end..tokens[list.close].1.end,
         source: literal(0, "source_name"),
         table: literal(1, "table_name"),

@@ -5,6 +5,8 @@ pub mod settings;
 
 use std::borrow::Cow;
 
+use serde_json::Value as Json;
+
 /// `text` as a Jinja string literal.
 pub fn string(text: &str) -> String {
     let mut literal = String::from("'");
@@ -17,6 +19,21 @@ pub fn string(text: &str) -> String {
         }
     }
     literal + "'"
+}
+
+/// `value` as a Jinja literal.
+pub fn literal(value: &Json) -> String {
+    match value {
+        Json::Null => "none".into(),
+        Json::String(text) => string(text),
+        Json::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
+        Json::Object(map) => {
+            let entries: Vec<_> =
+                map.iter().map(|(key, value)| format!("{}: {}", string(key), literal(value))).collect();
+            format!("{{{}}}", entries.join(", "))
+        }
+        Json::Bool(_) | Json::Number(_) => value.to_string(),
+    }
 }
 
 /// Whether `text` would be more than plain text to Jinja.

@@ -1,5 +1,7 @@
 //! What the SQL and the declarations show about source tables.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -14,12 +16,20 @@ pub struct Lineage {
     /// Every date column found, the best of each table first.
     pub dates: Vec<DateColumn>,
     pub unique_keys: Vec<(TableId, Key)>,
+    pub protected: Protected,
     pub own_names: Vec<OwnName>,
     pub pseudo_columns: Vec<PseudoColumn>,
     /// How many SQL models and snapshots are enabled.
     pub models: usize,
     /// Those of them that could not be analysed, and why.
     pub unchecked: Vec<(NodeId, String)>,
+}
+
+/// What is marked as personal or masked in a model, and not on the source itself.
+#[derive(Clone, Debug, Default)]
+pub struct Protected {
+    pub tables: BTreeSet<TableId>,
+    pub columns: BTreeMap<TableId, BTreeSet<String>>,
 }
 
 /// A value computed from one row of one source table.

@@ -66,12 +66,14 @@ pub fn trace(project: &Project, expansions: &[Expansion], warehouse: &Warehouse,
     let (outlines, problems): (Vec<_>, Vec<_>) =
         (0..project.nodes.len()).into_par_iter().map(|node| sql::node::outline(node, &catalog)).unzip();
     let mut resolver = Resolver::new(&catalog, &outlines);
+    let protected = trace::labels::find(&mut resolver);
     let keys = UniqueKeys::find(&mut resolver);
     let FoundLinks { links, untraced, cut_short } = joins::find::links(&mut resolver, &keys);
     let dates = trace::dates::find(&mut resolver);
     let joins = joins::direct::joins(links, &keys, &dates);
 
-    let mut lineage = Lineage { joins, untraced, dates, unique_keys: keys.into_list(), ..Lineage::default() };
+    let mut lineage =
+        Lineage { joins, untraced, dates, protected, unique_keys: keys.into_list(), ..Lineage::default() };
     for (node, (outline, problem)) in outlines.iter().zip(problems).enumerate() {
         let is_reported = matches!(project.nodes[node].kind, NodeKind::Model | NodeKind::Snapshot);
         if is_reported && expansions[node].enabled {

@@ -130,8 +130,10 @@ pub fn protected(inputs: Inputs, table: TableId, selected: &Columns) -> Vec<Expr
     let documented =
         inputs.project.tables[table].columns.iter().filter(|column| column.is_protected()).map(|column| &column.name);
     let recorded = inputs.facts(table).into_iter().flat_map(|facts| &facts.protected);
+    let in_models = inputs.lineage.protected.columns.get(&table).into_iter().flatten();
     // A tag on `address.street` protects part of the column `address`.
-    let names: BTreeSet<_> = documented.chain(recorded).filter_map(|name| name.split('.').next()).collect();
+    let names: BTreeSet<_> =
+        documented.chain(recorded).chain(in_models).filter_map(|name| name.split('.').next()).collect();
     let is_selected = |name: &&str| match selected {
         Columns::All => true,
         Columns::Only(list) => {

@@ -7,7 +7,6 @@ mod columns;
 mod estimate;
 mod joins;
 mod names;
-mod production;
 mod ranges;
 mod sample;
 mod topology;
@@ -28,6 +27,7 @@ use crate::facts::{Facts, TableFacts};
 use crate::layout::Layout;
 use crate::lineage::Lineage;
 use crate::project::{Node, NodeId, NodeKind, Project, Relation, TableId};
+use crate::safety::Safety;
 
 /// Everything that a plan is made from.
 #[derive(Clone, Copy)]
@@ -41,6 +41,7 @@ pub struct Inputs<'a> {
     pub expander: &'a Expander<'a>,
     pub expansions: &'a [Expansion],
     pub lineage: &'a Lineage,
+    pub safety: &'a Safety,
 }
 
 pub fn make(inputs: Inputs) -> Result<Plan> {
@@ -51,7 +52,7 @@ pub fn make(inputs: Inputs) -> Result<Plan> {
     let dates = columns::dates(inputs, &read)?;
     let joins = joins::merge(inputs, &read, &by_hand, &dates, &mut findings)?;
     let traits = traits::of_tables(inputs, &joins, &dates);
-    let whole = whole::required(inputs, &read, &joins, &dates, &by_hand, &mut findings)?;
+    let whole = whole::required(inputs, &read, &joins, &dates, &by_hand, &mut findings);
     let choice = choose::roles(inputs, &read, &joins, &traits, whole)?;
     let ranges = ranges::assign(inputs, &choice, &dates, &by_hand, &mut findings)?;
 
@@ -86,6 +87,13 @@ impl<'a> Inputs<'a> {
     /// Known to have fewer than `whole_below` rows.
     fn is_small(self, table: TableId) -> bool {
         self.facts(table).and_then(|facts| facts.rows).is_some_and(|rows| rows < self.config.whole_below)
+    }
+
+    /// Protected as a whole, by a label or by row-level security.
+    fn is_restricted(self, table: TableId) -> bool {
+        !self.project.tables[table].protection.is_empty()
+            || self.lineage.protected.tables.contains(&table)
+            || self.facts(table).is_some_and(|facts| facts.row_security)
     }
 
     fn locate(self, table: TableId, key: &str) -> Location {

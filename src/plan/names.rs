@@ -7,7 +7,7 @@ use crate::config::{UNKNOWN_PLACE, invalid};
 use crate::diagnostic::{Diagnostic, Location, Result, line_at};
 use crate::expand::{Expander, NodeName, RelationName};
 use crate::layout::TAG;
-use crate::project::{NodeKind, ROOT, TableId};
+use crate::project::{Config, NodeKind, ROOT, TableId};
 use crate::seal::digest;
 
 /// dbt builds a table under its name and this.
@@ -110,7 +110,7 @@ impl Names {
 fn default_schema(inputs: Inputs) -> Option<&'static str> {
     let config = inputs.config;
     let needs_one =
-        [config.sample(), config.dev(), config.target("prod")].into_iter().chain(config.production()).any(|target| {
+        [config.sample(), config.dev(), config.target("prod")].into_iter().chain(config.others()).any(|target| {
             let expander = Expander::new(inputs.project, &target);
             let with = |schema| built(inputs, &expander, "source", "sample_source__table", schema);
             with(None).is_err() && with(Some(DEFAULT_SCHEMA)).is_ok()
@@ -125,8 +125,11 @@ fn built(
     model: &str,
     custom_schema: Option<&str>,
 ) -> std::result::Result<RelationName, String> {
-    let mut config = inputs.config.choices.file.sample_config.clone();
-    config.extend([("materialized".into(), "table".into()), ("tags".into(), vec![TAG].into())]);
+    let mut config = inputs.project.inherited("models");
+    config.retain(|key, _| key == "tags" || key == "meta");
+    inputs.project.overlay(&mut config, Config::from_iter([("tags".into(), TAG.into())]));
+    inputs.project.overlay(&mut config, inputs.config.choices.file.sample_config.clone());
+    config.insert("materialized".into(), "table".into());
     config.extend(custom_schema.map(|schema| ("schema".into(), schema.into())));
     expander.relation_name(&NodeName {
         kind: NodeKind::Model,

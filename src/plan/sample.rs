@@ -190,7 +190,7 @@ impl Describer<'_> {
         let kept_date = date.filter(|date| date.added_as.is_none() && !date.pseudo).map(|date| &date.value);
         let columns = columns::selection(inputs, table, &keys.iter().copied().chain(kept_date).collect::<Vec<_>>())?;
         let protected = columns::protected(inputs, table, &columns);
-        let is_view = as_view || !protected.is_empty() || !source.protection.is_empty();
+        let is_view = as_view || !protected.is_empty() || inputs.is_restricted(table);
 
         // Without a recursion that ends on cycles, it keeps every row that any real row refers to.
         let can_recurse = inputs.config.warehouse.distinct_recursion

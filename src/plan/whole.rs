@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use super::by_hand::ByHand;
-use super::{Columns, Inputs, TableDate, columns, production};
+use super::{Columns, Inputs, TableDate, columns};
 use crate::config::{Role, Switch};
-use crate::diagnostic::{Diagnostic, Location, Result};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::jinja::calls::Usage;
 use crate::lineage::Join;
-use crate::project::{NodeKind, Relation, TableId};
+use crate::project::{NodeKind, Relation, TableId, source_setting};
+use crate::safety::Hazard;
 
 /// Why a table is whole.
 #[derive(Clone, Debug)]
@@ -38,8 +42,11 @@ pub fn required(
     dates: &BTreeMap<TableId, TableDate>,
     by_hand: &ByHand,
     findings: &mut Vec<Diagnostic>,
-) -> Result<BTreeMap<TableId, Whole>> {
-    let mut unsafe_to_sample = production::feeding_shared_relations(inputs)?;
+) -> BTreeMap<TableId, Whole> {
+    let mut unsafe_to_sample = BTreeMap::new();
+    for (&table, Hazard { reason, evidence, remedy }) in &inputs.safety.hazards {
+        unsafe_to_sample.insert(table, Whole { remedy: remedy.clone(), ..Whole::new(reason).shown(evidence.clone()) });
+    }
     for (table, whole) in would_break(inputs).into_iter().chain(by_hand.out_of_reach(inputs, joins)) {
         unsafe_to_sample.entry(table).or_insert(whole);
     }
@@ -76,7 +83,7 @@ pub fn required(
         };
         whole.insert(table, why);
     }
-    Ok(whole)
+    whole
 }
 
 /// The tables for which a sample could not be built, or a dev model could not read it.
@@ -105,14 +112,41 @@ fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
             Whole::new(reason).shown(Location::new(&node.file.path, name.line)).remedy("give the table an alias there"),
         ));
     }
+    found.extend(known_by_name(inputs));
     let settings = project.settings(&config.sample());
+    let has_plugin = source_setting(&project.inherited("sources"), "plugin").is_some();
     for (id, table) in project.tables.iter().enumerate() {
+        if has_plugin {
+            let whole = Whole::new("dbt_project.yml gives every source a `plugin`, which would load over its sample");
+            found.push((id, whole.shown(table.location.clone()).remedy("set `plugin` on each source by its name")));
+        }
         if settings[table.package].flag(&table.declared.enabled) == Some(false) {
             let reason = format!("it is disabled on the target {}, which builds the samples", config.sample_target);
             found.push((id, Whole::new(reason).shown(table.location.clone()).remedy("enable it on that target too")));
         }
     }
     found
+}
+
+/// The tables that a model reads by, or labels with, a part of their name that the sample does not have.
+fn known_by_name(inputs: Inputs) -> Vec<(TableId, Whole)> {
+    let every_call = inputs.config.switch == Switch::Override;
+    let suspects: Vec<_> = inputs
+        .enabled()
+        .filter(|(_, node, expansion)| {
+            node.is_built() && !expansion.taken_apart.is_empty() && expansion.problem.is_none()
+        })
+        .collect();
+    let dependent = suspects
+        .into_par_iter()
+        .filter(|(id, _, expansion)| inputs.expander.depends_on_names(*id, expansion, every_call));
+    let tables = dependent.flat_map_iter(|(_, node, expansion)| {
+        let whole = Whole::new(format!("{} depends on its schema or identifier, and the sample has others", node.name))
+            .shown(node.location())
+            .remedy("read it there with a `source()` call of its own, apart from the one that gives those names");
+        expansion.taken_apart.iter().map(move |&table| (table, whole.clone()))
+    });
+    tables.collect()
 }
 
 /// A view must give the same rows to every query, which takes a hash of some column.
@@ -125,10 +159,7 @@ fn protected_without_key(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableI
             && inputs.rules[*table].all.key.is_none()
             && columns::protected(inputs, *table, &Columns::All).is_empty()
     };
-    (0..inputs.project.tables.len())
-        .filter(|&table| !inputs.project.tables[table].protection.is_empty())
-        .filter(lacks_key)
-        .collect()
+    (0..inputs.project.tables.len()).filter(|&table| inputs.is_restricted(table)).filter(lacks_key).collect()
 }
 
 /// The tables that dev would read both sampled and in full. A `role` in `thimble.yml` overrules this.
@@ -142,8 +173,9 @@ fn would_mix(inputs: Inputs, tables: &BTreeSet<TableId>, joins: &[Join]) -> BTre
         .filter(|(_, node, _)| node.is_built())
         .partition(|(_, node, _)| node.kind == NodeKind::PythonModel);
     for (_, node, expansion) in sql {
-        read_by_sql.extend(expansion.reads.iter().map(|read| read.table));
-        for read in expansion.reads.iter().filter(|read| !read.switchable && !reaches_all) {
+        let reads = || expansion.reads.iter().filter(|read| read.usage == Usage::Rows);
+        read_by_sql.extend(reads().map(|read| read.table));
+        for read in reads().filter(|read| !read.switchable && !reaches_all) {
             let reason =
                 format!("{} reads it through a package, a variable, YAML or a file outside the project", node.name);
             found.entry(read.table).or_insert_with(|| Whole::new(reason).shown(read.location.clone()).remedy(OVERRIDE));
@@ -155,6 +187,15 @@ fn would_mix(inputs: Inputs, tables: &BTreeSet<TableId>, joins: &[Join]) -> BTre
         found
             .entry(read.table)
             .or_insert_with(|| Whole::new("only Python models read it").shown(read.location.clone()));
+    }
+    for read in inputs.enabled().flat_map(|(.., expansion)| &expansion.reads) {
+        if read.usage != Usage::Rows && !read_by_sql.contains(&read.table) {
+            let whole = || {
+                Whole::new("models take its name or write to it, but read none of its rows")
+                    .shown(read.location.clone())
+            };
+            found.entry(read.table).or_insert_with(whole);
+        }
     }
     // A test on a source reads the real table, and would miss its parents in a model built on samples.
     let tests = inputs

@@ -1,6 +1,7 @@
 //! The keys and relationships that tests and constraints declare, on sources and on models.
 
-use super::{Project, Properties, Relation, TableId};
+use super::config::block;
+use super::{Config, PackageId, Project, Properties, Relation, TableId};
 use crate::diagnostic::Location;
 use crate::jinja::calls;
 use crate::jinja::settings::Settings;
@@ -24,8 +25,19 @@ pub struct UniqueKey {
     pub location: Location,
 }
 
+/// A test in YAML that keeps its failing rows in a table.
+#[derive(Clone, Debug)]
+pub struct StoredTest {
+    pub tested: Relation,
+    pub name: String,
+    pub package: PackageId,
+    pub config: Config,
+    pub location: Location,
+}
+
 #[derive(Default)]
 pub(super) struct Found {
+    pub stored_tests: Vec<StoredTest>,
     pub relationships: Vec<Relationship>,
     pub unique_keys: Vec<UniqueKey>,
     pub test_reads: Vec<(TableId, Location)>,
@@ -79,6 +91,7 @@ impl Reader<'_> {
             if body["config"]["enabled"].or(&body["enabled"]).to_json() == false {
                 continue;
             }
+            self.stored_test(relation, name, test, body);
             let arguments = body["arguments"].or(body).entries().map(|(_, entry)| &entry.node);
             let named = arguments.filter(|value| value.as_str().is_some_and(|text| text.contains("source")));
             for read in named.filter_map(|value| self.resolve(value)).chain([relation]).collect::<Vec<_>>() {
@@ -116,6 +129,20 @@ impl Reader<'_> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    fn stored_test(&mut self, tested: Relation, name: &str, test: &Node, body: &Node) {
+        let (project, package) = (self.project, self.file.package);
+        let folders: Vec<_> = self.file.resource.relative.parent().into_iter().flatten().collect();
+        let mut own = block(&body["config"]);
+        if let Some(entry) = body.entry("store_failures") {
+            own.insert("store_failures".into(), entry.node.to_json());
+        }
+        let config = project.flattened(project.layers(package, "data_tests", &folders, vec![own]));
+        if super::config::stores_failures(&config) {
+            let location = self.file.locate(test);
+            self.found.stored_tests.push(StoredTest { tested, name: name.to_owned(), package, config, location });
         }
     }
 

@@ -2,23 +2,27 @@
 
 mod config;
 mod constraints;
+mod labels;
 mod nodes;
 mod sources;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub use config::{Config, set_config};
-pub use constraints::{Relationship, UniqueKey};
+pub use config::{Config, HOOKS, Layers, hooks, items, stores_failures};
+pub use constraints::{Relationship, StoredTest, UniqueKey};
+pub use labels::protection;
 pub use nodes::{Node, NodeKind};
-pub use sources::{Column, Declared, SourceTable};
+pub use sources::{Column, Declared, SourceTable, source_setting};
 
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::files::{File, Folder, Resource, Snapshot};
 use crate::jinja::calls::{self, Calls};
 use crate::jinja::settings::{Settings, Target};
+use crate::warehouse::Warehouse;
 use crate::yaml;
 
 /// An index into [`Project::tables`].
@@ -67,6 +71,9 @@ pub struct Project {
     pub unique_keys: Vec<UniqueKey>,
     /// The tests in YAML that read a source table: those on it, and those that name it.
     pub test_reads: Vec<(TableId, Location)>,
+    pub stored_tests: Vec<StoredTest>,
+    /// The adapter's other words for config keys, each with dbt's own.
+    config_aliases: BTreeMap<String, String>,
     nodes_by_name: FxHashMap<String, Vec<NodeId>>,
 }
 
@@ -91,7 +98,10 @@ enum Parsed<'a> {
 impl Project {
     /// Reads the project as dbt would on `target`, passing over the files that `skip` picks.
     pub fn load(snapshot: &Snapshot, target: &Target, skip: impl Fn(&File) -> bool + Sync) -> Result<Self> {
-        let mut project = Self { packages: packages(snapshot)?, ..Self::default() };
+        let config_aliases = Warehouse::for_adapter(&target.adapter)
+            .map(|warehouse| warehouse.config_aliases.clone())
+            .unwrap_or_default();
+        let mut project = Self { packages: packages(snapshot)?, config_aliases, ..Self::default() };
         let resources =
             snapshot.packages.iter().enumerate().flat_map(|(id, p)| p.resources.iter().map(move |r| (id, r)));
         let resources: Vec<_> = resources.filter(|(_, resource)| !skip(&resource.file)).collect();
@@ -116,6 +126,7 @@ impl Project {
             relationships: project.relationships,
             unique_keys: project.unique_keys,
             test_reads: project.test_reads,
+            stored_tests: project.stored_tests,
         } = constraints::declared(&project, &properties, &settings);
         let roots: Vec<_> = properties.into_iter().map(|file| file.root).collect();
         rayon::spawn(|| drop(roots));
@@ -129,6 +140,12 @@ impl Project {
     /// What renders each package's YAML values on `target`.
     pub fn settings(&self, target: &Target) -> Vec<Settings> {
         self.packages.iter().map(|package| Settings::new(target, package.vars.clone())).collect()
+    }
+
+    /// Whether the project itself has a macro of this name.
+    pub fn has_macro(&self, name: &str) -> bool {
+        let own = self.macros.iter().filter(|file| file.package == ROOT);
+        own.flat_map(|file| &file.calls.macros).any(|(defined, _)| defined == name)
     }
 
     /// What `source(source, name)` resolves to.

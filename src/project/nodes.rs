@@ -6,10 +6,12 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::{Config, NodeId, PackageId, Project, Properties, TableId};
+use super::config::block;
+use super::sources::{Column, column};
+use super::{Config, Layers, NodeId, PackageId, Project, Properties, TableId};
 use crate::diagnostic::{Location, Result, line_at};
 use crate::files::{File, Folder, Resource};
-use crate::jinja::calls::{self, Calls, Form, SourceCall};
+use crate::jinja::calls::{self, Calls, Form, SourceCall, Usage};
 use crate::jinja::settings::Settings;
 use crate::yaml;
 
@@ -41,10 +43,14 @@ pub struct Node {
     pub calls: Calls,
     /// From YAML only. What `config()` sets in the file is known once the node is expanded.
     pub config: Config,
+    /// The parts of `config`, where the project's `dbt_project.yml` overrules the node's package.
+    pub layers: Option<Box<Layers>>,
     /// By `config`, on the target that the project was loaded for.
     pub enabled: bool,
     /// The names of its documented columns.
     pub columns: Vec<String>,
+    /// Those of them that have a policy tag, or are marked as personal or masked.
+    pub protected_columns: Vec<Column>,
 }
 
 impl Node {
@@ -87,8 +93,10 @@ impl Node {
             template: resource.file.text.clone(),
             calls,
             config: Config::new(),
+            layers: None,
             enabled: true,
             columns: Vec::new(),
+            protected_columns: Vec::new(),
         }
     }
 
@@ -143,6 +151,7 @@ pub(super) fn python_calls(text: &str) -> Calls {
         } else {
             calls.sources.push(SourceCall {
                 form: Form::Plain,
+                usage: Usage::Rows,
                 line: line_at(text, span.start),
                 arguments: span.clone(),
                 span,
@@ -188,14 +197,26 @@ pub(super) fn complete(project: &mut Project, properties: &[Properties], setting
     nodes.par_iter_mut().for_each(|node| {
         let mut own = Vec::new();
         if let Some(Patch { entry, version }) = patches.get(&(node.package, node.section(), node.name.clone())) {
-            own.extend([Some(&entry["config"]), version.map(|version| &version["config"])].into_iter().flatten());
+            if entry["meta"].is_map() {
+                own.push(Config::from_iter([("meta".into(), entry["meta"].to_json())]));
+            }
+            own.push(block(&entry["config"]));
+            own.extend(version.map(|version| block(&version["config"])));
             node.name = entry["name"].text().unwrap_or_default();
             node.version = version.and_then(|version| version["v"].text());
             node.latest = node.version.is_none() || node.version == latest_version(entry);
             node.columns = entry["columns"].items().iter().filter_map(|column| column["name"].text()).collect();
+            let columns = entry["columns"].items().iter().chain(version.iter().flat_map(|v| v["columns"].items()));
+            let columns =
+                columns.filter_map(|declared| column(declared, &yaml::Node::default(), &settings[node.package]));
+            node.protected_columns = columns.filter(Column::is_protected).collect();
         }
         let path: Vec<_> = node.folders.iter().chain([&node.name]).map(String::as_str).collect();
-        node.config = project.config(node.package, node.section(), &path, &own);
+        let layers = project.layers(node.package, node.section(), &path, own);
+        if !layers.imposed.is_empty() {
+            node.layers = Some(Box::new(layers.clone()));
+        }
+        node.config = project.flattened(layers);
         node.enabled =
             node.config.get("enabled").and_then(|enabled| settings[node.package].flag(enabled)) != Some(false);
     });

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::{Config, PackageId, Project, Properties};
+use super::config::block;
+use super::labels::may_hold_label;
+use super::{Config, PackageId, Project, Properties, protection};
 use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::jinja::settings::Settings;
 use crate::warehouse::Warehouse;
@@ -28,7 +30,9 @@ pub struct SourceTable {
     pub loaded_at: Option<String>,
     /// Declared for dbt-external-tables, or with dbt-duckdb's `external_location`.
     pub external: bool,
-    /// The keys of the table's own `meta` that mark all of it as protected.
+    /// Merged from every level, and not yet rendered.
+    pub config: Config,
+    /// The labels in `config` that mark all of it as protected.
     pub protection: Config,
 }
 
@@ -94,6 +98,17 @@ impl<'a> Block<'a> {
     fn setting(self, key: &str) -> &'a Node {
         self.get("config")[key].or(self.get(key))
     }
+
+    /// The `meta` and `tags` that stand outside `config`, and then `config`.
+    fn levels(self) -> [Config; 2] {
+        let outside = ["meta", "tags"].into_iter().filter(|key| !self.get(key).is_null());
+        [outside.map(|key| (key.to_owned(), self.get(key).to_json())).collect(), block(self.get("config"))]
+    }
+}
+
+/// A setting that dbt-duckdb takes from a source's config or from its `meta`.
+pub fn source_setting<'a>(config: &'a Config, key: &str) -> Option<&'a Json> {
+    config.get(key).or_else(|| config.get("meta")?.get(key)).filter(|value| !value.is_null())
 }
 
 pub(super) fn tables(project: &Project, properties: &[Properties], settings: &[Settings]) -> Result<Vec<SourceTable>> {
@@ -115,16 +130,14 @@ pub(super) fn tables(project: &Project, properties: &[Properties], settings: &[S
             let table = Block { base, patch };
             let mut path: Vec<_> = file.resource.relative.parent().into_iter().flatten().collect();
             path.extend([source_name.as_str(), name.as_str()]);
-            let config = project.config(file.package, "sources", &path, &[source.get("config"), table.get("config")]);
+            let blocks = [source, table].into_iter().flat_map(Block::levels).collect();
+            let config = project.flattened(project.layers(file.package, "sources", &path, blocks));
             if config.get("enabled").and_then(|enabled| settings.flag(enabled)) == Some(false) {
                 continue;
             }
             let text = |node: &Node| node.text().map(|text| settings.text(&text));
             let configured = |key: &str| config.get(key).and_then(Json::as_str).map(|text| settings.text(text));
             let quote = table.get("quoting")["column"].or(&source.get("quoting")["column"]);
-            let location = |block: Block| {
-                !block.setting("meta")["external_location"].or(block.setting("external_location")).is_null()
-            };
             let found = SourceTable {
                 source: source_name.clone(),
                 identifier: text(table.get("identifier")).unwrap_or_else(|| name.clone()),
@@ -145,8 +158,9 @@ pub(super) fn tables(project: &Project, properties: &[Properties], settings: &[S
                 event_time: configured("event_time"),
                 loaded_at: text(table.setting("loaded_at_field").or(source.setting("loaded_at_field")))
                     .or(configured("loaded_at_field")),
-                external: !table.get("external").is_null() || location(table) || location(source),
-                protection: [source.setting("meta"), table.setting("meta")].into_iter().flat_map(protection).collect(),
+                external: !table.get("external").is_null() || source_setting(&config, "external_location").is_some(),
+                protection: protection(&config),
+                config,
             };
             // The project's own declaration comes first, and is the one that its models resolve.
             tables.entry((source_name.clone(), name)).or_insert(found);
@@ -163,26 +177,18 @@ fn name(file: &Properties, block: &Node, kind: &str, settings: &Settings) -> Res
     })
 }
 
-fn column(node: &Node, quote: &Node, settings: &Settings) -> Option<Column> {
-    let block = Block { base: node, patch: None };
+/// `quote` is its table's choice, for a column that makes none.
+pub(super) fn column(node: &Node, quote: &Node, settings: &Settings) -> Option<Column> {
+    let labels = [node, &node["config"]].into_iter().flat_map(|level| {
+        let relevant = level.entries().filter(|(key, _)| may_hold_label(key));
+        protection(&relevant.map(|(key, entry)| (key.to_owned(), entry.node.to_json())).collect())
+    });
     Some(Column {
         name: settings.text(&node["name"].text()?),
         data_type: node["data_type"].text().map(|text| settings.text(&text)),
         quote: settings.flag(&node["quote"].or(quote).to_json()).unwrap_or(false),
-        policy_tags: block.setting("policy_tags").texts(),
-        protection: [node, &node["meta"], &node["config"]["meta"]].into_iter().flat_map(protection).collect(),
+        policy_tags: node["config"]["policy_tags"].or(&node["policy_tags"]).texts(),
+        protection: labels.collect(),
         line: node.mark.line,
     })
-}
-
-/// The entries of `meta` by which teams and their masking packages mark data as protected.
-fn protection(meta: &Node) -> Config {
-    const MARKS: [&str; 8] =
-        ["contains_pii", "pii", "is_pii", "contains_phi", "phi", "sensitive", "masking_policy", "column_mask"];
-    let marks = meta.entries().filter(|(key, _)| MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(key)));
-    let set = marks.filter(|(_, entry)| {
-        let off = |text: String| ["false", "no", "none", ""].contains(&text.to_lowercase().as_str());
-        !entry.node.is_null() && !entry.node.text().is_some_and(off)
-    });
-    set.map(|(key, entry)| (key.to_owned(), entry.node.to_json())).collect()
 }

@@ -16,11 +16,15 @@ macro_rules! scaffolds {
 
 static SCAFFOLDS: &[(&str, &str)] = &scaffolds![
     "macros/guards.sql",
+    "macros/hooks.sql",
+    "macros/ownership.sql",
     "macros/probes.sql",
+    "macros/rebuild.sql",
     "macros/switch.sql",
     "macros/thimble.sql",
     "project/gate.yml",
     "project/hook.yml",
+    "project/is_dev.txt",
     "project/not_default.yml",
     "project/selector.yml",
     "project/switch.sql",
@@ -57,6 +61,9 @@ impl Engine {
         });
         environment.add_global("warehouse", Value::from(Serde(warehouse)));
         environment.add_filter("jinja", jinja::string);
+        environment
+            .add_filter("jinja_value", |value: Value| jinja::literal(&serde_json::to_value(value).unwrap_or_default()));
+        environment.add_filter("shell", |word: &str| crate::diagnostic::shell_word(word).into_owned());
         environment.add_filter("sql", inert);
         environment.add_filter("comment", comment);
         environment.add_filter("fill", warehouse::fill);

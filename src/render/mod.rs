@@ -14,7 +14,7 @@ use serde_json::json;
 pub use engine::{Engine, yaml as flow_yaml};
 pub use model::{day, sql};
 pub use settings::{SELECTORS_HEADER, Snippets};
-pub use switch::Rewrite;
+pub use switch::{Rewrite, Spelling};
 
 use crate::config::{Config, Switch};
 use crate::diagnostic::{Diagnostic, Location, Result, line_at};
@@ -23,7 +23,8 @@ use crate::jinja::calls;
 use crate::layout::{Layout, SOURCE_FILE};
 use crate::lineage::Lineage;
 use crate::plan::Plan;
-use crate::project::{Project, ROOT};
+use crate::project::{self, HOOKS, Project, ROOT, hooks};
+use crate::safety::{DEV_DATABASE, Ownership, patterns};
 use crate::seal;
 
 #[derive(Clone, Copy)]
@@ -65,7 +66,30 @@ impl Renderer<'_> {
         Ok(files)
     }
 
+    /// A Jinja condition: the running target is one that reads samples.
+    fn is_dev(self) -> String {
+        let context = json!({ "dev_targets": self.config.dev_targets, "opt_in_targets": self.config.opt_in_targets });
+        self.engine.render("project/is_dev.txt", context).trim().to_owned()
+    }
+
+    /// What goes before the name of one of our macros, so that a project which installs this one finds it.
+    fn qualifier(self) -> String {
+        let name = self.project.name();
+        let is_word =
+            name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        // A macro with the project's name hides it.
+        if is_word && !self.project.has_macro(name) { format!("{name}.") } else { String::new() }
+    }
+
+    /// `sample_config`, with dbt's own keys.
+    fn sample_config(self) -> project::Config {
+        let mut config = project::Config::new();
+        self.project.overlay(&mut config, self.config.choices.file.sample_config.clone());
+        config
+    }
+
     fn macros(self) -> Result<GeneratedFile> {
+        let sample_config = self.sample_config();
         let context = json!({
             "project": self.project.name(),
             "folder": self.layout.folder,
@@ -74,6 +98,14 @@ impl Renderer<'_> {
             "sample_target": self.config.sample_target,
             "switch": self.config.switch,
             "rows_for_a_match": self.rows_for_a_match(),
+            "build": self.config.build_command(),
+            "own": self.qualifier(),
+            "is_dev": self.is_dev(),
+            "ownership": Ownership::new(self.config),
+            "dev_database": DEV_DATABASE,
+            "patterns": patterns(),
+            "sample_hooks": HOOKS.iter().flat_map(|key| hooks(&sample_config, key)).collect::<Vec<_>>(),
+            "guards_clone": !self.project.has_macro("can_clone_table"),
         });
         let text = self.engine.render("macros/thimble.sql", context);
         let ours = calls::scan(&self.layout.macros, &text)?.macros;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use super::Renderer;
-use crate::project::{Config, ROOT};
+use crate::project::Config;
 use crate::yaml;
 
 /// All that a `selectors.yml` holds which we had to create.
@@ -26,9 +26,10 @@ impl Renderer<'_> {
         let also: Vec<_> = self.plan.recipe_models.iter().map(|&model| &self.project.nodes[model].name).collect();
         let context = json!({
             "also": also,
+            "project": self.project.name(),
             "sample_target": self.config.sample_target,
             "schema": self.plan.default_schema,
-            "pins_enabled": self.project.config(ROOT, "models", &[], &[]).contains_key("enabled"),
+            "pins_enabled": self.project.inherited("models").contains_key("enabled"),
         });
         let has_samples = self.plan.samples().next().is_some();
         Snippets {
@@ -47,7 +48,7 @@ impl Renderer<'_> {
     }
 
     fn gate(self) -> String {
-        let inherited = self.project.config(ROOT, "models", &[], &[]);
+        let inherited = self.project.inherited("models");
         let resets = yaml::parse("resets.yml".as_ref(), RESETS).expect("a valid scaffold");
         let resets = resets.entries().filter(|(key, _)| inherited.contains_key(*key));
         let mut pinned: Config = resets.map(|(key, entry)| (key.to_owned(), entry.node.to_json())).collect();

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::Renderer;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::plan::{Columns, Sample};
-use crate::project::{ROOT, SourceTable};
+use crate::project::{ROOT, SourceTable, source_setting};
 
 impl Renderer<'_> {
     pub(super) fn sources(self) -> Result<String> {
@@ -21,6 +21,10 @@ impl Renderer<'_> {
             .filter(|(part, _)| ["database", "schema", "identifier"].contains(part));
         let context = json!({
             "sources": sources,
+            "project": self.project.name(),
+            "is_dev": self.is_dev(),
+            "sample_target": self.config.sample_target,
+            "inherits_location": source_setting(&self.project.inherited("sources"), "external_location").is_some(),
             "quoting": quoting.map(|(part, entry)| (part, entry.node.to_json())).collect::<Json>(),
             "targets": self.config.dev_targets.iter().chain([&self.config.sample_target]).collect::<Vec<_>>(),
             "protected": samples.iter().filter(|(_, sample)| sample.is_view).map(|(table, sample)| labels(table, sample)).collect::<Json>(),

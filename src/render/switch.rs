@@ -11,8 +11,7 @@ use super::{Engine, Renderer};
 use crate::config::Switch;
 use crate::files::File;
 use crate::jinja;
-use crate::jinja::calls::{Form, SourceCall};
-use crate::project::ROOT;
+use crate::jinja::calls::{self, Form, SourceCall, Usage};
 
 /// A call that has to change.
 #[derive(Clone, Debug)]
@@ -53,15 +52,20 @@ impl<'a> Renderer<'a> {
             .collect();
         let sampled_sources: BTreeSet<_> =
             self.plan.samples().map(|(table, ..)| project.tables[table].source.as_str()).collect();
-        let has_own_source_macro = project
-            .macros
-            .iter()
-            .any(|file| file.package == ROOT && file.calls.macros.iter().any(|(name, _)| name == "source"));
+        let has_own_source_macro = project.has_macro("source");
+        let macro_files: BTreeSet<_> = project.macros.iter().map(|file| &file.file.path).collect();
+        let qualifier = self.qualifier();
         let rewriter = Rewriter { renderer: self, sampled_sources, has_own_source_macro };
         let rewrite = |(path, (file, calls)): (&Utf8Path, (&'a File, BTreeMap<usize, &SourceCall>))| {
+            // Another project can call a macro, and finds the switch only under this project's name.
+            let qualifier = macro_files
+                .contains(&file.path)
+                .then(|| if calls::has_variable(&file.path, &file.text, project.name()) { "" } else { &qualifier });
             let rewrites: Vec<_> = calls
                 .into_iter()
-                .flat_map(|(start, call)| rewriter.rewrite(&file.text, call, aliased.contains(&(path, start))))
+                .flat_map(|(start, call)| {
+                    rewriter.rewrite(&file.text, call, aliased.contains(&(path, start)), qualifier)
+                })
                 .collect();
             (!rewrites.is_empty()).then_some((file, rewrites))
         };
@@ -76,7 +80,8 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    fn rewrite(&self, text: &str, call: &SourceCall, needs_alias: bool) -> Vec<Rewrite> {
+    /// A call in a macro has a `qualifier`.
+    fn rewrite(&self, text: &str, call: &SourceCall, needs_alias: bool, qualifier: Option<&str>) -> Vec<Rewrite> {
         let Renderer { project, plan, config, engine, .. } = self.renderer;
         let names = call.source.as_deref().zip(call.table.as_deref());
         // With a computed name, the macro looks the table up when the model runs.
@@ -88,36 +93,48 @@ impl Rewriter<'_> {
             (None, None) => !self.sampled_sources.is_empty(),
         };
         let form = match config.switch {
-            _ if !is_sampled => Form::Plain,
+            _ if !is_sampled || call.usage != Usage::Rows => Form::Plain,
             Switch::Override => Form::Plain,
             // The project's own `source` macro might send a sample's name to another database.
-            Switch::Inline if names.is_some() && !self.has_own_source_macro => Form::Inline,
+            Switch::Inline if names.is_some() && !self.has_own_source_macro && qualifier.is_none() => Form::Inline,
             Switch::Inline | Switch::Macro => Form::Macro,
         };
         let name = names
             .map_or_else(|| "a source with a computed name".to_owned(), |(source, table)| format!("{source}.{table}"));
         let problem = match (is_sampled, call.form) {
             (false, _) => format!("{name} has no sample, so its switch is not needed"),
+            (true, _) if call.usage != Usage::Rows => format!("this reads no rows of {name}, so it needs no switch"),
             (true, Form::Plain) if form != Form::Plain => {
                 format!("this reads the real {name} in dev, although it is sampled")
             }
             (true, _) => format!("the switch for {name} is not in the form that it needs"),
         };
-        let edits = engine.respell(text, call, form, needs_alias && is_sampled, plan.source_prefix).into_iter();
+        let spelling = Spelling {
+            form,
+            aliased: needs_alias && is_sampled,
+            source_prefix: plan.source_prefix,
+            qualifier: qualifier.unwrap_or_default(),
+        };
+        let edits = engine.respell(text, call, spelling).into_iter();
         edits.map(|(span, text)| Rewrite { span, text, line: call.line, problem: problem.clone() }).collect()
     }
 }
 
+/// How a call is to be written.
+#[derive(Clone, Copy)]
+pub struct Spelling<'a> {
+    pub form: Form,
+    pub aliased: bool,
+    /// Goes before a source's name to name the source of its samples.
+    pub source_prefix: &'a str,
+    /// Goes before the name of the switch's macro.
+    pub qualifier: &'a str,
+}
+
 impl Engine {
-    /// The edits before and after a call's arguments, which stay as they are, that give it `form`.
-    pub fn respell(
-        &self,
-        text: &str,
-        call: &SourceCall,
-        form: Form,
-        aliased: bool,
-        source_prefix: &str,
-    ) -> Vec<(Range<usize>, String)> {
+    /// The edits before and after a call's arguments, which stay as they are, that give it `spelling`.
+    pub fn respell(&self, text: &str, call: &SourceCall, spelling: Spelling) -> Vec<(Range<usize>, String)> {
+        let Spelling { form, aliased, source_prefix, qualifier } = spelling;
         let prefers_double = text[call.arguments.clone()].chars().find(|c| matches!(c, '"' | '\'')) == Some('"');
         let quoted = |name: &str| match jinja::string(name) {
             literal if prefers_double && !literal.contains(['"', '\\']) => format!("\"{name}\""),
@@ -125,7 +142,7 @@ impl Engine {
         };
         let (source, table) = call.source.as_deref().zip(call.table.as_deref()).unwrap_or_default();
         let context = json!({
-            "form": form, "alone": call.alone && !aliased, "aliased": aliased, "arguments": "\0",
+            "form": form, "qualifier": qualifier, "alone": call.alone && !aliased, "aliased": aliased, "arguments": "\0",
             "source": quoted(source), "table": quoted(table), "sample_source": quoted(&format!("{source_prefix}{source}")),
         });
         let wanted = self.render("project/switch.sql", context);

@@ -66,7 +66,7 @@ impl<'a> Saving<'a> {
                 CODE,
                 format!("no model succeeded both in {} and in {}", full.dir, sampled.dir),
             )
-            .help("run the same selection twice, once with THIMBLE=off, each with a --target-path of its own"));
+            .help("run the same selection twice, once with DBT_THIMBLE=off, each with a --target-path of its own"));
         }
         models.sort_by(|a, b| a.change.saved.rank(&b.change.saved));
         let sum = |side: fn(&Change) -> Usage| models.iter().map(|model| side(&model.change)).sum();

@@ -52,7 +52,7 @@ pub(super) fn of_join(analysis: &Analysis, lookup: Lookup, measure: &JoinMeasure
 }
 
 fn rebuild(analysis: &Analysis) -> String {
-    format!("build the samples together: dbt run --target {}", analysis.config.sample_target)
+    format!("build the samples together: {}", analysis.config.build_command())
 }
 
 fn wrong_columns(answer: &Answer) -> Option<String> {

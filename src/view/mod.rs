@@ -18,7 +18,7 @@ use crate::config::{Role, Window};
 use crate::diagnostic::Location;
 use crate::lineage::{DateOrigin, DateType, Join, JoinKind, Side};
 use crate::plan::{self, DrawMethod, Estimate, Range, Sample, TablePlan};
-use crate::project::{ROOT, TableId};
+use crate::project::{HOOKS, TableId, items};
 
 /// The JSON of `plan`. Its field names are a contract.
 #[derive(Serialize)]
@@ -152,16 +152,22 @@ impl PlanView {
 
 /// dbt adds hooks and tags up along a model's path, so the gate cannot clear them.
 fn inherited(analysis: &Analysis) -> Vec<String> {
-    let config = analysis.project.config(ROOT, "models", &[], &[]);
-    let is_set = |key: &&str| {
-        config.get(*key).is_some_and(|value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()))
-    };
-    let hooks = ["pre_hook", "post_hook"]
-        .into_iter()
-        .filter(is_set)
-        .map(|key| format!("the project-wide {} also runs on every sample", key.replace('_', "-")));
-    let tags = ["tags"].into_iter().filter(is_set).map(|_| "samples inherit the project-wide tags".to_owned());
-    hooks.chain(tags).filter(|_| analysis.plan.samples().next().is_some()).collect()
+    let mut notes = Vec::new();
+    if analysis.plan.samples().next().is_none() {
+        return notes;
+    }
+    let config = analysis.project.inherited("models");
+    let is_set = |key: &str| config.get(key).is_some_and(|value| !items(value).is_empty());
+    for key in HOOKS.into_iter().filter(|key| is_set(key)) {
+        let hook = key.replace('_', "-");
+        notes.push(format!(
+            "the project-wide {hook} also runs on every sample, less its grants and its writes to other places"
+        ));
+    }
+    if is_set("tags") {
+        notes.push("samples inherit the project-wide tags".to_owned());
+    }
+    notes
 }
 
 impl TableView {

@@ -126,7 +126,8 @@ fn links_between_pages_lead_somewhere() {
             let target = if file.is_empty() { path.clone().into() } else { Utf8Path::new(&path).with_file_name(file) };
             assert!(repository(target.as_str()).exists(), "{path}: {link}");
             let is_heading = |line: &str| {
-                line.starts_with('#') && line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-") == anchor
+                line.starts_with('#')
+                    && line.trim_start_matches(['#', ' ']).to_lowercase().replace('\'', "").replace(' ', "-") == anchor
             };
             assert!(anchor.is_empty() || page(target.as_str()).lines().any(is_heading), "{path}: {link}");
         }

@@ -11,6 +11,7 @@ mod lineage;
 mod packaging;
 mod planning;
 mod report;
+mod safety;
 mod shop;
 mod support;
 mod traps;

@@ -25,7 +25,7 @@ join {{ ref('stg_customers') }} as c on o.customer_id = c.id
 
 pub const ORDERS: u64 = 20_000;
 
-const DATA: &str = "
+pub const DATA: &str = "
 create schema erp;
 create table erp.customers as select i as id, 'person' || i || '@example.com' as email from range(12000) as r(i);
 create table erp.orders as select i as id, (hash(i) % 12000)::int as customer_id, date '2020-01-01' + (i // 100)::int as ordered_on from range(20000) as r(i);

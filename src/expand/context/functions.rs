@@ -6,11 +6,10 @@ use minijinja::value::{Kwargs, Tuple};
 use serde_json::Value as Json;
 
 use super::{Mode, dates};
-use crate::expand::config;
 use crate::expand::engine::{Args, Outcome, Render, Stop, dict, fail, from_json, is_unknown, list, to_json};
 use crate::jinja::calls::{ALIAS, CONDITION};
 use crate::jinja::settings::env_var;
-use crate::project::Config;
+use crate::project::{Config, HOOKS};
 
 impl Render<'_> {
     /// Calls the part of the context that has the dotted `name`.
@@ -42,10 +41,17 @@ impl Render<'_> {
             "render" => self.render_value(&self.text(&first)?, None),
             "statement" => {
                 self.guess("a query needs the warehouse")?;
-                args.keyword("caller").map(|body| self.call(body, Args::default())).transpose()?;
+                if let Some(body) = args.keyword("caller") {
+                    let sql = self.call(body, Args::default())?;
+                    self.send(&sql)?;
+                }
                 Ok("".into())
             }
-            "run_query" | "load_result" => self.guess("a query needs the warehouse"),
+            "run_query" => {
+                self.send(&args.value(0, "sql"))?;
+                self.guess("a query needs the warehouse")
+            }
+            "load_result" => self.guess("a query needs the warehouse"),
             _ => match name.split_once('.') {
                 Some(("exceptions", _)) if self.context.guessed => Ok("".into()),
                 Some(("exceptions", _)) => fail(format!("the project raises an error: {}", self.text(&first)?.trim())),
@@ -54,6 +60,13 @@ impl Render<'_> {
                 _ => self.library_function(name, args),
             },
         }
+    }
+
+    fn send(&mut self, sql: &Value) -> Outcome<()> {
+        let sql = self.text(sql)?.into_owned();
+        self.spend(sql.len() / 64)?;
+        self.context.findings.statements.push(sql);
+        Ok(())
     }
 
     /// The functions that come from Python.
@@ -160,8 +173,9 @@ impl Render<'_> {
             args.all().try_for_each(|value| self.weigh(value))?;
             let given = args.positional.first().filter(|given| !is_unknown(given));
             let given = given.map(|given| self.pairs(given)).transpose()?.into_iter().flatten().chain(args.named);
-            let own = given.map(|(key, value)| (key.to_string().replace('-', "_"), to_json(&value))).collect();
-            config::overlay(&mut self.context.findings.config, own);
+            let own: Config = given.map(|(key, value)| (key.to_string().replace('-', "_"), to_json(&value))).collect();
+            self.context.findings.set_hooks |= HOOKS.iter().any(|key| own.contains_key(*key));
+            self.context.expander.project.overlay(&mut self.context.findings.config, own);
             self.context.globals.remove("model");
         }
         Ok("".into())

@@ -7,6 +7,7 @@ mod node;
 mod patterns;
 mod relation;
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -19,11 +20,11 @@ use self::relation::RelationValue;
 pub use self::relation::is_relation;
 use super::engine::{Args, Callable, Dict, Frame, Origin, Outcome, Render, Unknown, dict, fail, list};
 use super::macros::MacroId;
-use super::{Expander, NodeName, Read, opaque};
+use super::{Expander, Expansion, NodeName, Read, opaque};
 use crate::diagnostic::Location;
 use crate::files::PROJECT_FILE;
 use crate::jinja::calls::{ALIAS, CONDITION, SWITCH};
-use crate::project::{Config, NodeId};
+use crate::project::{Config, Node, NodeId, TableId};
 
 /// The names that are functions, or hold functions.
 const BUILTINS: [&str; 41] = [
@@ -77,6 +78,30 @@ pub struct Subject<'a> {
     pub name: NodeName<'a>,
     /// The switch can be written into its file.
     pub switchable: bool,
+    pub relations: Relations<'a>,
+}
+
+impl<'a> Subject<'a> {
+    /// `config` is the node's, rendered for the target.
+    pub fn of(id: NodeId, node: &'a Node, config: &'a Config) -> Self {
+        Self { id: Some(id), switchable: node.is_switchable(), ..Self::unlisted(NodeName { config, ..node.into() }) }
+    }
+
+    /// Something that is not among the project's nodes.
+    pub fn unlisted(name: NodeName<'a>) -> Self {
+        Self { id: None, name, switchable: false, relations: Relations::Placeholders }
+    }
+}
+
+/// What `source()`, `ref()` and `this` give.
+#[derive(Clone, Copy)]
+pub enum Relations<'a> {
+    /// Relations that print as placeholders.
+    Placeholders,
+    /// The same, but a call that would be switched gives a relation with another schema and identifier.
+    Switched { every_call: bool },
+    /// Relations that print their real names. The expansions hold each node's config.
+    Spelled(&'a [Expansion]),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,8 +118,13 @@ pub struct Findings {
     pub reads: Vec<Read>,
     pub refs: Vec<NodeId>,
     pub macros: FxHashSet<MacroId>,
-    /// What `config()` set.
+    /// The node's config so far: each call of `config()` is laid over it.
     pub config: Config,
+    pub set_hooks: bool,
+    pub reads_target: bool,
+    /// The SQL that was sent with `run_query` or `statement`.
+    pub statements: Vec<String>,
+    pub taken_apart: BTreeSet<TableId>,
     pub asked_incremental: bool,
     /// A `source()` was called with a name that only a real run knows.
     pub has_open_source: bool,
@@ -113,7 +143,7 @@ pub struct Context<'a> {
     /// The project's relations that have been handed out.
     relations: Vec<Arc<RelationValue>>,
     /// A part of a relation's name was used, so the SQL may spell the name out.
-    pub took_relation_apart: bool,
+    took_relation_apart: bool,
     /// The regular expressions that have been paid for.
     patterns: FxHashSet<String>,
 }
@@ -137,6 +167,10 @@ impl<'a> Context<'a> {
 
     pub fn is_exact(&self) -> bool {
         self.mode == Mode::Exact
+    }
+
+    fn is_run_hook(&self) -> bool {
+        self.subject.id.is_none() && matches!(self.subject.relations, Relations::Spelled(_))
     }
 
     /// Goes on past something that might not be so in dbt, unless the render must be exact.
@@ -185,6 +219,11 @@ impl Render<'_> {
             "execute" => (!self.context.is_exact()).into(),
             "project_name" => expander.project.name().into(),
             "dbt_version" => "1.11.0".into(),
+            // What dbt gives `on-run-end`.
+            "schemas" if self.context.is_run_hook() => list([expander.target.schema.as_str()]),
+            "database_schemas" if self.context.is_run_hook() => {
+                list([list([expander.target.database.as_str(), expander.target.schema.as_str()])])
+            }
             "varargs" => list([0; 0]),
             "kwargs" => self.context.remembered("kwargs", |_| dict([("", Value::UNDEFINED); 0])),
             "graph"
@@ -221,6 +260,7 @@ impl Render<'_> {
         if !self.context.globals.contains_key("target") {
             let target = Dict::partial(self.pairs(&self.context.expander.target.to_value())?);
             self.context.globals.insert("target", target);
+            self.context.findings.reads_target = true;
         }
         Ok(self.context.globals["target"].clone())
     }
@@ -231,7 +271,8 @@ impl Render<'_> {
             self.spend(serde_json::to_vec(&self.context.findings.config).map_or(0, |config| config.len()))?;
         }
         Ok(self.context.remembered("model", |context| {
-            let config = super::config::merged(context.subject.name.config, context.findings.config.clone());
+            let mut config = context.subject.name.config.clone();
+            config.extend(context.findings.config.clone());
             node::node(context.expander, NodeName { config: &config, ..context.subject.name }, context.subject.id)
         }))
     }
@@ -239,6 +280,7 @@ impl Render<'_> {
     /// `holder.name`
     pub fn member(&mut self, holder: &Callable, name: &str) -> Outcome<Value> {
         Ok(match holder {
+            Callable::Namespace(_) if name == SWITCH => self.global(name)?,
             Callable::Namespace(namespace) => {
                 let id = self.context.expander.library.member(namespace, name);
                 id.map(|id| Callable::Macro(id).into()).unwrap_or_default()

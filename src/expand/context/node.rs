@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use crate::expand::engine::{Dict, fixed, fixed_from_json};
 use crate::expand::{Expander, NodeName, RelationName, config, placeholder};
-use crate::project::{Config, Node, NodeId, NodeKind, Project, Relation, SourceTable, TableId};
+use crate::project::{Config, Node, NodeId, NodeKind, Project, Relation, SourceTable, TableId, items};
 
 type Fields = Vec<(&'static str, Value)>;
 
@@ -108,7 +108,7 @@ fn with_defaults(node: NodeName) -> Value {
     let defaults =
         [("enabled", true.into()), ("materialized", default_materialization(node.kind).into()), ("meta", no_entries())];
     let unset = ["database", "schema", "alias", "group"].map(|key| (key, ().into()));
-    let tags = node.config.get("tags").map(config::items).unwrap_or_default().iter().map(fixed_from_json).collect();
+    let tags = node.config.get("tags").map(items).unwrap_or_default().iter().map(fixed_from_json).collect();
     fixed(defaults.into_iter().chain(unset).chain(entries(node.config)).chain([("tags", tags)]))
 }
 

@@ -8,20 +8,26 @@ use minijinja::Value;
 use minijinja::value::{DynObject, Object};
 use rustc_hash::FxHashMap;
 
-use super::Context;
 use super::node::default_name;
+use super::{Context, Relations};
 use crate::expand::engine::{Args, Frame, Origin, Outcome, Render, dict};
 use crate::expand::sql::replace_qualified;
 use crate::expand::{NodeName, OPAQUE, Read, RelationName, placeholder};
+use crate::jinja::calls::{SWITCH, Usage};
 use crate::jinja::settings::UNKNOWN_ENV;
 use crate::project::Relation;
 
-/// dbt's `Relation`. Its parts are the plain ones: the project's naming macros are not run for it.
+/// Stands for the schema of the samples, and starts the identifier of each.
+const SAMPLE: &str = "thimble_sample";
+
+/// dbt's `Relation`. Unless it is spelled, the project's naming macros are not run for its parts.
 #[derive(Clone, Debug)]
 pub struct RelationValue {
     /// What it stands for, if that is a part of the project.
     pub known: Option<Relation>,
     name: RelationName,
+    /// It prints its name, and not a placeholder.
+    is_spelled: bool,
 }
 
 pub fn is_relation(value: &Value) -> bool {
@@ -53,7 +59,13 @@ impl Object for RelationValue {
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.known {
+            _ if self.is_spelled => {
+                let RelationName { database, schema, identifier } = &self.name;
+                let parts = [database, schema, identifier].into_iter().filter(|part| !part.is_empty());
+                f.write_str(&parts.map(|part| format!("\"{part}\"")).collect::<Vec<_>>().join("."))
+            }
             Some(relation) => f.write_str(&placeholder(relation)),
+            None if self.name.schema == SAMPLE => f.write_str(SAMPLE),
             None => {
                 let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
                 write!(f, "thimble_unknown_{}", self.name.identifier.chars().map(plain).collect::<String>())
@@ -63,6 +75,15 @@ impl Object for RelationValue {
 }
 
 impl Context<'_> {
+    /// Notes that a part of `value` is being used, if it is a relation.
+    pub fn take_apart(&mut self, value: &Value) {
+        let Some(relation) = value.downcast_object_ref::<RelationValue>() else { return };
+        self.took_relation_apart = true;
+        if let Some(Relation::Table(table)) = relation.known {
+            self.findings.taken_apart.insert(table);
+        }
+    }
+
     /// `sql` with a placeholder wherever it spells a relation out from its schema and identifier.
     pub fn with_placeholders(&self, sql: String) -> String {
         let relations = if self.took_relation_apart { &self.relations[..] } else { &[] };
@@ -88,23 +109,43 @@ impl Render<'_> {
         let is_open = |text: &str| text.contains(OPAQUE) || text.to_lowercase().contains(UNKNOWN_ENV);
         self.context.findings.has_open_source |= is_open(&source) || is_open(&name);
         let read = table.and_then(|table| self.read(table));
-        if read.as_ref() != self.context.findings.reads.last() {
-            self.context.findings.reads.extend(read);
-        }
         let name = RelationName {
             database: self.context.expander.target.database.clone(),
             schema: source.into(),
             identifier: table.map_or(&*name, |table| &project.tables[table].identifier).to_owned(),
         };
-        self.relation(table.map(Relation::Table), name)
+        let known = table.map(Relation::Table);
+        let (known, name) = match (self.context.subject.relations, &read) {
+            (Relations::Spelled(_), Some(read)) => (known, self.context.expander.table_name(read.table)),
+            (Relations::Switched { every_call }, Some(read)) if every_call || read.switchable => {
+                if every_call || read.usage == Usage::Rows {
+                    let identifier = format!("{SAMPLE}_{}", read.table);
+                    (known, RelationName { schema: SAMPLE.into(), identifier, ..name })
+                } else {
+                    // The real table, which is not what the other calls read.
+                    (None, name)
+                }
+            }
+            _ => (known, name),
+        };
+        if read.as_ref() != self.context.findings.reads.last() {
+            self.context.findings.reads.extend(read);
+        }
+        self.relation(known, name)
+    }
+
+    /// The frames outside the project's own `source` macro.
+    fn frames_outside_override(&self) -> &[Frame<'_>] {
+        let library = &self.context.expander.library;
+        let is_override = |frame: &Frame| matches!(frame.origin, Origin::Macro(id) if library.name(id) == "source");
+        &self.frames[..self.frames.iter().position(is_override).unwrap_or(self.frames.len())]
     }
 
     /// The read that the current call makes. One through the project's own `source` macro counts
     /// where that was called.
     fn read(&self, table: usize) -> Option<Read> {
         let library = &self.context.expander.library;
-        let is_override = |frame: &Frame| matches!(frame.origin, Origin::Macro(id) if library.name(id) == "source");
-        let frames = &self.frames[..self.frames.iter().position(is_override).unwrap_or(self.frames.len())];
+        let frames = self.frames_outside_override();
         let caller = frames.last()?;
         let is_writable = match caller.origin {
             Origin::Node => self.context.subject.switchable,
@@ -112,9 +153,12 @@ impl Render<'_> {
             Origin::Value(_) => false,
         };
         // A call through `builtins` or another name is not one that the switch rewrites.
-        let is_plain = caller.template.text().get(caller.at..).is_some_and(|call| call.starts_with("source"));
+        let text = caller.template.text();
+        let callee = text.get(caller.at..)?.split('(').next()?.trim_end();
+        let is_plain = callee == "source" || callee.ends_with(SWITCH);
+        let usage = Usage::of(text, caller.at..caller.call_end);
         let location = frames.iter().rev().find_map(|frame| self.context.location(frame))?;
-        Some(Read { table, location, switchable: is_writable && is_plain })
+        Some(Read { table, location, switchable: is_writable && is_plain, usage })
     }
 
     pub(super) fn reference(&mut self, args: &Args) -> Outcome<Value> {
@@ -132,7 +176,13 @@ impl Render<'_> {
         self.context.findings.refs.extend(id);
         let node =
             id.map_or(NodeName { name: &name, ..self.context.subject.name }, |id| (&expander.project.nodes[id]).into());
-        self.relation(id.map(Relation::Node), default_name(expander, node))
+        let real = match (self.context.subject.relations, id) {
+            (Relations::Spelled(all), Some(id)) => {
+                expander.relation_pattern(&NodeName { config: &all[id].config, ..node }).ok()
+            }
+            _ => None,
+        };
+        self.relation(id.map(Relation::Node), real.unwrap_or_else(|| default_name(expander, node)))
     }
 
     pub(super) fn this(&mut self) -> Outcome<Value> {
@@ -141,6 +191,11 @@ impl Render<'_> {
         let own = |key| self.context.findings.config.get(key).and_then(|value| value.as_str()).map(str::to_owned);
         name.identifier = own("alias").unwrap_or(name.identifier);
         name.schema = own("schema").unwrap_or(name.schema);
+        if let Relations::Spelled(_) = subject.relations {
+            // Where the naming macros cannot be rendered, the guard checks that the node is dev's.
+            let own_schema = || RelationName { schema: self.context.expander.target.schema.clone(), ..name.clone() };
+            name = self.context.expander.relation_pattern(&subject.name).unwrap_or_else(|_| own_schema());
+        }
         self.relation(subject.id.map(Relation::Node), name)
     }
 
@@ -153,16 +208,21 @@ impl Render<'_> {
             identifier: part(2, "identifier")?,
         };
         self.spend(self.context.relations.len())?;
-        let same =
-            self.context.relations.iter().rfind(|known| known.name.identifier.eq_ignore_ascii_case(&name.identifier));
+        let same = self.context.relations.iter().rfind(|known| {
+            known.name.identifier.eq_ignore_ascii_case(&name.identifier)
+                && (known.name.schema == SAMPLE) == (name.schema == SAMPLE)
+        });
         self.relation(same.and_then(|same| same.known), name)
     }
 
     fn relation(&mut self, known: Option<Relation>, name: RelationName) -> Outcome<Value> {
         self.context.tolerate("other relations are not known while dbt names a node")?;
         self.spend(16)?;
-        let relation = Arc::new(RelationValue { known, name });
-        self.context.relations.extend(known.map(|_| relation.clone()));
+        let is_spelled = matches!(self.context.subject.relations, Relations::Spelled(_));
+        let relation = Arc::new(RelationValue { known, name, is_spelled });
+        if known.is_some() && !is_spelled {
+            self.context.relations.push(relation.clone());
+        }
         Ok(Value::from_dyn_object(relation))
     }
 
@@ -178,7 +238,15 @@ impl Render<'_> {
                     let given = args.keyword(key).cloned().or_else(|| args.keyword("path")?.get_attr(key).ok());
                     given.as_ref().and_then(Value::as_str).into_iter().for_each(|given| given.clone_into(part));
                 }
-                changed.known = changed.known.filter(|_| changed.name.identifier == relation.name.identifier);
+                // The switch gives a sample without calling the project's own `source` macro.
+                let is_moved =
+                    changed.name != relation.name && self.frames_outside_override().len() == self.frames.len();
+                if is_moved {
+                    self.context.take_apart(receiver);
+                }
+                if changed.name.identifier != relation.name.identifier || (is_moved && relation.name.schema == SAMPLE) {
+                    changed.known = None;
+                }
                 Value::from_object(changed)
             }
             _ => return None,

@@ -98,6 +98,7 @@ impl<'a> Render<'a> {
         let mut args = self.arguments(&call.args)?;
         args.named.extend(caller.map(|caller| ("caller".into(), caller)));
         self.frame().at = call.span().start_offset as usize;
+        self.frame().call_end = call.span().end_offset as usize;
         let callee = match (method, receiver.downcast_object_ref::<Callable>()) {
             (Some(name), Some(holder)) => self.member(holder, name)?,
             (Some(name), None) if !receiver.is_undefined() => return self.method(&receiver, name, args),

@@ -6,7 +6,6 @@ use minijinja::value::Tuple;
 
 use super::values::is_hashable;
 use super::{Callable, Dict, Outcome, Render, Unknown, dict, fail, is_unknown, list};
-use crate::expand::context::is_relation;
 use crate::jinja::settings::UNKNOWN_ENV;
 
 /// What a new list or dict costs, which bounds how deeply they can be nested.
@@ -114,7 +113,7 @@ impl<'a> Render<'a> {
     pub fn item(&mut self, value: &Value, key: &Value) -> Outcome<Value> {
         self.check_known(value)?;
         self.check_known(key)?;
-        self.context.took_relation_apart |= is_relation(value);
+        self.context.take_apart(value);
         if let (Some(callable), Some(name)) = (value.downcast_object_ref::<Callable>(), key.as_str()) {
             return self.member(callable, name);
         }

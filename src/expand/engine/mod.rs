@@ -89,6 +89,8 @@ pub struct Frame<'a> {
     pub template: &'a Template,
     /// The offset of the statement or call that is being evaluated.
     pub at: usize,
+    /// The offset just past the call that is being made.
+    pub call_end: usize,
     variables: Vec<(&'a str, Value)>,
     /// The first of the variables that belong to the innermost block.
     scope: usize,
@@ -146,7 +148,7 @@ impl<'a> Render<'a> {
         parent: Option<usize>,
         body: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<T> {
-        self.frames.push(Frame { origin, template, at: 0, variables: Vec::new(), scope: 0, parent });
+        self.frames.push(Frame { origin, template, at: 0, call_end: 0, variables: Vec::new(), scope: 0, parent });
         let result = body(self).map_err(|stop| self.locate(stop));
         self.frames.pop();
         result

@@ -8,11 +8,10 @@ use serde_json::Value as Json;
 use super::origins::ValueOrigin;
 use super::resolve::Resolver;
 use super::values::{InputId, ValueId};
-use crate::expand::config::items;
 use crate::heuristics::{Claim, TableNames};
 use crate::lineage::Key;
 use crate::lineage::sql::outline::{Grain, selects};
-use crate::project::{Relation, TableId};
+use crate::project::{Relation, TableId, items};
 
 /// The parts of a key that come from one reading of one table.
 #[derive(Clone, Debug)]

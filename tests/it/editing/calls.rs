@@ -55,7 +55,7 @@ fn one_word_changes_in_each_call_and_nothing_else() {
         let switched = project.read(&format!("models/m{index}.sql")).replace(" ~ sample_alias('erp', 'orders')", "");
         assert_eq!(switched, text.replace('@', "source_or_sample"));
     }
-    assert_eq!(project.read("macros/helpers.sql"), HELPERS.replace('@', "source_or_sample"));
+    assert_eq!(project.read("macros/helpers.sql"), HELPERS.replace('@', "shop.source_or_sample"));
     assert_eq!(project.read("models/left_alone.sql"), LEFT_ALONE);
 }
 

@@ -33,7 +33,7 @@ fn edits_to_our_entries_are_kept() {
     assert_kept("dbt_project.yml", |text| text.replace("[thimble]", "[mine]"));
     assert_kept("dbt_project.yml", |text| text.replace("[thimble]", "[thimble]\n      +schema: mine"));
     assert_kept("dbt_project.yml", |text| text.replace("guard() }}", "guard() }} select 1"));
-    assert_kept("selectors.yml", |text| text.replace("value: thimble", "value: mine"));
+    assert_kept("selectors.yml", |text| text.replace("tag:thimble", "tag:mine"));
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn config_is_merged_and_rendered() {
     let fixture = Fixture::new(&[("dbt_project.yml", project), ("models/m.sql", model)]);
     let expansion = fixture.expansion("m");
     let expected = json!({
-        "schema": "dev_x", "tags": ["a", "b"], "post_hook": "analyze {{ this }}", "full_refresh": false,
+        "schema": "dev_x", "tags": ["a", "b"], "post_hook": ["analyze {{ this }}"], "full_refresh": false,
         "meta": {"a": 1, "b": 2}, "enabled": false,
     });
     assert_eq!(json!(expansion.config), expected);

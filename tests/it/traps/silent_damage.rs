@@ -167,7 +167,7 @@ fn what_feeds_a_model_that_dev_shares_with_production_stays_on_real_data() {
     // CI has no profile, and must come to the same plan.
     project.remove("profiles.yml");
     project.thimble(&["check"]).ok();
-    project.thimble(&["plan"]).ok().says("the targets dev and prod build as one relation");
+    project.thimble(&["plan"]).ok().says("feeds people, which is built in warehouse.reporting");
 }
 
 #[test]

@@ -81,10 +81,12 @@ tables:
     let partition = &built["config"]["partition_by"];
     assert_eq!([&partition["field"], &partition["data_type"]], ["extraction_date", "date"]);
     assert_eq!(built["relation_name"], "`acme`.`sample_raw_food`.`sample_food__food_table_raw`");
-    for manifest in ["dev", "prod"].map(parse) {
+    let [dev, prod] = ["dev", "prod"].map(parse);
+    for manifest in [&dev, &prod] {
         assert!(manifest["nodes"][model].is_null() && manifest["disabled"][model].is_array());
-        assert_eq!(manifest["sources"][source]["relation_name"], built["relation_name"]);
     }
+    assert_eq!(dev["sources"][source]["relation_name"], built["relation_name"]);
+    assert!(prod["sources"][source].is_null());
 }
 
 #[test]

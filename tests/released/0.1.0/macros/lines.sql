@@ -1,0 +1,1 @@
+{% macro lines() %}{{ source_or_sample('erp', 'lines') }}{% endmacro %}

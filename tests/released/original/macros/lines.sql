@@ -1,0 +1,1 @@
+{% macro lines() %}{{ source('erp', 'lines') }}{% endmacro %}

@@ -1,0 +1,4 @@
+selectors:
+  - name: everything
+    default: true
+    definition: {method: fqn, value: '*'}
