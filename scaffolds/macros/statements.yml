@@ -11,7 +11,7 @@ text: >-
 
 # `analyze orders`: it moves no rows.
 inert: >-
-  ^(?:grant|revoke|comment|analy[sz]e|vacuum|optimize|cluster|reindex|refresh|checkpoint|lock|set|reset|use|declare|pragma|show|desc|describe|install|attach|detach|commit|rollback|start\s+transaction|alter\s+(?:session|warehouse|default\s+privileges)|(?:create|drop)\s+(?:unique\s+)?index|create\s+(?:\w+\s+){0,3}?(?:function|macro|procedure|schema|type|extension|secret|sequence|statistics))\b|^(?:begin|end)(?:\s+transaction|\s+work)?$|^load\s+\S+$
+  ^(?:grant|revoke|comment|analy[sz]e|vacuum|optimize|cluster|reindex|refresh|checkpoint|lock|set|reset|use|declare|pragma|show|desc|describe|install|attach|detach|commit|rollback|start\s+transaction|alter\s+(?:session|warehouse|default\s+privileges)|(?:create|drop)\s+(?:(?:or|replace|all|unique|search|vector|row|access|masking)\s+)*(?:index|policy|policies)|create\s+(?:(?:or|replace|temp|temporary|secure|persistent|aggregate)\s+)*(?:function|macro|procedure|schema|type|extension|secret|sequence|statistics))\b|^(?:begin|end)(?:\s+transaction|\s+work)?$|^load\s+\S+$
 # `grant select on orders to analysts`: it lets somebody read rows. Usage of a schema does not.
 grant: >-
   ^(?:grant|alter\s+default\s+privileges)\b|\bowner\s+to\b
@@ -37,6 +37,6 @@ reads: >-
 # In the rest: it changes a second place.
 escapes: >-
   ^\s*,|\bswap\s+with\b|\bset\s+schema\b|\brename\s+to\s+\S*\.|location\s*=?\s*'
-# `copy orders to 'exports/orders.csv'`: the path.
+# `copy orders to 'exports/orders.csv'` or `copy into @stage/orders`: the path.
 export: >-
-  ^(?:copy|unload|export)\b.*(?:\sto\s+|\buri\s*=\s*)'([^']*)'
+  ^(?:(?:copy\s+into|remove)\s+'?|(?:copy|unload|export)\b.*(?:\sto\s+|\buri\s*=\s*)')(@[^\s']+|[^']*)

@@ -99,7 +99,7 @@ mod tests {
     #[test]
     fn statements_that_move_no_rows_are_left_out() {
         let sql = "grant insert, update on a.b to c; -- drop table x;\nANALYZE a.b; comment on table a.b is 'x; drop table y';\n\
-                   create unique index on a.b (id); begin; commit";
+                   create unique index on a.b (id); create or replace row access policy p on a.b grant to (c); begin; commit";
         assert_eq!(kinds(sql), []);
     }
 
@@ -115,6 +115,8 @@ mod tests {
             ("drop table if exists s.t", write("s.t", false, false)),
             ("create temp table Recent as select 1", Statement::Temporary("recent".into())),
             ("copy (select * from x) to 'out/x.csv' (header)", Statement::Export("out/x.csv".into())),
+            ("copy into @files/dev/x from x header = true", Statement::Export("@files/dev/x".into())),
+            ("create table index as select 1", write("index", false, false)),
             ("with a as (select 'insert') select * from a", Statement::Query),
         ] {
             assert_eq!(kinds(sql), [expected], "{sql}");
