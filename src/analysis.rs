@@ -1,16 +1,16 @@
 //! Runs the stages from a project's files up to its plan, and keeps what later stages need.
 
 use crate::config::{Config, Rules};
-use crate::diagnostic::Result;
 use crate::expand::Expander;
-use crate::facts::Facts;
-use crate::files::Snapshot;
+use crate::generate::{Engine, Renderer};
 use crate::layout::Layout;
 use crate::lineage::{self, Lineage};
 use crate::plan::{self, Inputs, Plan};
 use crate::project::Project;
-use crate::render::{Engine, Renderer};
+use crate::project::facts::Facts;
+use crate::project::files::Snapshot;
 use crate::safety::{self, Safety};
+use crate::support::diagnostic::Result;
 
 pub struct Analysis {
     pub snapshot: Snapshot,
@@ -69,7 +69,22 @@ impl Analysis {
     }
 
     pub fn renderer(&self) -> Renderer<'_> {
-        let Self { engine, project, config, layout, lineage, plan, .. } = self;
-        Renderer { engine, project, config, layout, lineage, plan }
+        let Self {
+            engine,
+            project,
+            config,
+            layout,
+            lineage,
+            plan,
+            ..
+        } = self;
+        Renderer {
+            engine,
+            project,
+            config,
+            layout,
+            lineage,
+            plan,
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result};
 
 const FILES: [&str; 8] = [
     include_str!("../scaffolds/warehouses/athena.yml"),
@@ -21,8 +21,12 @@ const FILES: [&str; 8] = [
     include_str!("../scaffolds/warehouses/trino.yml"),
 ];
 
-static ALL: LazyLock<Vec<Warehouse>> =
-    LazyLock::new(|| FILES.iter().map(|file| serde_yaml::from_str(file).expect("a valid warehouse file")).collect());
+static ALL: LazyLock<Vec<Warehouse>> = LazyLock::new(|| {
+    FILES
+        .iter()
+        .map(|file| serde_yaml::from_str(file).expect("a valid warehouse file"))
+        .collect()
+});
 
 /// In each piece of SQL, `{}` marks where the argument goes.
 #[derive(Debug, Default, Deserialize, Serialize)]
@@ -124,14 +128,17 @@ impl Warehouse {
     }
 
     pub fn adapters() -> impl Iterator<Item = &'static str> {
-        ALL.iter().flat_map(|warehouse| &warehouse.adapters).map(String::as_str)
+        ALL.iter()
+            .flat_map(|warehouse| &warehouse.adapters)
+            .map(String::as_str)
     }
 
     /// `name` as a quoted identifier.
     pub fn quoted(&self, name: &str) -> String {
         let quote = self.quote;
         let escaped = if self.backslash_escapes {
-            name.replace('\\', "\\\\").replace(quote, &format!("\\{quote}"))
+            name.replace('\\', "\\\\")
+                .replace(quote, &format!("\\{quote}"))
         } else {
             name.replace(quote, &format!("{quote}{quote}"))
         };
@@ -160,5 +167,8 @@ pub fn fill(sql: &str, argument: &str) -> String {
 }
 
 /// In lower case.
-static RESERVED: LazyLock<FxHashSet<&str>> =
-    LazyLock::new(|| include_str!("../scaffolds/warehouses/reserved.txt").split_whitespace().collect());
+static RESERVED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+    include_str!("../scaffolds/warehouses/reserved.txt")
+        .split_whitespace()
+        .collect()
+});

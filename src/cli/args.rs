@@ -3,12 +3,16 @@
 use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::changeset::HandEdits;
 use crate::config::{Percent, Window};
+use crate::edit::HandEdits;
 
 /// Develop dbt models on small samples of your sources in which every join still matches.
 #[derive(Parser)]
-#[command(name = "dbt-thimble", version, after_help = "Exit status: 0 done or clean, 1 findings, 2 could not run.")]
+#[command(
+    name = "dbt-thimble",
+    version,
+    after_help = "Exit status: 0 done or clean, 1 findings, 2 could not run."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -103,7 +107,11 @@ pub struct Writing {
 
 impl Writing {
     pub fn hand_edits(self) -> HandEdits {
-        if self.force { HandEdits::Discard } else { HandEdits::Keep }
+        if self.force {
+            HandEdits::Discard
+        } else {
+            HandEdits::Keep
+        }
     }
 }
 

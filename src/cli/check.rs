@@ -5,36 +5,53 @@ use serde_json::json;
 
 use super::args::CheckFormat;
 use super::{Status, Workspace, output};
-use crate::changeset::{Changeset, HandEdits};
-use crate::diagnostic::{Diagnostic, Result, count};
+use crate::edit::{Changeset, HandEdits};
+use crate::support::diagnostic::{Diagnostic, Result, count};
 
 /// Text shows this many findings of drift, since one `sync` mends them all.
 const SHOWN_DRIFT: usize = 20;
 
 pub fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> {
     let analysis = workspace.analyse_initialised()?;
-    let Changeset { changes, hand_edits, .. } = Changeset::sync(analysis, HandEdits::Keep)?;
-    let mut findings = [&analysis.plan.findings[..], &analysis.plan.recipe_findings, &hand_edits].concat();
+    let Changeset {
+        changes,
+        hand_edits,
+        ..
+    } = Changeset::sync(analysis, HandEdits::Keep)?;
+    let mut findings = [
+        &analysis.plan.findings[..],
+        &analysis.plan.recipe_findings,
+        &hand_edits,
+    ]
+    .concat();
     let others = findings.len();
     // While the plan has errors, `sync` writes nothing, and what it would write says little.
     if !analysis.plan.findings.iter().any(Diagnostic::is_error) {
         let drift = changes.into_values().flat_map(|change| change.drift);
-        findings.extend(
-            drift.map(|label| Diagnostic::error("drift", label.text).at(label.location).help("run `dbt-thimble sync`")),
-        );
+        findings.extend(drift.map(|label| {
+            Diagnostic::error("drift", label.text)
+                .at(label.location)
+                .help("run `dbt-thimble sync`")
+        }));
     }
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     match format {
         CheckFormat::Json => output::json(&json!({ "ok": errors == 0, "findings": findings }))?,
-        CheckFormat::Github => {
-            output::raw(&findings.iter().map(|finding| annotation(&workspace.root, finding)).collect::<String>())?
-        }
+        CheckFormat::Github => output::raw(
+            &findings
+                .iter()
+                .map(|finding| annotation(&workspace.root, finding))
+                .collect::<String>(),
+        )?,
         CheckFormat::Text => {
             let (shown, hidden) = findings.split_at(findings.len().min(others + SHOWN_DRIFT));
             let rest = if hidden.is_empty() {
                 String::new()
             } else {
-                format!("And {} of drift; `dbt-thimble diff` shows them all.\n", count(hidden.len(), "more finding"))
+                format!(
+                    "And {} of drift; `dbt-thimble diff` shows them all.\n",
+                    count(hidden.len(), "more finding")
+                )
             };
             output::data(&(output::diagnostics(Some(&workspace.root), shown) + &rest))?;
         }
@@ -47,17 +64,35 @@ pub fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> {
         ),
         _ => format!("{}.\n", count(errors, "finding")),
     });
-    Ok(if errors == 0 { Status::Clean } else { Status::Findings })
+    Ok(if errors == 0 {
+        Status::Clean
+    } else {
+        Status::Findings
+    })
 }
 
 /// A workflow command of GitHub Actions, whose paths start at the top of the repository.
 fn annotation(root: &Utf8Path, finding: &Diagnostic) -> String {
-    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let escape = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
     let property = |text: &str| escape(text).replace(':', "%3A").replace(',', "%2C");
-    let top = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
+    let top = root
+        .ancestors()
+        .find(|folder| folder.join(".git").exists())
+        .unwrap_or(root);
     let place = finding.labels.first().map(|label| {
-        let file = crate::files::join(root.strip_prefix(top).unwrap_or("".into()), &label.location.file);
-        format!("file={},line={},", property(file.as_str()), label.location.line.unwrap_or(1))
+        let file = crate::project::files::join(
+            root.strip_prefix(top).unwrap_or("".into()),
+            &label.location.file,
+        );
+        format!(
+            "file={},line={},",
+            property(file.as_str()),
+            label.location.line.unwrap_or(1)
+        )
     });
     let labels = finding
         .labels
@@ -70,7 +105,11 @@ fn annotation(root: &Utf8Path, finding: &Diagnostic) -> String {
         .chain(finding.notes.clone())
         .chain(finding.help.as_deref().map(str::to_owned))
         .collect();
-    let level = if finding.is_error() { "error" } else { "warning" };
+    let level = if finding.is_error() {
+        "error"
+    } else {
+        "warning"
+    };
     format!(
         "::{level} {}title=dbt-thimble {}::{}\n",
         place.unwrap_or_default(),

@@ -3,9 +3,9 @@
 use camino::Utf8PathBuf;
 
 use super::Workspace;
-use crate::dbt::Dbt;
-use crate::diagnostic::Result;
-use crate::files::Snapshot;
+use crate::measure::dbt::Dbt;
+use crate::project::files::Snapshot;
+use crate::support::diagnostic::Result;
 
 #[derive(clap::Args)]
 pub struct Connection {

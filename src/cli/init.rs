@@ -6,27 +6,38 @@ use super::args::Init;
 use super::workspace::{recorded_facts, until_exit};
 use super::{Status, Workspace, output, sync};
 use crate::analysis::Analysis;
-use crate::changeset::{Changeset, line_end};
 use crate::config::{Choices, Config, Names, Profile, invalid, is_literal, is_production_name};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::facts::Facts;
-use crate::files::{self, CONFIG_FILE, FACTS_FILE, Snapshot};
+use crate::edit::Changeset;
+use crate::generate::Engine;
 use crate::project::Project;
-use crate::render::Engine;
+use crate::project::facts::Facts;
+use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, Snapshot};
 use crate::safety::DEV_DATABASE;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::text::line_end;
 use crate::view;
 
 pub fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
     let writer = sync::open(workspace, args.writing)?;
     let snapshot = workspace.snapshot()?;
     let profile = workspace.profile(&snapshot)?;
-    let text = config_text(snapshot.file(CONFIG_FILE).map(|file| &*file.text), args, profile.as_ref())?;
+    let text = config_text(
+        snapshot.file(CONFIG_FILE).map(|file| &*file.text),
+        args,
+        profile.as_ref(),
+    )?;
     let config = Config::resolve(Choices::parse(&text)?, profile.as_ref())?;
-    let analysis =
-        until_exit(Analysis::new(snapshot, config, |snapshot, project| facts(workspace, snapshot, project))?);
+    let analysis = until_exit(Analysis::new(snapshot, config, |snapshot, project| {
+        facts(workspace, snapshot, project)
+    })?);
     let mut changeset = Changeset::sync(analysis, args.writing.hand_edits())?;
     changeset.set_named(&analysis.snapshot, CONFIG_FILE, Some(text), "")?;
-    let status = sync::carry_out(workspace, writer.as_ref(), &changeset, &analysis.plan.findings)?;
+    let status = sync::carry_out(
+        workspace,
+        writer.as_ref(),
+        &changeset,
+        &analysis.plan.findings,
+    )?;
     if status == Status::Clean && writer.is_some() {
         let plan = view::PlanView::new(analysis);
         output::data(&format!(
@@ -47,17 +58,35 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
         !given.is_empty() && set.as_ref().is_some_and(|set| set.as_slice() != given)
     };
     let conflicts = [
-        ("adapter", args.adapter.as_ref().zip(file.adapter.as_ref()).is_some_and(|(given, set)| given != set)),
+        (
+            "adapter",
+            args.adapter
+                .as_ref()
+                .zip(file.adapter.as_ref())
+                .is_some_and(|(given, set)| given != set),
+        ),
         ("dev_targets", differs(&args.dev_targets, &file.dev_targets)),
         ("dev_owns", differs(&args.dev_owns, &file.dev_owns)),
-        ("percent", args.percent.zip(file.percent).is_some_and(|(given, set)| given != set)),
-        ("window", args.window.zip(file.window).is_some_and(|(given, set)| given != set)),
+        (
+            "percent",
+            args.percent
+                .zip(file.percent)
+                .is_some_and(|(given, set)| given != set),
+        ),
+        (
+            "window",
+            args.window
+                .zip(file.window)
+                .is_some_and(|(given, set)| given != set),
+        ),
         ("select", differs(&args.select, &file.select)),
     ];
     if let Some((key, _)) = conflicts.into_iter().find(|&(_, conflicts)| conflicts) {
-        return Err(invalid(format!("a flag gives another `{key}` than {CONFIG_FILE} has"))
-            .at(choices.locate(&[key]))
-            .help("change it here, and run `dbt-thimble sync`"));
+        return Err(invalid(format!(
+            "a flag gives another `{key}` than {CONFIG_FILE} has"
+        ))
+        .at(choices.locate(&[key]))
+        .help("change it here, and run `dbt-thimble sync`"));
     }
     choices.file.adapter = args.adapter.clone().or(choices.file.adapter);
     if !args.dev_targets.is_empty() {
@@ -67,26 +96,54 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
     let values = [
         ("adapter", json!(config.adapter)),
         ("dev_targets", json!(config.dev_targets)),
-        ("opt_in_targets", json!(Some(&config.opt_in_targets).filter(|names| !names.is_empty()))),
-        ("dev_owns", json!(Some(&args.dev_owns).filter(|patterns| !patterns.is_empty()))),
+        (
+            "opt_in_targets",
+            json!(Some(&config.opt_in_targets).filter(|names| !names.is_empty())),
+        ),
+        (
+            "dev_owns",
+            json!(Some(&args.dev_owns).filter(|patterns| !patterns.is_empty())),
+        ),
         ("sample_schema", json!(config.sample_schema)),
         ("sample_database", json!(config.sample_database)),
-        ("targets", json!(Some(&config.targets).filter(|targets| !targets.is_empty()))),
-        ("select", json!(Some(&args.select).filter(|select| !select.is_empty()))),
-        ("percent", json!(args.percent.map(|percent| percent.get().to_string()))),
+        (
+            "targets",
+            json!(Some(&config.targets).filter(|targets| !targets.is_empty())),
+        ),
+        (
+            "select",
+            json!(Some(&args.select).filter(|select| !select.is_empty())),
+        ),
+        (
+            "percent",
+            json!(args.percent.map(|percent| percent.get().to_string())),
+        ),
         ("window", json!(args.window.map(|window| window.to_yaml()))),
     ];
-    let missing = values.into_iter().filter(|(key, value)| !value.is_null() && !config.choices.sets(key));
-    let added = Engine::new(config.warehouse)
-        .render("project/thimble.yml", missing.chain([("is_new", json!(existing.is_none()))]).collect::<Json>());
+    let missing = values
+        .into_iter()
+        .filter(|(key, value)| !value.is_null() && !config.choices.sets(key));
+    let added = Engine::new(config.warehouse).render(
+        "project/thimble.yml",
+        missing
+            .chain([("is_new", json!(existing.is_none()))])
+            .collect::<Json>(),
+    );
     Ok(match existing {
         Some(text) if added.is_empty() => text.to_owned(),
         // An empty file, or one in flow style, cannot take lines at its end.
         Some(text) if text.trim() == "{}" => added,
         Some(text) => {
             text.to_owned()
-                + &format!("{}{added}", if text.is_empty() || text.ends_with('\n') { "" } else { "\n" })
-                    .replace('\n', line_end(text, 0))
+                + &format!(
+                    "{}{added}",
+                    if text.is_empty() || text.ends_with('\n') {
+                        ""
+                    } else {
+                        "\n"
+                    }
+                )
+                .replace('\n', line_end(text, 0))
         }
         None => added,
     })
@@ -94,24 +151,37 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
 
 /// The recorded facts, or else those in a catalog that dbt has already written.
 fn facts(workspace: &Workspace, snapshot: &Snapshot, project: &Project) -> Result<Facts> {
-    let catalog = workspace.target_dir(&snapshot.project().settings).join("catalog.json");
+    let catalog = workspace
+        .target_dir(&snapshot.project().settings)
+        .join("catalog.json");
     if snapshot.file(FACTS_FILE).is_some() || !catalog.is_file() {
         return recorded_facts(snapshot);
     }
-    Ok(crate::inspect::from_catalog(&catalog, project).unwrap_or_else(|error| {
-        let warning = Diagnostic {
-            labels: error.labels,
-            ..Diagnostic::warning(error.code, format!("going on without the catalog: {}", error.message))
-        };
-        output::message(&output::diagnostics(None, &[warning]));
-        Facts::new()
-    }))
+    Ok(
+        crate::measure::inspect::from_catalog(&catalog, project).unwrap_or_else(|error| {
+            let warning = Diagnostic {
+                labels: error.labels,
+                ..Diagnostic::warning(
+                    error.code,
+                    format!("going on without the catalog: {}", error.message),
+                )
+            };
+            output::message(&output::diagnostics(None, &[warning]));
+            Facts::new()
+        }),
+    )
 }
 
 fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profile>) -> String {
-    let Analysis { config, project, .. } = analysis;
+    let Analysis {
+        config, project, ..
+    } = analysis;
     let warehouse = config.warehouse;
-    let extra_key = warehouse.profile.extra.as_deref().and_then(|line| line.split(':').next());
+    let extra_key = warehouse
+        .profile
+        .extra
+        .as_deref()
+        .and_then(|line| line.split(':').next());
     let output = match profile.and_then(|profile| profile.settings_to_copy(&config.dev_targets)) {
         _ if profile.is_some_and(|profile| profile.has(&config.sample_target)) => None,
         Some((like, mut settings)) => {
@@ -120,11 +190,20 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
         }
         None => Some(json!({ "settings": [["type", config.adapter]] })),
     };
-    let full_scans =
-        plan.tables.iter().filter(|table| table.scans_whole_table).map(|table| table.id.as_str()).collect::<Vec<_>>();
-    let unpartitioned = analysis.plan.samples().filter(|(.., sample)| sample.partition.is_none() && !sample.is_view);
+    let full_scans = plan
+        .tables
+        .iter()
+        .filter(|table| table.scans_whole_table)
+        .map(|table| table.id.as_str())
+        .collect::<Vec<_>>();
+    let unpartitioned = analysis
+        .plan
+        .samples()
+        .filter(|(.., sample)| sample.partition.is_none() && !sample.is_view);
     let is_incremental = |node: &crate::project::Node| {
-        node.config.get("materialized").is_some_and(|kind| kind == "incremental")
+        node.config
+            .get("materialized")
+            .is_some_and(|kind| kind == "incremental")
             || node.template.contains("incremental")
     };
     let context = json!({
@@ -154,27 +233,48 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
 /// The database that would let more tables be sampled if it were dev's alone, unless the profile shows that it is not.
 fn own_database(analysis: &Analysis, profile: Option<&Profile>) -> Option<String> {
     let (config, dev) = (&analysis.config, analysis.config.dev());
-    let others: Vec<_> = config.other_places().map(|(name, _)| name).filter(|name| is_production_name(name)).collect();
-    if !analysis.safety.needs_own_database || profile.is_some_and(|profile| profile.shares_database(&dev.name, &others))
+    let others: Vec<_> = config
+        .other_places()
+        .map(|(name, _)| name)
+        .filter(|name| is_production_name(name))
+        .collect();
+    if !analysis.safety.needs_own_database
+        || profile.is_some_and(|profile| profile.shares_database(&dev.name, &others))
     {
         return None;
     }
-    let written = config.targets.get(&dev.name).and_then(|place| place.database.as_deref());
-    Some(written.filter(|database| is_literal(database)).unwrap_or(DEV_DATABASE).to_owned())
+    let written = config
+        .targets
+        .get(&dev.name)
+        .and_then(|place| place.database.as_deref());
+    Some(
+        written
+            .filter(|database| is_literal(database))
+            .unwrap_or(DEV_DATABASE)
+            .to_owned(),
+    )
 }
 
 /// The file that configures sqlfluff, if the project lints with a templater that needs to be told of the switch.
 fn sqlfluff_file(snapshot: &Snapshot) -> Option<&'static str> {
-    let folders = snapshot
-        .root
-        .ancestors()
-        .take(1 + snapshot.root.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0));
-    let mut candidates =
-        folders.flat_map(|folder| [".sqlfluff", "pyproject.toml", "setup.cfg", "tox.ini"].map(|name| (folder, name)));
+    let folders = snapshot.root.ancestors().take(
+        1 + snapshot
+            .root
+            .ancestors()
+            .position(|folder| folder.join(".git").exists())
+            .unwrap_or(0),
+    );
+    let mut candidates = folders.flat_map(|folder| {
+        [".sqlfluff", "pyproject.toml", "setup.cfg", "tox.ini"].map(|name| (folder, name))
+    });
     let (name, text) = candidates.find_map(|(folder, name)| {
         let text = files::read(folder, name.as_ref()).ok()??.text;
-        (name == ".sqlfluff" || text.contains("[sqlfluff") || text.contains("[tool.sqlfluff")).then_some((name, text))
+        (name == ".sqlfluff" || text.contains("[sqlfluff") || text.contains("[tool.sqlfluff"))
+            .then_some((name, text))
     })?;
-    let uses_dbt = text.lines().any(|line| line.replace([' ', '"', '\''], "").starts_with("templater=dbt"));
+    let uses_dbt = text.lines().any(|line| {
+        line.replace([' ', '"', '\''], "")
+            .starts_with("templater=dbt")
+    });
     (!uses_dbt && !text.contains(crate::jinja::calls::SWITCH)).then_some(name)
 }

@@ -6,15 +6,15 @@ use super::connection::Connection;
 use super::sync::listed;
 use super::workspace::recorded_facts;
 use super::{Status, Workspace, output};
-use crate::apply::Writer;
-use crate::changeset::Changeset;
 use crate::config::matches;
-use crate::diagnostic::{Diagnostic, Result, count, nearest};
-use crate::facts::{self, Facts};
-use crate::files::{CONFIG_FILE, FACTS_FILE};
-use crate::inspect;
+use crate::edit::Changeset;
+use crate::edit::apply::Writer;
 use crate::layout::Layout;
+use crate::measure::inspect;
+use crate::project::facts::{self, Facts};
+use crate::project::files::{CONFIG_FILE, FACTS_FILE};
 use crate::project::{Project, SourceTable, TableId};
+use crate::support::diagnostic::{Diagnostic, Result, count, nearest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,30 +38,56 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
     let mut facts = recorded_facts(&snapshot)?;
     let found = match &args.catalog {
         Some(path) => {
-            let usual = || workspace.target_dir(&snapshot.project().settings).join("catalog.json");
-            inspect::with_recorded(inspect::from_catalog(&path.clone().unwrap_or_else(usual), &project)?, &facts)
+            let usual = || {
+                workspace
+                    .target_dir(&snapshot.project().settings)
+                    .join("catalog.json")
+            };
+            inspect::with_recorded(
+                inspect::from_catalog(&path.clone().unwrap_or_else(usual), &project)?,
+                &facts,
+            )
         }
         None => {
-            let dbt = args.connection.dbt(workspace, &snapshot, config.dev_targets.iter())?;
+            let dbt = args
+                .connection
+                .dbt(workspace, &snapshot, config.dev_targets.iter())?;
             inspect::from_warehouse(&dbt, &project, &tables, config.warehouse)?
         }
     };
-    let (known, missing): (Vec<_>, Vec<_>) =
-        tables.iter().map(|&table| &project.tables[table]).partition(|table| found.contains_key(&table.id()));
+    let (known, missing): (Vec<_>, Vec<_>) = tables
+        .iter()
+        .map(|&table| &project.tables[table])
+        .partition(|table| found.contains_key(&table.id()));
     if known.is_empty() {
         return Err(nothing_found(tables.len(), args.catalog.is_some()));
     }
-    facts.extend(known.iter().map(|table| (table.id(), found[&table.id()].clone())));
-    let declared: Facts = project.tables.iter().filter_map(|table| facts.remove_entry(&table.id())).collect();
+    facts.extend(
+        known
+            .iter()
+            .map(|table| (table.id(), found[&table.id()].clone())),
+    );
+    let declared: Facts = project
+        .tables
+        .iter()
+        .filter_map(|table| facts.remove_entry(&table.id()))
+        .collect();
 
     let mut changeset = Changeset::default();
     changeset.set_named(&snapshot, FACTS_FILE, Some(facts::to_text(&declared)), "")?;
     writer.apply(&changeset)?;
 
     warn_of(&missing);
-    let next = if snapshot.file(CONFIG_FILE).is_some() { "sync" } else { "init" };
+    let next = if snapshot.file(CONFIG_FILE).is_some() {
+        "sync"
+    } else {
+        "init"
+    };
     output::data(&match changeset.changes.is_empty() {
-        true => format!("Inspected {}: {FACTS_FILE} is up to date.\n", count(known.len(), "table")),
+        true => format!(
+            "Inspected {}: {FACTS_FILE} is up to date.\n",
+            count(known.len(), "table")
+        ),
         false => format!(
             "Recorded {} in {FACTS_FILE}. Run `dbt-thimble {next}` to plan with these facts, and commit the file.\n",
             count(known.len(), "table")
@@ -71,34 +97,69 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
 }
 
 fn selected(project: &Project, patterns: &[String]) -> Result<Vec<TableId>> {
-    let picks =
-        |pattern: &String, table: &SourceTable| matches(pattern, &table.source) || matches(pattern, &table.id());
-    if let Some(pattern) = patterns.iter().find(|pattern| !project.tables.iter().any(|table| picks(pattern, table))) {
-        let names: Vec<_> = project.tables.iter().flat_map(|table| [table.source.clone(), table.id()]).collect();
-        let help = nearest(pattern, names.iter().map(String::as_str)).map(|name| format!("did you mean `{name}`?"));
-        return Err(Diagnostic::error("unknown-table", format!("no source or table matches `{pattern}`"))
-            .help(help.unwrap_or("this project declares no sources".into())));
+    let picks = |pattern: &String, table: &SourceTable| {
+        matches(pattern, &table.source) || matches(pattern, &table.id())
+    };
+    if let Some(pattern) = patterns
+        .iter()
+        .find(|pattern| !project.tables.iter().any(|table| picks(pattern, table)))
+    {
+        let names: Vec<_> = project
+            .tables
+            .iter()
+            .flat_map(|table| [table.source.clone(), table.id()])
+            .collect();
+        let help = nearest(pattern, names.iter().map(String::as_str))
+            .map(|name| format!("did you mean `{name}`?"));
+        return Err(Diagnostic::error(
+            "unknown-table",
+            format!("no source or table matches `{pattern}`"),
+        )
+        .help(help.unwrap_or("this project declares no sources".into())));
     }
-    let is_picked = |table| patterns.is_empty() || patterns.iter().any(|pattern| picks(pattern, table));
-    Ok((0..project.tables.len()).filter(|&table| is_picked(&project.tables[table])).collect())
+    let is_picked =
+        |table| patterns.is_empty() || patterns.iter().any(|pattern| picks(pattern, table));
+    Ok((0..project.tables.len())
+        .filter(|&table| is_picked(&project.tables[table]))
+        .collect())
 }
 
 fn nothing_found(tables: usize, in_catalog: bool) -> Diagnostic {
     let (place, help) = match in_catalog {
         _ if tables == 0 => ("project", "declare the raw tables under `sources`"),
-        true => ("catalog", "run `dbt docs generate` on a target that can read them, or leave out --catalog"),
-        false => ("warehouse", "pass --target with a target that can read them"),
+        true => (
+            "catalog",
+            "run `dbt docs generate` on a target that can read them, or leave out --catalog",
+        ),
+        false => (
+            "warehouse",
+            "pass --target with a target that can read them",
+        ),
     };
-    Diagnostic::error("table-not-found", format!("found no source table in the {place}")).help(help)
+    Diagnostic::error(
+        "table-not-found",
+        format!("found no source table in the {place}"),
+    )
+    .help(help)
 }
 
 /// A table that is read from files is in no catalog.
 fn warn_of(missing: &[&SourceTable]) {
-    let missing: Vec<_> = missing.iter().filter(|table| !table.external).map(|table| table.id()).collect();
+    let missing: Vec<_> = missing
+        .iter()
+        .filter(|table| !table.external)
+        .map(|table| table.id())
+        .collect();
     if !missing.is_empty() {
-        let warning = Diagnostic::warning("table-not-found", format!("did not find {}", count(missing.len(), "table")))
-            .note(format!("any facts recorded earlier stay for:\n{}", listed(missing.into_iter()).trim_end()))
-            .help("check that each exists, and that the target may read it");
+        let warning = Diagnostic::warning(
+            "table-not-found",
+            format!("did not find {}", count(missing.len(), "table")),
+        )
+        .note(format!(
+            "any facts recorded earlier stay for:\n{}",
+            listed(missing.into_iter()).trim_end()
+        ))
+        .help("check that each exists, and that the target may read it");
         output::message(&output::diagnostics(None, &[warning]));
     }
 }

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::config::ConfigFile;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result};
 use args::{Cli, Command, Writing};
 use workspace::Workspace;
 
@@ -36,16 +36,26 @@ enum Status {
 pub fn main() -> ExitCode {
     let Cli { command, places } = Cli::parse();
     let workspace = Workspace::locate(&places);
-    let root = workspace.as_ref().ok().map(|workspace| workspace.root.clone());
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().map_err(|error| {
-        Diagnostic::error("limit", format!("cannot start {threads} threads: {error}"))
-            .help("raise the limit on memory or processes")
-    });
-    let status = pool.and_then(|pool| pool.install(|| run(command, workspace))).unwrap_or_else(|error| {
-        output::message(&output::diagnostics(root.as_deref(), &[error]));
-        Status::Failed
-    });
+    let root = workspace
+        .as_ref()
+        .ok()
+        .map(|workspace| workspace.root.clone());
+    let threads =
+        std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|error| {
+            Diagnostic::error("limit", format!("cannot start {threads} threads: {error}"))
+                .help("raise the limit on memory or processes")
+        });
+    let status = pool
+        .and_then(|pool| pool.install(|| run(command, workspace)))
+        .unwrap_or_else(|error| {
+            output::message(&output::diagnostics(root.as_deref(), &[error]));
+            Status::Failed
+        });
     ExitCode::from(status as u8)
 }
 
@@ -53,7 +63,13 @@ fn run(command: Command, workspace: Result<Workspace>) -> Result<Status> {
     match command {
         Command::Init(args) => init::run(&workspace?, &args),
         Command::Sync(writing) => sync::run(&workspace?, writing),
-        Command::Diff { force } => sync::run(&workspace?, Writing { dry_run: true, force }),
+        Command::Diff { force } => sync::run(
+            &workspace?,
+            Writing {
+                dry_run: true,
+                force,
+            },
+        ),
         Command::Check { format } => check::run(&workspace?, format),
         Command::Plan { table, format } => plan::run(&workspace?, table.as_deref(), format),
         Command::Remove(writing) => sync::remove(&workspace?, writing),

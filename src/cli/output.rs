@@ -8,8 +8,8 @@ use anstyle::{AnsiColor, Style};
 use camino::Utf8Path;
 
 use super::workspace::PROFILES_FILE;
-use crate::diagnostic::{Diagnostic, Label, Result};
-use crate::files;
+use crate::project::files;
+use crate::support::diagnostic::{Diagnostic, Label, Result};
 
 pub const BOLD: Style = Style::new().bold();
 pub const GREEN: Style = AnsiColor::Green.on_default();
@@ -27,7 +27,11 @@ pub fn data(text: &str) -> Result<()> {
 /// Prints text to the byte.
 pub fn raw(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    unless_closed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+    unless_closed(
+        stdout
+            .write_all(text.as_bytes())
+            .and_then(|()| stdout.flush()),
+    )
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
@@ -41,7 +45,9 @@ pub fn message(text: &str) {
 /// A reader that has seen enough, such as `head`, is no failure.
 fn unless_closed(result: io::Result<()>) -> Result<()> {
     match result {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Diagnostic::io("write", "the output", error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Diagnostic::io("write", "the output", error))
+        }
         _ => Ok(()),
     }
 }
@@ -51,9 +57,17 @@ pub fn diff(diff: &str) -> Result<()> {
         return raw(diff);
     }
     let paint = |line: &str| {
-        let styles = [("--- ", BOLD), ("+++ ", BOLD), ("@@", CYAN), ("+", GREEN), ("-", RED)];
-        let style =
-            styles.into_iter().find(|(start, _)| line.starts_with(start)).map_or(Style::new(), |(_, style)| style);
+        let styles = [
+            ("--- ", BOLD),
+            ("+++ ", BOLD),
+            ("@@", CYAN),
+            ("+", GREEN),
+            ("-", RED),
+        ];
+        let style = styles
+            .into_iter()
+            .find(|(start, _)| line.starts_with(start))
+            .map_or(Style::new(), |(_, style)| style);
         format!("{style}{line}{style:#}\n")
     };
     data(&diff.lines().map(paint).collect::<String>())
@@ -67,36 +81,61 @@ pub struct Excerpts<'a> {
 
 impl<'a> Excerpts<'a> {
     pub fn new(root: Option<&'a Utf8Path>) -> Self {
-        Self { root, files: BTreeMap::new() }
+        Self {
+            root,
+            files: BTreeMap::new(),
+        }
     }
 
     /// Never a line of `profiles.yml`, which may hold a secret.
-    pub fn line(&mut self, location: &crate::diagnostic::Location) -> Option<String> {
-        let (root, number) = (self.root?, location.line.filter(|_| !location.file.ends_with(PROFILES_FILE))?);
+    pub fn line(&mut self, location: &crate::support::diagnostic::Location) -> Option<String> {
+        let (root, number) = (
+            self.root?,
+            location
+                .line
+                .filter(|_| !location.file.ends_with(PROFILES_FILE))?,
+        );
         let lines = self.files.entry(location.file.clone()).or_insert_with(|| {
             let file = files::read(root, &location.file).ok().flatten();
-            file.map(|file| file.text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect())
-                .unwrap_or_default()
+            file.map(|file| {
+                file.text
+                    .trim_start_matches('\u{feff}')
+                    .lines()
+                    .map(str::to_owned)
+                    .collect()
+            })
+            .unwrap_or_default()
         });
-        lines.get(number.checked_sub(1)?).filter(|line| line.len() <= MAX_EXCERPT && !line.trim().is_empty()).cloned()
+        lines
+            .get(number.checked_sub(1)?)
+            .filter(|line| line.len() <= MAX_EXCERPT && !line.trim().is_empty())
+            .cloned()
     }
 }
 
 /// The diagnostics as text, with the lines of the project at `root` that they point to.
 pub fn diagnostics(root: Option<&Utf8Path>, diagnostics: &[Diagnostic]) -> String {
     let mut excerpts = Excerpts::new(root);
-    diagnostics.iter().map(|diagnostic| render(diagnostic, &mut excerpts) + "\n\n").collect()
+    diagnostics
+        .iter()
+        .map(|diagnostic| render(diagnostic, &mut excerpts) + "\n\n")
+        .collect()
 }
 
 fn render(diagnostic: &Diagnostic, excerpts: &mut Excerpts) -> String {
-    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+    let level = if diagnostic.is_error() {
+        Level::ERROR
+    } else {
+        Level::WARNING
+    };
     let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code));
     let mut notes = Vec::new();
     for Label { location, text } in &diagnostic.labels {
         let path = location.file.as_str();
         group = match (excerpts.line(location), location.line) {
             (Some(line), Some(number)) => {
-                let marked = AnnotationKind::Primary.span(line.len() - line.trim_start().len()..line.trim_end().len());
+                let marked = AnnotationKind::Primary
+                    .span(line.len() - line.trim_start().len()..line.trim_end().len());
                 group.element(
                     Snippet::source(line)
                         .path(path)
@@ -110,7 +149,13 @@ fn render(diagnostic: &Diagnostic, excerpts: &mut Excerpts) -> String {
             }
         };
     }
-    let notes = notes.into_iter().chain(diagnostic.notes.iter().cloned()).map(|note| Level::NOTE.message(note));
-    let help = diagnostic.help.as_deref().map(|help| Level::HELP.message(help));
+    let notes = notes
+        .into_iter()
+        .chain(diagnostic.notes.iter().cloned())
+        .map(|note| Level::NOTE.message(note));
+    let help = diagnostic
+        .help
+        .as_deref()
+        .map(|help| Level::HELP.message(help));
     Renderer::styled().render(&[group.elements(notes.chain(help))])
 }

@@ -2,14 +2,17 @@
 
 use super::{Status, Workspace, output};
 use crate::config::Choices;
-use crate::diagnostic::Result;
-use crate::files::{self, CONFIG_FILE, PROJECT_FILE};
+use crate::project::files::{self, CONFIG_FILE, PROJECT_FILE};
 use crate::report::{self, Args, Context, GraphJoin, GraphTable, JoinGraph};
+use crate::support::diagnostic::Result;
+use crate::support::yaml;
 use crate::view::PlanView;
-use crate::yaml;
 
 pub fn run(workspace: Option<&Workspace>, args: &Args) -> Result<Status> {
-    let context = workspace.map(|workspace| context(workspace, args)).transpose()?.unwrap_or_default();
+    let context = workspace
+        .map(|workspace| context(workspace, args))
+        .transpose()?
+        .unwrap_or_default();
     output::data(&report::run(args, &context)?)?;
     Ok(Status::Clean)
 }
@@ -17,8 +20,14 @@ pub fn run(workspace: Option<&Workspace>, args: &Args) -> Result<Status> {
 /// Scans the project only for the web page's join graph.
 fn context(workspace: &Workspace, args: &Args) -> Result<Context> {
     let read = |path: &str| Ok(files::read(&workspace.root, path.as_ref())?.map(|file| file.text));
-    let settings = yaml::parse(PROJECT_FILE.as_ref(), &read(PROJECT_FILE)?.unwrap_or_default())?;
-    let mut context = Context { target_dir: Some(workspace.target_dir(&settings)), ..Context::default() };
+    let settings = yaml::parse(
+        PROJECT_FILE.as_ref(),
+        &read(PROJECT_FILE)?.unwrap_or_default(),
+    )?;
+    let mut context = Context {
+        target_dir: Some(workspace.target_dir(&settings)),
+        ..Context::default()
+    };
     if let Some(choices) = read(CONFIG_FILE)? {
         context.price_per_tib = Choices::parse(&choices)?.file.price_per_tib;
         if args.html.is_some() {
@@ -33,12 +42,19 @@ fn graph(plan: &PlanView) -> JoinGraph {
         tables: plan
             .tables
             .iter()
-            .map(|table| GraphTable { id: table.id.clone(), role: table.role.as_str().to_owned() })
+            .map(|table| GraphTable {
+                id: table.id.clone(),
+                role: table.role.as_str().to_owned(),
+            })
             .collect(),
         joins: plan
             .joins
             .iter()
-            .map(|join| GraphJoin { from: join.from.clone(), to: join.to.clone(), label: join.from_columns.join(", ") })
+            .map(|join| GraphJoin {
+                from: join.from.clone(),
+                to: join.to.clone(),
+                label: join.from_columns.join(", "),
+            })
             .collect(),
     }
 }

@@ -2,9 +2,9 @@
 
 use super::connection::Connection;
 use super::{Status, Workspace, output};
-use crate::changeset::{Changeset, HandEdits};
-use crate::diagnostic::{Diagnostic, Result, count};
-use crate::verify::{self, Verdict};
+use crate::edit::{Changeset, HandEdits};
+use crate::measure::verify::{self, Verdict};
+use crate::support::diagnostic::{Diagnostic, Result, count};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,29 +24,55 @@ enum Format {
 
 pub fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
     let analysis = workspace.analyse_initialised()?;
-    if !Changeset::sync(analysis, HandEdits::Keep)?.changes.is_empty() {
+    if !Changeset::sync(analysis, HandEdits::Keep)?
+        .changes
+        .is_empty()
+    {
         return Err(Diagnostic::error(
             "drift",
             "the project is out of sync, so its samples cannot be held against the plan",
         )
         .help("run `dbt-thimble sync`, and rebuild the samples that it names"));
     }
-    let targets = [&analysis.config.sample_target].into_iter().chain(&analysis.config.dev_targets);
-    let verdict = verify::run(&args.connection.dbt(workspace, &analysis.snapshot, targets)?, analysis)?;
+    let targets = [&analysis.config.sample_target]
+        .into_iter()
+        .chain(&analysis.config.dev_targets);
+    let verdict = verify::run(
+        &args
+            .connection
+            .dbt(workspace, &analysis.snapshot, targets)?,
+        analysis,
+    )?;
     match args.format {
         Format::Json => output::json(&verdict)?,
         Format::Text => {
             let findings = output::diagnostics(Some(&workspace.root), &verdict.findings);
-            output::data(&format!("{}\n{findings}", verify::tables_and_joins(&verdict)))?;
+            output::data(&format!(
+                "{}\n{findings}",
+                verify::tables_and_joins(&verdict)
+            ))?;
         }
     }
     output::message(&conclusion(&verdict));
-    Ok(if verdict.ok { Status::Clean } else { Status::Findings })
+    Ok(if verdict.ok {
+        Status::Clean
+    } else {
+        Status::Findings
+    })
 }
 
 fn conclusion(verdict: &Verdict) -> String {
-    match verdict.findings.iter().filter(|finding| finding.is_error()).count() {
-        0 => format!("Verified: {}, {}.\n", count(verdict.tables.len(), "sample"), count(verdict.joins.len(), "join")),
+    match verdict
+        .findings
+        .iter()
+        .filter(|finding| finding.is_error())
+        .count()
+    {
+        0 => format!(
+            "Verified: {}, {}.\n",
+            count(verdict.tables.len(), "sample"),
+            count(verdict.joins.len(), "join")
+        ),
         errors => format!("{}.\n", count(errors, "finding")),
     }
 }

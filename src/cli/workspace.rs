@@ -4,11 +4,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::args::Places;
 use crate::analysis::Analysis;
-use crate::apply;
 use crate::config::{Choices, Config, Profile};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::facts::{self, Facts};
-use crate::files::{self, CONFIG_FILE, FACTS_FILE, PROJECT_FILE, Snapshot};
+use crate::edit::apply;
+use crate::project::facts::{self, Facts};
+use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, PROJECT_FILE, Snapshot};
+use crate::support::diagnostic::{Diagnostic, Result};
 
 pub const PROFILES_FILE: &str = "profiles.yml";
 
@@ -22,7 +22,11 @@ pub struct Workspace {
 fn from_environment(name: &str) -> Option<Utf8PathBuf> {
     ["DBT_ENGINE_", "DBT_"]
         .iter()
-        .find_map(|prefix| std::env::var(format!("{prefix}{name}")).ok().filter(|path| !path.is_empty()))
+        .find_map(|prefix| {
+            std::env::var(format!("{prefix}{name}"))
+                .ok()
+                .filter(|path| !path.is_empty())
+        })
         .map(Into::into)
 }
 
@@ -31,20 +35,34 @@ impl Workspace {
         let here = Utf8Path::new(".")
             .canonicalize_utf8()
             .map_err(|error| Diagnostic::io("open", "the current folder", error))?;
-        let named = places.project_dir.clone().or_else(|| from_environment("PROJECT_DIR")).map(|path| here.join(path));
+        let named = places
+            .project_dir
+            .clone()
+            .or_else(|| from_environment("PROJECT_DIR"))
+            .map(|path| here.join(path));
         let has_project = |folder: &&Utf8Path| folder.join(PROJECT_FILE).is_file();
         let root = match &named {
-            Some(folder) => Some(folder.as_path()).filter(has_project).ok_or(format!("{folder} has no {PROJECT_FILE}")),
-            None => {
-                here.ancestors().find(has_project).ok_or(format!("there is no {PROJECT_FILE} in {here} or above it"))
-            }
+            Some(folder) => Some(folder.as_path())
+                .filter(has_project)
+                .ok_or(format!("{folder} has no {PROJECT_FILE}")),
+            None => here
+                .ancestors()
+                .find(has_project)
+                .ok_or(format!("there is no {PROJECT_FILE} in {here} or above it")),
         };
         let root = root.map_err(|cause| {
-            Diagnostic::error("no-project", cause).help("run this inside a dbt project, or pass --project-dir")
+            Diagnostic::error("no-project", cause)
+                .help("run this inside a dbt project, or pass --project-dir")
         })?;
-        let profiles_dir =
-            places.profiles_dir.clone().or_else(|| from_environment("PROFILES_DIR")).map(|path| here.join(path));
-        Ok(Self { root: root.to_owned(), profiles_dir })
+        let profiles_dir = places
+            .profiles_dir
+            .clone()
+            .or_else(|| from_environment("PROFILES_DIR"))
+            .map(|path| here.join(path));
+        Ok(Self {
+            root: root.to_owned(),
+            profiles_dir,
+        })
     }
 
     pub fn snapshot(&self) -> Result<Snapshot> {
@@ -53,9 +71,12 @@ impl Workspace {
     }
 
     pub fn profile(&self, snapshot: &Snapshot) -> Result<Option<Profile>> {
-        let home = std::env::home_dir().and_then(|home| Utf8PathBuf::try_from(home.join(".dbt")).ok());
-        let folders =
-            self.profiles_dir.clone().map_or_else(|| [Some(Utf8PathBuf::new()), home], |folder| [Some(folder), None]);
+        let home =
+            std::env::home_dir().and_then(|home| Utf8PathBuf::try_from(home.join(".dbt")).ok());
+        let folders = self.profiles_dir.clone().map_or_else(
+            || [Some(Utf8PathBuf::new()), home],
+            |folder| [Some(folder), None],
+        );
         for folder in folders.into_iter().flatten() {
             if let Some(file) = files::read(&snapshot.root, &folder.join(PROFILES_FILE))? {
                 return Profile::find(&file, &snapshot.project().settings);
@@ -73,8 +94,13 @@ impl Workspace {
     pub fn analyse_initialised(&self) -> Result<&'static Analysis> {
         let snapshot = self.snapshot()?;
         if snapshot.file(CONFIG_FILE).is_none() {
-            return Err(Diagnostic::error("not-initialised", format!("{} has no {CONFIG_FILE}", self.root))
-                .help("run `dbt-thimble init`, or `dbt-thimble init --dry-run` to see its diff first"));
+            return Err(Diagnostic::error(
+                "not-initialised",
+                format!("{} has no {CONFIG_FILE}", self.root),
+            )
+            .help(
+                "run `dbt-thimble init`, or `dbt-thimble init --dry-run` to see its diff first",
+            ));
         }
         self.analyse_snapshot(snapshot)
     }
@@ -86,12 +112,16 @@ impl Workspace {
 
     pub fn config(&self, snapshot: &Snapshot) -> Result<Config> {
         let choices = Choices::parse(snapshot.file(CONFIG_FILE).map_or("", |file| &file.text))?;
-        let profile = if choices.is_pinned() { None } else { self.profile(snapshot)? };
+        let profile = if choices.is_pinned() {
+            None
+        } else {
+            self.profile(snapshot)?
+        };
         Config::resolve(choices, profile.as_ref())
     }
 
     /// Where dbt writes its artifacts. `settings` is the project's `dbt_project.yml`.
-    pub fn target_dir(&self, settings: &crate::yaml::Node) -> Utf8PathBuf {
+    pub fn target_dir(&self, settings: &crate::support::yaml::Node) -> Utf8PathBuf {
         self.root.join(
             from_environment("TARGET_PATH")
                 .unwrap_or_else(|| files::paths(&settings["target-path"], "target").swap_remove(0)),
@@ -105,5 +135,7 @@ pub fn until_exit(analysis: Analysis) -> &'static Analysis {
 }
 
 pub fn recorded_facts(snapshot: &Snapshot) -> Result<Facts> {
-    snapshot.file(FACTS_FILE).map_or(Ok(Facts::new()), facts::parse)
+    snapshot
+        .file(FACTS_FILE)
+        .map_or(Ok(Facts::new()), facts::parse)
 }

@@ -236,6 +236,8 @@ impl std::str::FromStr for Percent {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.parse::<f64>().map_err(|_| format!("`{text}` is not a number"))?.try_into()
+        text.parse::<f64>()
+            .map_err(|_| format!("`{text}` is not a number"))?
+            .try_into()
     }
 }

@@ -29,11 +29,14 @@ impl FromStr for JoinRule {
             let (parent, rest) = end(rest.trim_start().strip_prefix("->")?)?;
             rest.trim().is_empty().then_some(Self { child, parent })
         });
-        let rule = parsed
-            .ok_or_else(|| format!("`{text}` is not of the form `source.child(column) -> source.parent(column)`"))?;
+        let rule = parsed.ok_or_else(|| {
+            format!("`{text}` is not of the form `source.child(column) -> source.parent(column)`")
+        })?;
         match (rule.child.key.len(), rule.parent.key.len()) {
             (child, parent) if child == parent => Ok(rule),
-            (child, parent) => Err(format!("the two sides must list as many columns, but have {child} and {parent}")),
+            (child, parent) => Err(format!(
+                "the two sides must list as many columns, but have {child} and {parent}"
+            )),
         }
     }
 }
@@ -58,10 +61,20 @@ fn end(text: &str) -> Option<(JoinEnd, &str)> {
             (None, '(' | '[') => depth += 1,
             (None, ')' | ']') if depth > 0 => depth -= 1,
             (None, ',' | ')') if depth == 0 => {
-                key.push(Some(list[start..at].trim()).filter(|part| !part.is_empty())?.to_owned());
+                key.push(
+                    Some(list[start..at].trim())
+                        .filter(|part| !part.is_empty())?
+                        .to_owned(),
+                );
                 start = at + 1;
                 if c == ')' {
-                    return Some((JoinEnd { table: table.trim().to_owned(), key }, &list[start..]));
+                    return Some((
+                        JoinEnd {
+                            table: table.trim().to_owned(),
+                            key,
+                        },
+                        &list[start..],
+                    ));
                 }
             }
             _ => {}

@@ -16,10 +16,10 @@ pub use rules::{Rule, Rules, matches};
 pub use targets::{is_literal, is_production_name};
 pub use window::Window;
 
-use crate::diagnostic::{Diagnostic, Location, Result, nearest};
-use crate::files::CONFIG_FILE;
+use crate::project::files::CONFIG_FILE;
+use crate::support::diagnostic::{Diagnostic, Location, Result, nearest};
+use crate::support::yaml;
 use crate::warehouse::Warehouse;
-use crate::yaml;
 
 /// Stands in a target's database or schema for what only the profile or the environment knows.
 pub const UNKNOWN_PLACE: &str = "thimble_unknown_";
@@ -57,7 +57,10 @@ impl Choices {
                 .at(Location::new(CONFIG_FILE, line))
                 .help("keep one of the two"));
         }
-        let mut choices = Self { source, ..Self::default() };
+        let mut choices = Self {
+            source,
+            ..Self::default()
+        };
         if choices.source.is_null() {
             return Ok(choices);
         }
@@ -76,20 +79,35 @@ impl Choices {
         let file = &self.file;
         file.adapter.is_some()
             && file.sample_schema.is_some()
-            && file.dev_targets.as_ref().is_some_and(|names| self.places(names.as_slice()))
+            && file
+                .dev_targets
+                .as_ref()
+                .is_some_and(|names| self.places(names.as_slice()))
     }
 
     /// Whether `targets` says where each of these builds.
     fn places(&self, dev_targets: &[String]) -> bool {
-        self.file.targets.as_ref().is_some_and(|targets| dev_targets.iter().all(|name| targets.contains_key(name)))
+        self.file
+            .targets
+            .as_ref()
+            .is_some_and(|targets| dev_targets.iter().all(|name| targets.contains_key(name)))
     }
 
     fn dev_owns(&self) -> Result<Vec<String>> {
         let patterns = self.file.dev_owns.as_ref().map_or(&[][..], Names::as_slice);
-        match patterns.iter().position(|pattern| pattern != "*" && !pattern.contains(['.', '/'])) {
-            Some(index) => Err(invalid(format!("`{}` is neither `database.schema` nor a path", patterns[index]))
-                .at(self.locate(&["dev_owns", &index.to_string()]))
-                .help(format!("write `{0}.*` for a database, or `*.{0}` for a schema", patterns[index]))),
+        match patterns
+            .iter()
+            .position(|pattern| pattern != "*" && !pattern.contains(['.', '/']))
+        {
+            Some(index) => Err(invalid(format!(
+                "`{}` is neither `database.schema` nor a path",
+                patterns[index]
+            ))
+            .at(self.locate(&["dev_owns", &index.to_string()]))
+            .help(format!(
+                "write `{0}.*` for a database, or `*.{0}` for a schema",
+                patterns[index]
+            ))),
             None => Ok(patterns.to_vec()),
         }
     }
@@ -102,7 +120,10 @@ impl Choices {
     pub fn locate(&self, path: &[&str]) -> Location {
         let (mut node, mut line) = (&self.source, self.source.mark.line.max(1));
         for part in path {
-            let item = part.parse().ok().and_then(|index: usize| node.items().get(index));
+            let item = part
+                .parse()
+                .ok()
+                .and_then(|index: usize| node.items().get(index));
             match (node.entry(part), item) {
                 (Some(entry), _) => (node, line) = (&entry.node, entry.key.line),
                 (None, Some(item)) => (node, line) = (item, item.mark.line),
@@ -129,13 +150,13 @@ impl Choices {
             .into_iter()
             .find(|(start, _)| cause.starts_with(start));
         match (kind, names.split_first()) {
-            (Some((_, kind)), Some((name, known))) => {
-                invalid(format!("unknown {kind} `{name}`")).at(location).help(format!(
+            (Some((_, kind)), Some((name, known))) => invalid(format!("unknown {kind} `{name}`"))
+                .at(location)
+                .help(format!(
                     "did you mean `{}`? The choices here are: {}",
                     nearest(name, known.iter().copied()).unwrap_or_default(),
                     known.join(", ")
-                ))
-            }
+                )),
             _ => invalid(format!("{}: {cause}", error.path()))
                 .at(location)
                 .help("mend the value; `dbt-thimble schema` describes every key"),
@@ -148,8 +169,13 @@ pub(crate) fn invalid(message: impl Into<String>) -> Diagnostic {
 }
 
 fn repeated_key(node: &yaml::Node) -> Option<(&str, usize)> {
-    node.entries()
-        .find_map(|(key, entry)| if entry.repeated { Some((key, entry.key.line)) } else { repeated_key(&entry.node) })
+    node.entries().find_map(|(key, entry)| {
+        if entry.repeated {
+            Some((key, entry.key.line))
+        } else {
+            repeated_key(&entry.node)
+        }
+    })
 }
 
 /// A key with nothing after it, as when its lines are commented out, counts as not set.
@@ -166,16 +192,25 @@ impl Config {
     /// Fills what `choices` leaves open from the profile, then from the defaults.
     pub fn resolve(choices: Choices, profile: Option<&Profile>) -> Result<Self> {
         let file = &choices.file;
-        let sample_target = file.sample_target.clone().unwrap_or_else(|| "sample".into());
+        let sample_target = file
+            .sample_target
+            .clone()
+            .unwrap_or_else(|| "sample".into());
         let dev_targets = match (&file.dev_targets, profile) {
             (Some(names), _) => names.as_slice().to_vec(),
-            (None, Some(profile)) => profile.dev_target(&sample_target).into_iter().map(str::to_owned).collect(),
+            (None, Some(profile)) => profile
+                .dev_target(&sample_target)
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
             (None, None) => vec!["dev".into()],
         };
         if dev_targets.contains(&sample_target) {
-            return Err(invalid(format!("`{sample_target}` cannot both build the samples and read them"))
-                .at(choices.locate(&["dev_targets"]))
-                .help("take it out of `dev_targets`, or name another `sample_target`"));
+            return Err(invalid(format!(
+                "`{sample_target}` cannot both build the samples and read them"
+            ))
+            .at(choices.locate(&["dev_targets"]))
+            .help("take it out of `dev_targets`, or name another `sample_target`"));
         }
         let adapter = file.adapter.clone().or_else(|| profile?.adapter(&dev_targets)).ok_or_else(|| {
             Diagnostic::error("unknown-adapter", "no profiles.yml shows which warehouse this project uses").help(
@@ -185,13 +220,22 @@ impl Config {
                 ),
             )
         })?;
-        let warehouse = Warehouse::for_adapter(&adapter)
-            .map_err(|error| if file.adapter.is_some() { error.at(choices.locate(&["adapter"])) } else { error })?;
+        let warehouse = Warehouse::for_adapter(&adapter).map_err(|error| {
+            if file.adapter.is_some() {
+                error.at(choices.locate(&["adapter"]))
+            } else {
+                error
+            }
+        })?;
         let sample = profile.and_then(|profile| profile.sample_place(&sample_target, &dev_targets));
         let unpinned = profile
             .filter(|_| !choices.places(&dev_targets))
             .map(|profile| profile.places(&dev_targets, &sample_target));
-        let targets = unpinned.into_iter().flatten().chain(file.targets.clone().unwrap_or_default()).collect();
+        let targets = unpinned
+            .into_iter()
+            .flatten()
+            .chain(file.targets.clone().unwrap_or_default())
+            .collect();
         Ok(Self {
             opt_in_targets: targets::opt_in(file, profile, &dev_targets, &targets),
             dev_owns: choices.dev_owns()?,
@@ -200,7 +244,10 @@ impl Config {
                 .clone()
                 .or(sample.clone().map(|place| place.schema))
                 .unwrap_or_else(|| "sample_raw".into()),
-            sample_database: file.sample_database.clone().or(sample.and_then(|place| place.database)),
+            sample_database: file
+                .sample_database
+                .clone()
+                .or(sample.and_then(|place| place.database)),
             targets,
             switch: file.switch.unwrap_or_default(),
             whole_below: file.whole_below.unwrap_or(10_000),

@@ -6,20 +6,35 @@ use camino::Utf8Path;
 
 use super::Place;
 use super::targets::{is_from_environment, is_literal};
-use crate::diagnostic::Result;
-use crate::files::File;
 use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
-use crate::yaml::{self, Node};
+use crate::project::files::File;
+use crate::support::diagnostic::Result;
+use crate::support::yaml::{self, Node};
 
 /// Names that are clearly for development, the clearest first.
-const DEV_NAMES: [&str; 6] = ["dev", "local", "development", "develop", "local_dev", "dev_local"];
+const DEV_NAMES: [&str; 6] = [
+    "dev",
+    "local",
+    "development",
+    "develop",
+    "local_dev",
+    "dev_local",
+];
 const DATABASE_KEYS: [&str; 5] = ["database", "dbname", "project", "catalog", "catalog_name"];
 const SCHEMA_KEYS: [&str; 2] = ["schema", "dataset"];
 /// These say which server an output connects to. One server has many spellings.
 const SERVER_KEYS: [&str; 5] = ["type", "host", "port", "account", "region_name"];
 /// Beside the keys above, these are safe to print.
-const PUBLIC_KEYS: [&str; 8] =
-    ["method", "threads", "location", "priority", "role", "warehouse", "path", "authenticator"];
+const PUBLIC_KEYS: [&str; 8] = [
+    "method",
+    "threads",
+    "location",
+    "priority",
+    "role",
+    "warehouse",
+    "path",
+    "authenticator",
+];
 
 /// A key of an output, and its value unless that may be secret.
 type Setting<'a> = (&'a str, Option<serde_json::Value>);
@@ -63,7 +78,9 @@ impl Profile {
     /// environment, so the default wins.
     pub fn dev_target(&self, sample_target: &str) -> Option<&str> {
         let clear = self.target_names().filter_map(|name| {
-            let rank = DEV_NAMES.iter().position(|known| known.eq_ignore_ascii_case(name))?;
+            let rank = DEV_NAMES
+                .iter()
+                .position(|known| known.eq_ignore_ascii_case(name))?;
             Some((name != self.default_target, rank, name))
         });
         let clearest = clear.min().map(|(.., name)| name);
@@ -71,46 +88,65 @@ impl Profile {
         let named_default = || self.target_names().find(|name| *name == "default");
         clearest.or_else(named_default).or_else(|| {
             let mut outputs = self.target_names().filter(|name| *name != sample_target);
-            outputs.next().filter(|only| outputs.next().is_none() && self.is_filled_from_environment(only))
+            outputs
+                .next()
+                .filter(|only| outputs.next().is_none() && self.is_filled_from_environment(only))
         })
     }
 
     /// Whether the environment decides where `target` builds.
     pub fn is_filled_from_environment(&self, target: &str) -> bool {
         let keys = [&DATABASE_KEYS[..], &SCHEMA_KEYS, &SERVER_KEYS, &["path"]].concat();
-        keys.into_iter().filter_map(|key| self.outputs[target][key].as_str()).any(is_from_environment)
+        keys.into_iter()
+            .filter_map(|key| self.outputs[target][key].as_str())
+            .any(is_from_environment)
     }
 
     /// Whether another output spells its server and its database just as `target` does.
     pub fn shares_database(&self, target: &str, others: &[&String]) -> bool {
         let address = |name: &str| {
             let keys = [&DATABASE_KEYS[..], &SERVER_KEYS, &["path"]].concat();
-            keys.into_iter().map(|key| self.outputs[name][key].text()).collect::<Vec<_>>()
+            keys.into_iter()
+                .map(|key| self.outputs[name][key].text())
+                .collect::<Vec<_>>()
         };
-        !self.is_filled_from_environment(target) && others.iter().any(|other| address(other) == address(target))
+        !self.is_filled_from_environment(target)
+            && others.iter().any(|other| address(other) == address(target))
     }
 
     /// The output that the sample target should be modelled on.
     fn model(&self, dev_targets: &[String]) -> Option<(&str, &Node)> {
         let wanted = dev_targets.iter().chain([&self.default_target]);
-        let named = wanted.filter_map(|wanted| self.outputs.entries().find(|(name, _)| name == wanted));
-        named.chain(self.outputs.entries()).map(|(name, entry)| (name, &entry.node)).next()
+        let named =
+            wanted.filter_map(|wanted| self.outputs.entries().find(|(name, _)| name == wanted));
+        named
+            .chain(self.outputs.entries())
+            .map(|(name, entry)| (name, &entry.node))
+            .next()
     }
 
     pub fn adapter(&self, dev_targets: &[String]) -> Option<String> {
-        Some(self.settings.text(&self.model(dev_targets)?.1["type"].text()?))
+        Some(
+            self.settings
+                .text(&self.model(dev_targets)?.1["type"].text()?),
+        )
     }
 
     /// Where the sample target builds, with its database only if a dev target has another.
     pub fn sample_place(&self, sample_target: &str, dev_targets: &[String]) -> Option<Place> {
         let Place { database, schema } = place(&self.outputs.entry(sample_target)?.node);
-        let known =
-            |text: &str| Some(self.settings.text(text)).filter(|text| !text.is_empty() && !text.contains(UNKNOWN_ENV));
-        let differs =
-            dev_targets.iter().any(|dev| self.has(dev) && place(&self.outputs[dev.as_str()]).database != database);
+        let known = |text: &str| {
+            Some(self.settings.text(text))
+                .filter(|text| !text.is_empty() && !text.contains(UNKNOWN_ENV))
+        };
+        let differs = dev_targets
+            .iter()
+            .any(|dev| self.has(dev) && place(&self.outputs[dev.as_str()]).database != database);
         Some(Place {
             schema: known(&schema)?,
-            database: database.filter(|_| differs).and_then(|database| known(&database)),
+            database: database
+                .filter(|_| differs)
+                .and_then(|database| known(&database)),
         })
     }
 
@@ -119,29 +155,52 @@ impl Profile {
     pub fn places(&self, dev_targets: &[String], sample_target: &str) -> BTreeMap<String, Place> {
         let is_twin_elsewhere = |output: &Node, dev: &Node| {
             let account = |output: &Node, key: &str| {
-                output[key].text().filter(|text| is_literal(text)).map(|text| text.to_lowercase())
+                output[key]
+                    .text()
+                    .filter(|text| is_literal(text))
+                    .map(|text| text.to_lowercase())
             };
-            let differs = |key: &&str| account(output, key).zip(account(dev, key)).is_some_and(|(a, b)| a != b);
+            let differs = |key: &&str| {
+                account(output, key)
+                    .zip(account(dev, key))
+                    .is_some_and(|(a, b)| a != b)
+            };
             place(output) == place(dev) && ["type", "account", "region_name"].iter().any(differs)
         };
         let outputs = self.outputs.entries().filter(|(name, entry)| {
-            let is_left_out = dev_targets.iter().any(|dev| is_twin_elsewhere(&entry.node, &self.outputs[dev.as_str()]));
+            let is_left_out = dev_targets
+                .iter()
+                .any(|dev| is_twin_elsewhere(&entry.node, &self.outputs[dev.as_str()]));
             *name != sample_target && (!is_left_out || dev_targets.iter().any(|dev| dev == name))
         });
-        outputs.map(|(name, entry)| (name.to_owned(), place(&entry.node))).collect()
+        outputs
+            .map(|(name, entry)| (name.to_owned(), place(&entry.node)))
+            .collect()
     }
 
     /// The name and settings of the output to copy for the sample target, without its schema.
     pub fn settings_to_copy(&self, dev_targets: &[String]) -> Option<(&str, Vec<Setting<'_>>)> {
         let (name, output) = self.model(dev_targets)?;
-        let settings = output.entries().filter(|(key, _)| !SCHEMA_KEYS.contains(key)).map(|(key, entry)| {
-            let listed = [&DATABASE_KEYS[..], &SERVER_KEYS, &PUBLIC_KEYS].iter().any(|keys| keys.contains(&key));
-            // A URL can carry a token in its query or before an `@`.
-            let plain = entry.node.text().is_some_and(|text| !text.contains(['?', '@', '=']));
-            let harmless =
-                matches!(entry.node.value, yaml::Value::Bool(_)) || key.contains("timeout") || key.contains("retries");
-            (key, (plain && (listed || harmless)).then(|| entry.node.to_json()))
-        });
+        let settings = output
+            .entries()
+            .filter(|(key, _)| !SCHEMA_KEYS.contains(key))
+            .map(|(key, entry)| {
+                let listed = [&DATABASE_KEYS[..], &SERVER_KEYS, &PUBLIC_KEYS]
+                    .iter()
+                    .any(|keys| keys.contains(&key));
+                // A URL can carry a token in its query or before an `@`.
+                let plain = entry
+                    .node
+                    .text()
+                    .is_some_and(|text| !text.contains(['?', '@', '=']));
+                let harmless = matches!(entry.node.value, yaml::Value::Bool(_))
+                    || key.contains("timeout")
+                    || key.contains("retries");
+                (
+                    key,
+                    (plain && (listed || harmless)).then(|| entry.node.to_json()),
+                )
+            });
         Some((name, settings.collect()))
     }
 }
@@ -163,6 +222,15 @@ fn database_at(path: &str) -> Option<String> {
     if crate::jinja::is_template(path) {
         return Some(path.to_owned()).filter(|_| !path.contains(['?', '@', '=']));
     }
-    let file = path.split('?').next().filter(|file| !file.contains(['@', '=']))?;
-    Some(Utf8Path::new(file).file_stem()?.trim_start_matches("md:").trim_matches(':').to_owned())
+    let file = path
+        .split('?')
+        .next()
+        .filter(|file| !file.contains(['@', '=']))?;
+    Some(
+        Utf8Path::new(file)
+            .file_stem()?
+            .trim_start_matches("md:")
+            .trim_matches(':')
+            .to_owned(),
+    )
 }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Choices, Role, TableRule, invalid};
-use crate::diagnostic::{Diagnostic, Location, Result, nearest};
 use crate::project::{Project, TableId};
+use crate::support::diagnostic::{Diagnostic, Location, Result, nearest};
 
 /// What the user has chosen for one table.
 #[derive(Clone, Debug, Default)]
@@ -22,8 +22,12 @@ pub struct Rule {
 impl Rule {
     /// The role that the user asks for. A share of its own only makes sense for a root.
     pub fn role(&self) -> Option<Role> {
-        let draws = self.own.percent.is_some() || self.own.method.is_some() || self.own.key.is_some();
-        self.own.role.or(draws.then_some(Role::Root)).or(self.all.role)
+        let draws =
+            self.own.percent.is_some() || self.own.method.is_some() || self.own.key.is_some();
+        self.own
+            .role
+            .or(draws.then_some(Role::Root))
+            .or(self.all.role)
     }
 
     pub fn is_hand_written(&self) -> bool {
@@ -32,7 +36,11 @@ impl Rule {
 
     /// The line that sets `key` for this table.
     pub fn locate(&self, choices: &Choices, key: &str) -> Location {
-        let sets = |entry: &&String| choices.source["tables"][entry.as_str()].entry(key).is_some();
+        let sets = |entry: &&String| {
+            choices.source["tables"][entry.as_str()]
+                .entry(key)
+                .is_some()
+        };
         match self.entries.iter().rfind(sets).or(self.entries.last()) {
             Some(entry) => choices.locate(&["tables", entry, key]),
             None => choices.locate(&[key]),
@@ -60,16 +68,28 @@ impl Rules {
     pub fn new(choices: &Choices, project: &Project) -> Result<Self> {
         let ids: Vec<_> = project.tables.iter().map(|table| table.id()).collect();
         let by_id = ids.iter().cloned().zip(0..).collect();
-        let mut rules = Self { rules: vec![Rule::default(); ids.len()], ids, by_id };
-        let (own, patterns): (Vec<_>, Vec<_>) =
-            choices.file.tables.iter().partition(|(key, _)| rules.by_id.contains_key(*key));
+        let mut rules = Self {
+            rules: vec![Rule::default(); ids.len()],
+            ids,
+            by_id,
+        };
+        let (own, patterns): (Vec<_>, Vec<_>) = choices
+            .file
+            .tables
+            .iter()
+            .partition(|(key, _)| rules.by_id.contains_key(*key));
         for (key, entry) in patterns.into_iter().chain(own) {
             if entry.columns.is_some() && entry.exclude_columns.is_some() {
-                return Err(invalid(format!("{key} has both `columns` and `exclude_columns`"))
-                    .at(choices.locate(&["tables", key, "exclude_columns"]))
-                    .help("keep one of the two"));
+                return Err(
+                    invalid(format!("{key} has both `columns` and `exclude_columns`"))
+                        .at(choices.locate(&["tables", key, "exclude_columns"]))
+                        .help("keep one of the two"),
+                );
             }
-            for table in rules.matching(key).map_err(|error| error.at(choices.locate(&["tables", key])))? {
+            for table in rules
+                .matching(key)
+                .map_err(|error| error.at(choices.locate(&["tables", key])))?
+            {
                 let rule = &mut rules.rules[table];
                 rule.all = entry.clone().over(std::mem::take(&mut rule.all));
                 rule.entries.push(key.clone());
@@ -82,8 +102,12 @@ impl Rules {
             rules.rules.iter_mut().for_each(|rule| rule.excluded = true);
             for (index, pattern) in select.as_slice().iter().enumerate() {
                 let pattern = pattern.strip_prefix("source:").unwrap_or(pattern);
-                let found = rules.matching(&format!("{pattern}.*")).or_else(|_| rules.matching(pattern));
-                for table in found.map_err(|error| error.at(choices.locate(&["select", &index.to_string()])))? {
+                let found = rules
+                    .matching(&format!("{pattern}.*"))
+                    .or_else(|_| rules.matching(pattern));
+                for table in found
+                    .map_err(|error| error.at(choices.locate(&["select", &index.to_string()])))?
+                {
                     rules.rules[table].excluded = false;
                 }
             }
@@ -100,24 +124,38 @@ impl Rules {
         if self.by_id.contains_key(pattern) || !pattern.contains('*') {
             return Ok(vec![self.find(pattern)?]);
         }
-        let found: Vec<_> = (0..self.ids.len()).filter(|&table| matches(pattern, &self.ids[table])).collect();
-        if found.is_empty() { Err(self.unknown(pattern)) } else { Ok(found) }
+        let found: Vec<_> = (0..self.ids.len())
+            .filter(|&table| matches(pattern, &self.ids[table]))
+            .collect();
+        if found.is_empty() {
+            Err(self.unknown(pattern))
+        } else {
+            Ok(found)
+        }
     }
 
     fn unknown(&self, id: &str) -> Diagnostic {
-        Diagnostic::error("unknown-table", format!("no enabled source table is named `{id}`")).help(
-            match nearest(id, self.ids.iter().map(String::as_str)) {
-                Some(name) => format!("did you mean `{name}`? Tables are named `source.table`"),
-                None => "this project declares no sources".into(),
-            },
+        Diagnostic::error(
+            "unknown-table",
+            format!("no enabled source table is named `{id}`"),
         )
+        .help(match nearest(id, self.ids.iter().map(String::as_str)) {
+            Some(name) => format!("did you mean `{name}`? Tables are named `source.table`"),
+            None => "this project declares no sources".into(),
+        })
     }
 }
 
 /// Whether `text` fits `pattern`, in which `*` matches any text.
 pub fn matches(pattern: &str, text: &str) -> bool {
     let mut parts = pattern.split('*');
-    let Some(rest) = text.strip_prefix(parts.next().unwrap_or_default()) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
-    parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).is_some_and(|rest| rest.ends_with(last))
+    let Some(rest) = text.strip_prefix(parts.next().unwrap_or_default()) else {
+        return false;
+    };
+    let Some(last) = parts.next_back() else {
+        return rest.is_empty();
+    };
+    parts
+        .try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
+        .is_some_and(|rest| rest.ends_with(last))
 }

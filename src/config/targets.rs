@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Config, ConfigFile, Place, Profile, UNKNOWN_PLACE};
-use crate::diagnostic::shell_word;
 use crate::jinja::is_template;
 use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
+use crate::support::diagnostic::shell_word;
 
 const PRODUCTION_WORDS: [&str; 4] = ["prod", "production", "prd", "live"];
 
@@ -15,7 +15,10 @@ impl Config {
         let place = self.targets.get(name);
         let settings = Settings::new(&Target::default(), Default::default());
         let known = |text: Option<&String>| {
-            text.map_or_else(|| UNKNOWN_PLACE.into(), |text| settings.text(text).replace(UNKNOWN_ENV, UNKNOWN_PLACE))
+            text.map_or_else(
+                || UNKNOWN_PLACE.into(),
+                |text| settings.text(text).replace(UNKNOWN_ENV, UNKNOWN_PLACE),
+            )
         };
         Target {
             name: name.to_owned(),
@@ -47,16 +50,24 @@ impl Config {
 
     /// The targets that read real data, with their places as they are written.
     pub fn other_places(&self) -> impl Iterator<Item = (&String, &Place)> {
-        self.targets.iter().filter(|(name, _)| !self.dev_targets.contains(name) && **name != self.sample_target)
+        self.targets
+            .iter()
+            .filter(|(name, _)| !self.dev_targets.contains(name) && **name != self.sample_target)
     }
 
     /// The targets that read real data. Where one takes its schema or database from the same
     /// `env_var()` as a dev target, it runs with another value.
     pub fn others(&self) -> impl Iterator<Item = Target> {
         self.other_places().map(|(name, place)| {
-            let dev_places = || self.dev_targets.iter().filter_map(|dev| self.targets.get(dev));
+            let dev_places = || {
+                self.dev_targets
+                    .iter()
+                    .filter_map(|dev| self.targets.get(dev))
+            };
             let mut target = self.target(name);
-            if is_from_environment(&place.schema) && dev_places().any(|dev| dev.schema == place.schema) {
+            if is_from_environment(&place.schema)
+                && dev_places().any(|dev| dev.schema == place.schema)
+            {
                 target.schema = format!("{UNKNOWN_PLACE}other_schema");
             }
             if place.database.as_deref().is_some_and(is_from_environment)
@@ -78,7 +89,10 @@ pub(super) fn opt_in(
 ) -> Vec<String> {
     let is_only_output = targets.keys().all(|name| dev_targets.contains(name));
     let is_filled_from_environment = |name: &String| {
-        let parts = targets.get(name).into_iter().flat_map(|place| place.database.iter().chain([&place.schema]));
+        let parts = targets
+            .get(name)
+            .into_iter()
+            .flat_map(|place| place.database.iter().chain([&place.schema]));
         parts.into_iter().any(|part| is_from_environment(part))
             || profile.is_some_and(|profile| profile.is_filled_from_environment(name))
     };
@@ -86,18 +100,27 @@ pub(super) fn opt_in(
         Some(listed) => listed.as_slice().contains(name),
         None => is_only_output && is_filled_from_environment(name),
     };
-    let is_unclear = |name: &String| name.eq_ignore_ascii_case("default") || has_production_word(name);
-    dev_targets.iter().filter(|name| is_unclear(name) || is_listed(name)).cloned().collect()
+    let is_unclear =
+        |name: &String| name.eq_ignore_ascii_case("default") || has_production_word(name);
+    dev_targets
+        .iter()
+        .filter(|name| is_unclear(name) || is_listed(name))
+        .cloned()
+        .collect()
 }
 
 /// `prod` and `eu_production`, but not `dev_prod` or `non_prod`.
 pub fn is_production_name(name: &str) -> bool {
     let lower = name.to_lowercase();
-    has_production_word(name) && !["dev", "non", "pre"].iter().any(|word| lower.contains(word))
+    has_production_word(name)
+        && !["dev", "non", "pre"]
+            .iter()
+            .any(|word| lower.contains(word))
 }
 
 fn has_production_word(name: &str) -> bool {
-    name.split(|c: char| !c.is_alphabetic()).any(|word| PRODUCTION_WORDS.contains(&word.to_lowercase().as_str()))
+    name.split(|c: char| !c.is_alphabetic())
+        .any(|word| PRODUCTION_WORDS.contains(&word.to_lowercase().as_str()))
 }
 
 pub(super) fn is_from_environment(text: &str) -> bool {

@@ -30,14 +30,16 @@ impl Window {
 
     fn fixed(from: Option<&str>, to: Option<&str>) -> Result<Self, String> {
         let date = |text: &str| {
-            let day = Date::strptime("%Y-%m-%d", text).ok().filter(|date| date.year() >= 1000);
+            let day = Date::strptime("%Y-%m-%d", text)
+                .ok()
+                .filter(|date| date.year() >= 1000);
             day.ok_or_else(|| format!("`{text}` is not a date of the form 1998-04-01"))
         };
         match (from.map(date).transpose()?, to.map(date).transpose()?) {
             (None, None) => Err("the range needs `from`, `to` or both".into()),
-            (Some(from), Some(to)) if from >= to => {
-                Err(format!("the range {from}..{to} is empty: its end is excluded, and must be later than its start"))
-            }
+            (Some(from), Some(to)) if from >= to => Err(format!(
+                "the range {from}..{to} is empty: its end is excluded, and must be later than its start"
+            )),
             (from, to) => Ok(Self::Fixed { from, to }),
         }
     }
@@ -46,16 +48,27 @@ impl Window {
     pub fn days(self) -> Option<u32> {
         match self {
             Self::Rolling(days) => Some(days),
-            Self::Fixed { from: Some(from), to: Some(to) } => (to - from).get_days().try_into().ok(),
+            Self::Fixed {
+                from: Some(from),
+                to: Some(to),
+            } => (to - from).get_days().try_into().ok(),
             _ => None,
         }
     }
 
     /// As it is written in `thimble.yml`.
     pub fn to_yaml(self) -> String {
-        let Self::Fixed { from, to } = self else { return self.to_string() };
-        let ends = [from.map(|from| format!("from: {from}")), to.map(|to| format!("to: {to}"))];
-        format!("{{{}}}", ends.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        let Self::Fixed { from, to } = self else {
+            return self.to_string();
+        };
+        let ends = [
+            from.map(|from| format!("from: {from}")),
+            to.map(|to| format!("to: {to}")),
+        ];
+        format!(
+            "{{{}}}",
+            ends.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        )
     }
 }
 
@@ -68,7 +81,11 @@ impl FromStr for Window {
             return Self::fixed(from, to);
         }
         let lower = text.trim().to_lowercase();
-        let (number, unit) = lower.split_at(lower.find(|c: char| !c.is_ascii_digit()).unwrap_or(lower.len()));
+        let (number, unit) = lower.split_at(
+            lower
+                .find(|c: char| !c.is_ascii_digit())
+                .unwrap_or(lower.len()),
+        );
         let days = match (number.parse::<u32>(), unit.trim()) {
             (_, "all") if number.is_empty() => return Ok(Self::All),
             (Ok(n), "day" | "days") => n,
@@ -91,12 +108,19 @@ impl TryFrom<Json> for Window {
     type Error = String;
 
     fn try_from(value: Json) -> Result<Self, String> {
-        let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let Json::Object(ends) = &value else { return text(&value).parse() };
+        let text = |value: &Json| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned)
+        };
+        let Json::Object(ends) = &value else {
+            return text(&value).parse();
+        };
         if let Some(key) = ends.keys().find(|key| *key != "from" && *key != "to") {
             return Err(format!("unknown field `{key}`, expected `from` or `to`"));
         }
-        let [from, to] = ["from", "to"].map(|end| ends.get(end).filter(|date| !date.is_null()).map(text));
+        let [from, to] =
+            ["from", "to"].map(|end| ends.get(end).filter(|date| !date.is_null()).map(text));
         Self::fixed(from.as_deref(), to.as_deref())
     }
 }
@@ -106,7 +130,9 @@ impl fmt::Display for Window {
         let end = |date: &Option<Date>| date.map(|date| date.to_string()).unwrap_or_default();
         match self {
             Self::All => f.write_str("all"),
-            Self::Rolling(days) => f.write_str(&crate::diagnostic::count(*days as usize, "day")),
+            Self::Rolling(days) => {
+                f.write_str(&crate::support::diagnostic::count(*days as usize, "day"))
+            }
             Self::Fixed { from, to } => write!(f, "{}..{}", end(from), end(to)),
         }
     }

@@ -9,7 +9,10 @@ use crate::project::{Config, HOOKS};
 /// Hooks stay as they are: dbt renders them only when it runs them.
 pub fn rendered(config: &Config, settings: &Settings) -> Config {
     let mut config = config.clone();
-    for (_, value) in config.iter_mut().filter(|(key, _)| !HOOKS.contains(&key.as_str())) {
+    for (_, value) in config
+        .iter_mut()
+        .filter(|(key, _)| !HOOKS.contains(&key.as_str()))
+    {
         render(value, settings);
     }
     config
@@ -21,8 +24,12 @@ fn render(value: &mut Json, settings: &Settings) {
         Json::Object(entries) => entries.values_mut().for_each(|item| render(item, settings)),
         Json::String(template) if is_template(template) => {
             let text = settings.text(template);
-            let is_typed = ["as_bool", "as_number", "as_native"].iter().any(|filter| template.contains(filter));
-            let typed = is_typed.then(|| crate::yaml::parse("".into(), &text).ok()).flatten();
+            let is_typed = ["as_bool", "as_number", "as_native"]
+                .iter()
+                .any(|filter| template.contains(filter));
+            let typed = is_typed
+                .then(|| crate::support::yaml::parse("".into(), &text).ok())
+                .flatten();
             *value = typed.map_or(Json::String(text), |node| node.to_json());
         }
         _ => {}

@@ -6,9 +6,9 @@ use super::context::{Findings, Mode, Relations, Subject};
 use super::engine::{Outcome, Render, Stop};
 use super::template::Template;
 use super::{Expander, Expansion, NodeName, config, past_limit};
-use crate::diagnostic::Result;
-use crate::files::PROJECT_FILE;
+use crate::project::files::PROJECT_FILE;
 use crate::project::{Config, HOOKS, NodeId, NodeKind, ROOT, TableId, hooks};
+use crate::support::diagnostic::Result;
 
 #[derive(Debug, Default)]
 pub struct Effects {
@@ -25,13 +25,18 @@ impl Expander<'_> {
     /// `expansion` is the node's on this target, and `all` tells where other nodes are built.
     pub fn effects(&self, id: NodeId, expansion: &Expansion, all: &[Expansion]) -> Result<Effects> {
         let node = &self.project.nodes[id];
-        let subject = Subject { relations: Relations::Spelled(all), ..Subject::of(id, node, &expansion.config) };
+        let subject = Subject {
+            relations: Relations::Spelled(all),
+            ..Subject::of(id, node, &expansion.config)
+        };
         let mut effects = Effects::default();
         let mut with_own_hooks = None;
         if expansion.has_own_effects && expansion.problem.is_none() {
             let from_yaml = config::rendered(&node.config, &self.settings[node.package]);
             let findings = self.record(subject, from_yaml, &mut effects, |render, arena| {
-                render.run(arena.alloc(Template::parse(&node.template, 1)?)).map(|_| String::new())
+                render
+                    .run(arena.alloc(Template::parse(&node.template, 1)?))
+                    .map(|_| String::new())
             })?;
             with_own_hooks = Some(findings.config);
         }
@@ -43,11 +48,26 @@ impl Expander<'_> {
     }
 
     /// A value of the node's config that dbt renders as it builds the node, or `text` if it cannot be rendered.
-    pub fn node_setting(&self, id: NodeId, expansion: &Expansion, all: &[Expansion], text: &str) -> String {
+    pub fn node_setting(
+        &self,
+        id: NodeId,
+        expansion: &Expansion,
+        all: &[Expansion],
+        text: &str,
+    ) -> String {
         let node = &self.project.nodes[id];
-        let subject = Subject { relations: Relations::Spelled(all), ..Subject::of(id, node, &expansion.config) };
-        let rendered =
-            Render::new(self, subject, Mode::Full, &mut Findings::default(), &Arena::new()).render_value(text, None);
+        let subject = Subject {
+            relations: Relations::Spelled(all),
+            ..Subject::of(id, node, &expansion.config)
+        };
+        let rendered = Render::new(
+            self,
+            subject,
+            Mode::Full,
+            &mut Findings::default(),
+            &Arena::new(),
+        )
+        .render_value(text, None);
         rendered.map_or_else(|_| text.to_owned(), |value| value.to_string())
     }
 
@@ -64,7 +84,10 @@ impl Expander<'_> {
         };
         let mut effects = Effects::default();
         self.record_hook(
-            Subject { relations: Relations::Spelled(all), ..Subject::unlisted(name) },
+            Subject {
+                relations: Relations::Spelled(all),
+                ..Subject::unlisted(name)
+            },
             hook,
             &mut effects,
         )?;
@@ -73,7 +96,8 @@ impl Expander<'_> {
 
     fn record_hook(&self, subject: Subject, hook: &str, effects: &mut Effects) -> Result<()> {
         let render = |mut render: Render, _: &_| Ok(render.render_value(hook, None)?.to_string());
-        self.record(subject, Config::new(), effects, render).map(drop)
+        self.record(subject, Config::new(), effects, render)
+            .map(drop)
     }
 
     /// Adds what `run` sends and gives to `effects`, for a full build and for an incremental one.
@@ -84,13 +108,19 @@ impl Expander<'_> {
         effects: &mut Effects,
         run: impl for<'a> Fn(Render<'a>, &'a Arena<Template>) -> Outcome<String>,
     ) -> Result<Findings> {
-        let mut findings = Findings { config, ..Findings::default() };
+        let mut findings = Findings {
+            config,
+            ..Findings::default()
+        };
         for mode in [Mode::Full, Mode::Incremental] {
             if mode == Mode::Incremental && !findings.asked_incremental {
                 break;
             }
             let arena = Arena::new();
-            let rendered = run(Render::new(self, subject, mode, &mut findings, &arena), &arena);
+            let rendered = run(
+                Render::new(self, subject, mode, &mut findings, &arena),
+                &arena,
+            );
             effects.sql.append(&mut findings.statements);
             match rendered {
                 Ok(sql) => effects.sql.push(sql),
@@ -98,7 +128,9 @@ impl Expander<'_> {
                 Err(stop) => effects.problem = Some(stop.to_string()),
             }
         }
-        effects.tables.extend(findings.reads.iter().map(|read| read.table));
+        effects
+            .tables
+            .extend(findings.reads.iter().map(|read| read.table));
         effects.refs.append(&mut findings.refs);
         Ok(findings)
     }

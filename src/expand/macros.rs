@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::engine::{Outcome, fail};
 use super::template::{Template, tokens};
-use crate::diagnostic::line_at;
-use crate::files::File;
 use crate::jinja::{calls, with_plain_spaces};
+use crate::project::files::File;
 use crate::project::{MacroFile, PackageId, Project, ROOT};
+use crate::support::diagnostic::line_at;
 
 /// An index into the library.
 pub type MacroId = usize;
@@ -22,15 +22,35 @@ const DBT: &str = "dbt";
 /// Each file of stand-ins, after its namespace and whether it replaces the real macros too.
 const STAND_IN_FILES: [(&str, bool, &str); 4] = [
     (DBT, false, include_str!("../../scaffolds/context/dbt.sql")),
-    (DBT, false, include_str!("../../scaffolds/context/dbt_cross_database.sql")),
-    ("dbt_utils", false, include_str!("../../scaffolds/context/dbt_utils.sql")),
-    ("dbt_utils", true, include_str!("../../scaffolds/context/dbt_utils_introspective.sql")),
+    (
+        DBT,
+        false,
+        include_str!("../../scaffolds/context/dbt_cross_database.sql"),
+    ),
+    (
+        "dbt_utils",
+        false,
+        include_str!("../../scaffolds/context/dbt_utils.sql"),
+    ),
+    (
+        "dbt_utils",
+        true,
+        include_str!("../../scaffolds/context/dbt_utils_introspective.sql"),
+    ),
 ];
 
 static STAND_INS: LazyLock<[MacroFile; 4]> = LazyLock::new(|| {
     STAND_IN_FILES.map(|(namespace, _, text)| {
-        let file = File { path: namespace.into(), writable: None, text: text.into() };
-        MacroFile { package: ROOT, calls: calls::scan(&file.path, text).expect("valid stand-ins"), file }
+        let file = File {
+            path: namespace.into(),
+            writable: None,
+            text: text.into(),
+        };
+        MacroFile {
+            package: ROOT,
+            calls: calls::scan(&file.path, text).expect("valid stand-ins"),
+            file,
+        }
     })
 });
 
@@ -75,67 +95,147 @@ struct Entry<'p> {
 
 impl<'p> Library<'p> {
     pub fn new(project: &'p Project, adapter: &str) -> Self {
-        let shelf = |source, namespace, rank| Shelf { source, namespace, rank, blocks: OnceLock::new() };
-        let real = project.macros.iter().map(|file| shelf(file, &project.packages[file.package].name, Rank::Real));
-        let stand_ins = STAND_INS.iter().zip(STAND_IN_FILES).map(|(file, (namespace, replaces, _))| {
-            shelf(file, namespace, if replaces { Rank::Replacement } else { Rank::StandIn })
-        });
+        let shelf = |source, namespace, rank| Shelf {
+            source,
+            namespace,
+            rank,
+            blocks: OnceLock::new(),
+        };
+        let real = project
+            .macros
+            .iter()
+            .map(|file| shelf(file, &project.packages[file.package].name, Rank::Real));
+        let stand_ins =
+            STAND_INS
+                .iter()
+                .zip(STAND_IN_FILES)
+                .map(|(file, (namespace, replaces, _))| {
+                    shelf(
+                        file,
+                        namespace,
+                        if replaces {
+                            Rank::Replacement
+                        } else {
+                            Rank::StandIn
+                        },
+                    )
+                });
         let files: Vec<_> = real.chain(stand_ins).collect();
         let (mut macros, mut by_name) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (file, shelf) in files.iter().enumerate() {
             for (name, offset) in &shelf.source.calls.macros {
                 by_name.entry(name.as_str()).or_default().push(macros.len());
-                macros.push(Entry { name, file, offset: *offset, template: OnceLock::new() });
+                macros.push(Entry {
+                    name,
+                    file,
+                    offset: *offset,
+                    template: OnceLock::new(),
+                });
             }
         }
-        let parent = [("redshift", "postgres"), ("databricks", "spark")].into_iter().find(|pair| pair.0 == adapter);
+        let parent = [("redshift", "postgres"), ("databricks", "spark")]
+            .into_iter()
+            .find(|pair| pair.0 == adapter);
         let prefixes = [Some(adapter), parent.map(|pair| pair.1), Some("default")];
-        let prefixes = prefixes.into_iter().flatten().map(|prefix| format!("{prefix}__")).collect();
-        Self { project, prefixes, files, macros, by_name }
+        let prefixes = prefixes
+            .into_iter()
+            .flatten()
+            .map(|prefix| format!("{prefix}__"))
+            .collect();
+        Self {
+            project,
+            prefixes,
+            files,
+            macros,
+            by_name,
+        }
     }
 
     /// What a bare `name` means to a node of `package`.
     pub fn find(&self, package: PackageId, name: &str) -> Option<MacroId> {
         let own = |package: PackageId| self.declared(&self.project.packages[package].name, name);
-        self.by_name
-            .contains_key(name)
-            .then(|| own(package).or_else(|| own(ROOT)).or_else(|| self.member(DBT, name)))?
+        self.by_name.contains_key(name).then(|| {
+            own(package)
+                .or_else(|| own(ROOT))
+                .or_else(|| self.member(DBT, name))
+        })?
     }
 
     /// What `namespace.name` means.
     pub fn member(&self, namespace: &str, name: &str) -> Option<MacroId> {
         match self.declared(namespace, name) {
             // The real macro would dispatch, so the project's own variants count.
-            Some(id) if self.shelf(id).rank != Rank::Real => self.dispatch(ROOT, name, Some(namespace)).or(Some(id)),
+            Some(id) if self.shelf(id).rank != Rank::Real => {
+                self.dispatch(ROOT, name, Some(namespace)).or(Some(id))
+            }
             Some(id) => Some(id),
-            None => self.declared(namespace, name.strip_prefix("default__")?).filter(|&id| self.is_stand_in(id)),
+            None => self
+                .declared(namespace, name.strip_prefix("default__")?)
+                .filter(|&id| self.is_stand_in(id)),
         }
     }
 
     /// What `adapter.dispatch(name, namespace)` gives a node of `package`.
-    pub fn dispatch(&self, package: PackageId, name: &str, namespace: Option<&str>) -> Option<MacroId> {
-        let variants: Vec<_> = self.prefixes.iter().map(|prefix| format!("{prefix}{name}")).collect();
-        let Some(namespace) = namespace else { return variants.iter().find_map(|name| self.find(package, name)) };
-        let configured = self.project.packages[ROOT].settings["dispatch"].items().iter();
-        let order = configured.into_iter().find(|entry| entry["macro_namespace"].as_str() == Some(namespace));
+    pub fn dispatch(
+        &self,
+        package: PackageId,
+        name: &str,
+        namespace: Option<&str>,
+    ) -> Option<MacroId> {
+        let variants: Vec<_> = self
+            .prefixes
+            .iter()
+            .map(|prefix| format!("{prefix}{name}"))
+            .collect();
+        let Some(namespace) = namespace else {
+            return variants.iter().find_map(|name| self.find(package, name));
+        };
+        let configured = self.project.packages[ROOT].settings["dispatch"]
+            .items()
+            .iter();
+        let order = configured
+            .into_iter()
+            .find(|entry| entry["macro_namespace"].as_str() == Some(namespace));
         let order = order.map_or_else(
             || vec![self.project.name(), namespace],
-            |entry| entry["search_order"].items().iter().filter_map(|name| name.as_str()).collect(),
+            |entry| {
+                entry["search_order"]
+                    .items()
+                    .iter()
+                    .filter_map(|name| name.as_str())
+                    .collect()
+            },
         );
-        let stand_in = self.declared(namespace, name).filter(|&id| self.is_stand_in(id));
+        let stand_in = self
+            .declared(namespace, name)
+            .filter(|&id| self.is_stand_in(id));
         let replacement = stand_in.filter(|&id| self.shelf(id).rank == Rank::Replacement);
-        let variant = |namespace| variants.iter().find_map(|name| self.declared(namespace, name));
-        replacement.or_else(|| order.into_iter().find_map(variant)).or(stand_in)
+        let variant = |namespace| {
+            variants
+                .iter()
+                .find_map(|name| self.declared(namespace, name))
+        };
+        replacement
+            .or_else(|| order.into_iter().find_map(variant))
+            .or(stand_in)
     }
 
     fn declared(&self, namespace: &str, name: &str) -> Option<MacroId> {
         let candidates = self.by_name.get(name)?.iter().copied();
-        candidates.filter(|&id| self.shelf(id).namespace == namespace).min_by_key(|&id| self.shelf(id).rank)
+        candidates
+            .filter(|&id| self.shelf(id).namespace == namespace)
+            .min_by_key(|&id| self.shelf(id).rank)
     }
 
     pub fn is_namespace(&self, name: &str) -> bool {
-        STAND_IN_FILES.iter().any(|(namespace, ..)| *namespace == name)
-            || self.project.packages.iter().any(|package| package.name == name)
+        STAND_IN_FILES
+            .iter()
+            .any(|(namespace, ..)| *namespace == name)
+            || self
+                .project
+                .packages
+                .iter()
+                .any(|package| package.name == name)
     }
 
     pub fn is_stand_in(&self, id: MacroId) -> bool {
@@ -158,10 +258,16 @@ impl<'p> Library<'p> {
     /// The macro alone, so that a fault in its neighbours does not matter.
     pub fn template(&self, id: MacroId) -> Outcome<&Template> {
         let parse = || match self.block(id) {
-            Some(block) => Template::parse(&self.file(id).file.text[block.span.clone()], block.line),
+            Some(block) => {
+                Template::parse(&self.file(id).file.text[block.span.clone()], block.line)
+            }
             None => fail(format!("the macro `{}` never ends", self.name(id))),
         };
-        self.macros[id].template.get_or_init(parse).as_ref().map_err(Clone::clone)
+        self.macros[id]
+            .template
+            .get_or_init(parse)
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     fn shelf(&self, id: MacroId) -> &Shelf<'p> {
@@ -183,12 +289,20 @@ fn blocks(text: &str) -> Vec<Block> {
         match (token, tag.take()) {
             (Token::BlockStart, _) => tag = Some(span.start),
             (Token::Ident("macro"), Some(start)) => {
-                let (from, line) = blocks.last().map_or((0, 1), |last| (last.span.start, last.line));
+                let (from, line) = blocks
+                    .last()
+                    .map_or((0, 1), |last| (last.span.start, last.line));
                 open.push(blocks.len());
-                blocks.push(Block { span: start..start, line: line + line_at(&text[from..], start - from) - 1 });
+                blocks.push(Block {
+                    span: start..start,
+                    line: line + line_at(&text[from..], start - from) - 1,
+                });
             }
             (Token::Ident("endmacro"), Some(_)) => closing = open.pop(),
-            (Token::BlockEnd, _) => closing.take().into_iter().for_each(|at| blocks[at].span.end = span.end),
+            (Token::BlockEnd, _) => closing
+                .take()
+                .into_iter()
+                .for_each(|at| blocks[at].span.end = span.end),
             _ => {}
         }
     }

@@ -28,11 +28,13 @@ pub use self::effects::Effects;
 use self::engine::{Render, Stop};
 use self::macros::Library;
 use self::template::Template;
-use crate::diagnostic::{Diagnostic, Location, Result};
-use crate::files::File;
 use crate::jinja::calls::{self, Calls, Usage};
 use crate::jinja::settings::{Settings, Target};
-use crate::project::{Config, Layers, NodeId, NodeKind, PackageId, Project, ROOT, Relation, TableId};
+use crate::project::files::File;
+use crate::project::{
+    Config, Layers, NodeId, NodeKind, PackageId, Project, ROOT, Relation, TableId,
+};
+use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// Stands in rendered SQL for whatever only the warehouse or a missing package knows. A function,
 /// name or string that contains this word says nothing about the real query.
@@ -111,11 +113,22 @@ impl<'p> Expander<'p> {
     pub fn depends_on_names(&self, id: NodeId, expansion: &Expansion, every_call: bool) -> bool {
         let node = &self.project.nodes[id];
         let config = config::rendered(&node.config, &self.settings[node.package]);
-        let subject = Subject { relations: Relations::Switched { every_call }, ..Subject::of(id, node, &config) };
-        let mut findings = Findings { config: config.clone(), ..Findings::default() };
-        let Ok(switched) = self.queries(subject, &node.template, &mut findings) else { return true };
+        let subject = Subject {
+            relations: Relations::Switched { every_call },
+            ..Subject::of(id, node, &config)
+        };
+        let mut findings = Findings {
+            config: config.clone(),
+            ..Findings::default()
+        };
+        let Ok(switched) = self.queries(subject, &node.template, &mut findings) else {
+            return true;
+        };
         switched.len() != expansion.queries.len()
-            || switched.iter().zip(&expansion.queries).any(|(a, b)| !sql::is_same(&a.sql, &b.sql))
+            || switched
+                .iter()
+                .zip(&expansion.queries)
+                .any(|(a, b)| !sql::is_same(&a.sql, &b.sql))
     }
 
     /// Every node's expansion, indexed by [`NodeId`], or the first node that passes a limit.
@@ -126,10 +139,16 @@ impl<'p> Expander<'p> {
             if id > first_failure.load(Ordering::Relaxed) {
                 return Ok(Expansion::default());
             }
-            self.node(id).inspect_err(|_| _ = first_failure.fetch_min(id, Ordering::Relaxed))
+            self.node(id)
+                .inspect_err(|_| _ = first_failure.fetch_min(id, Ordering::Relaxed))
         };
         // The scope moves even a lone node to a worker thread, with the stack that deep recursion needs.
-        let expansions: Vec<_> = rayon::scope(|_| (0..self.project.nodes.len()).into_par_iter().map(expand).collect());
+        let expansions: Vec<_> = rayon::scope(|_| {
+            (0..self.project.nodes.len())
+                .into_par_iter()
+                .map(expand)
+                .collect()
+        });
         expansions.into_iter().collect()
     }
 
@@ -146,9 +165,16 @@ impl<'p> Expander<'p> {
         let layers = match &node.layers {
             Some(layers) => Layers {
                 own: config::rendered(&layers.own, settings),
-                imposed: layers.imposed.iter().map(|level| config::rendered(level, settings)).collect(),
+                imposed: layers
+                    .imposed
+                    .iter()
+                    .map(|level| config::rendered(level, settings))
+                    .collect(),
             },
-            None => Layers { own: config.clone(), imposed: Vec::new() },
+            None => Layers {
+                own: config.clone(),
+                imposed: Vec::new(),
+            },
         };
         self.expand(subject, layers, &node.file, text, &node.calls)
     }
@@ -164,8 +190,17 @@ impl<'p> Expander<'p> {
             path: &file.path,
             config: &Config::new(),
         };
-        let subject = Subject { switchable: file.writable.is_some(), ..Subject::unlisted(name) };
-        self.expand(subject, Layers::default(), file, Some(&file.text), &calls::scan(&file.path, &file.text)?)
+        let subject = Subject {
+            switchable: file.writable.is_some(),
+            ..Subject::unlisted(name)
+        };
+        self.expand(
+            subject,
+            Layers::default(),
+            file,
+            Some(&file.text),
+            &calls::scan(&file.path, &file.text)?,
+        )
     }
 
     /// `text` is the Jinja to render, if there is any.
@@ -177,15 +212,28 @@ impl<'p> Expander<'p> {
         text: Option<&str>,
         calls: &Calls,
     ) -> Result<Expansion> {
-        let mut findings = Findings { config: layers.own, ..Findings::default() };
-        let (queries, problem) = match text.map_or(Ok(Vec::new()), |text| self.queries(subject, text, &mut findings)) {
+        let mut findings = Findings {
+            config: layers.own,
+            ..Findings::default()
+        };
+        let (queries, problem) = match text.map_or(Ok(Vec::new()), |text| {
+            self.queries(subject, text, &mut findings)
+        }) {
             Ok(queries) => (queries, None),
             Err(Stop::Limit(limit)) => return Err(past_limit(subject.name.path, limit)),
             Err(stop) => (Vec::new(), Some(stop.to_string())),
         };
-        let (reads, refs) =
-            self.dependencies(subject, &file.text, calls, &findings, queries.is_empty() || findings.has_open_source);
-        let config = self.project.flattened(Layers { own: findings.config, imposed: layers.imposed });
+        let (reads, refs) = self.dependencies(
+            subject,
+            &file.text,
+            calls,
+            &findings,
+            queries.is_empty() || findings.has_open_source,
+        );
+        let config = self.project.flattened(Layers {
+            own: findings.config,
+            imposed: layers.imposed,
+        });
         Ok(Expansion {
             queries,
             enabled: config::is_enabled(&config),
@@ -193,16 +241,23 @@ impl<'p> Expander<'p> {
             reads,
             refs,
             taken_apart: findings.taken_apart,
-            has_own_effects: findings.set_hooks || findings.statements.iter().any(|sql| !sql::is_select(sql)),
+            has_own_effects: findings.set_hooks
+                || findings.statements.iter().any(|sql| !sql::is_select(sql)),
             reads_target: findings.reads_target,
             problem,
         })
     }
 
-    fn queries(&self, subject: Subject, text: &str, findings: &mut Findings) -> engine::Outcome<Vec<Query>> {
+    fn queries(
+        &self,
+        subject: Subject,
+        text: &str,
+        findings: &mut Findings,
+    ) -> engine::Outcome<Vec<Query>> {
         let template = Template::parse(text, 1)?;
-        let render =
-            |mode, findings: &mut Findings| Render::new(self, subject, mode, findings, &Arena::new()).run(&template);
+        let render = |mode, findings: &mut Findings| {
+            Render::new(self, subject, mode, findings, &Arena::new()).run(&template)
+        };
         let mut queries = vec![render(Mode::Full, findings)?];
         if findings.asked_incremental {
             match render(Mode::Incremental, findings) {
@@ -247,7 +302,11 @@ pub struct Expansion {
 impl Expansion {
     /// Whether it is enabled and not ephemeral.
     pub fn is_stored(&self) -> bool {
-        self.enabled && self.config.get("materialized").is_none_or(|kind| kind != "ephemeral")
+        self.enabled
+            && self
+                .config
+                .get("materialized")
+                .is_none_or(|kind| kind != "ephemeral")
     }
 }
 
@@ -295,7 +354,10 @@ pub fn placeholder(relation: Relation) -> String {
 
 /// The relation that an identifier in rendered SQL stands for.
 pub fn relation(identifier: &str) -> Option<Relation> {
-    let (kind, id) = identifier.strip_prefix("thimble_")?.strip_suffix('_')?.split_once('_')?;
+    let (kind, id) = identifier
+        .strip_prefix("thimble_")?
+        .strip_suffix('_')?
+        .split_once('_')?;
     match (kind, id.parse().ok()?) {
         ("table", id) => Some(Relation::Table(id)),
         ("node", id) => Some(Relation::Node(id)),

@@ -16,9 +16,18 @@ impl Expander<'_> {
     /// Jinja in the node's config is rendered for this target.
     pub fn relation_name(&self, node: &NodeName) -> Result<RelationName, String> {
         let name = self.relation_pattern(node)?;
-        let parts = [("database", &name.database), ("schema", &name.schema), ("alias", &name.identifier)];
-        if let Some((part, _)) = parts.into_iter().find(|(_, text)| text.to_lowercase().contains(UNKNOWN_ENV)) {
-            return Err(format!("the {part} depends on an environment variable that has no default"));
+        let parts = [
+            ("database", &name.database),
+            ("schema", &name.schema),
+            ("alias", &name.identifier),
+        ];
+        if let Some((part, _)) = parts
+            .into_iter()
+            .find(|(_, text)| text.to_lowercase().contains(UNKNOWN_ENV))
+        {
+            return Err(format!(
+                "the {part} depends on an environment variable that has no default"
+            ));
         }
         Ok(name)
     }
@@ -27,26 +36,39 @@ impl Expander<'_> {
     /// leaves its stand-in there.
     pub fn relation_pattern(&self, node: &NodeName) -> Result<RelationName, String> {
         let value = unnamed_node(self, *node);
-        let part = |part| self.name_part(*node, &value, part).map_err(|stop| stop.to_string());
-        Ok(RelationName { database: part("database")?, schema: part("schema")?, identifier: part("alias")? })
+        let part = |part| {
+            self.name_part(*node, &value, part)
+                .map_err(|stop| stop.to_string())
+        };
+        Ok(RelationName {
+            database: part("database")?,
+            schema: part("schema")?,
+            identifier: part("alias")?,
+        })
     }
 
     fn name_part(&self, node: NodeName, value: &Value, part: &str) -> Outcome<String> {
-        let fixed = if node.kind == NodeKind::Snapshot { self.setting(node, &format!("target_{part}"))? } else { None };
+        let fixed = if node.kind == NodeKind::Snapshot {
+            self.setting(node, &format!("target_{part}"))?
+        } else {
+            None
+        };
         match fixed.filter(|name| !name.is_empty()) {
             Some(name) => Ok(name),
-            None => {
-                self.generate(node, &format!("generate_{part}_name"), [self.setting(node, part)?.into(), value.clone()])
-            }
+            None => self.generate(
+                node,
+                &format!("generate_{part}_name"),
+                [self.setting(node, part)?.into(), value.clone()],
+            ),
         }
     }
 
     fn setting(&self, node: NodeName, key: &str) -> Outcome<Option<String>> {
         match node.config.get(key) {
             None | Some(Json::Null) => Ok(None),
-            Some(Json::String(text)) => {
-                self.exactly(node, node.package, |render| Ok(Some(render.render_value(text, None)?.to_string())))
-            }
+            Some(Json::String(text)) => self.exactly(node, node.package, |render| {
+                Ok(Some(render.render_value(text, None)?.to_string()))
+            }),
             Some(other) => Ok(Some(other.to_string())),
         }
     }
@@ -59,7 +81,11 @@ impl Expander<'_> {
         let package = self.library.file(id).package;
         self.exactly(node, package, |render| {
             let name = render.call_macro(id, Args::from(arguments.to_vec()))?;
-            Ok(if name.is_none() { String::new() } else { render.text(&name)?.trim().to_owned() })
+            Ok(if name.is_none() {
+                String::new()
+            } else {
+                render.text(&name)?.trim().to_owned()
+            })
         })
     }
 
@@ -70,6 +96,12 @@ impl Expander<'_> {
         run: impl FnOnce(&mut Render) -> Outcome<T>,
     ) -> Outcome<T> {
         let subject = Subject::unlisted(NodeName { package, ..node });
-        run(&mut Render::new(self, subject, Mode::Exact, &mut Findings::default(), &Arena::new()))
+        run(&mut Render::new(
+            self,
+            subject,
+            Mode::Exact,
+            &mut Findings::default(),
+            &Arena::new(),
+        ))
     }
 }

@@ -18,14 +18,29 @@ pub fn call(args: &Args) -> String {
         ValueKind::Seq => value.try_iter().into_iter().flatten().collect(),
         _ => vec![value.clone()],
     });
-    let expression = |value: Value| Some(value.as_str().filter(|text| is_expression(text))?.trim().replace('\n', " "));
-    format!("{OPAQUE}({})", flat.filter_map(expression).collect::<Vec<_>>().join(", "))
+    let expression = |value: Value| {
+        Some(
+            value
+                .as_str()
+                .filter(|text| is_expression(text))?
+                .trim()
+                .replace('\n', " "),
+        )
+    };
+    format!(
+        "{OPAQUE}({})",
+        flat.filter_map(expression).collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// Names, literals and calls, joined by operators.
 fn is_expression(text: &str) -> bool {
-    const KEYWORDS: [&str; 8] = ["select", "from", "where", "order", "group", "table", "all", "end"];
-    const DATE_PARTS: [&str; 8] = ["year", "quarter", "month", "week", "day", "hour", "minute", "second"];
+    const KEYWORDS: [&str; 8] = [
+        "select", "from", "where", "order", "group", "table", "all", "end",
+    ];
+    const DATE_PARTS: [&str; 8] = [
+        "year", "quarter", "month", "week", "day", "hour", "minute", "second",
+    ];
     let (mut depth, mut wants_operand) = (0usize, true);
     for span in lexemes(text) {
         let lexeme = &text[span];
@@ -34,8 +49,12 @@ fn is_expression(text: &str) -> bool {
             b')' if depth > 0 => (depth, wants_operand) = (depth - 1, false),
             _ if depth > 0 => {}
             b'.' | b'+' | b'-' | b'*' | b'/' if !wants_operand => wants_operand = true,
-            b':' | b'|' if !wants_operand || text.contains("::") || text.contains("||") => wants_operand = true,
-            first if wants_operand && is_operand(first) && !is_one_of(lexeme, &KEYWORDS) => wants_operand = false,
+            b':' | b'|' if !wants_operand || text.contains("::") || text.contains("||") => {
+                wants_operand = true
+            }
+            first if wants_operand && is_operand(first) && !is_one_of(lexeme, &KEYWORDS) => {
+                wants_operand = false
+            }
             _ => return false,
         }
     }
@@ -60,7 +79,12 @@ pub fn settle(sql: String) -> Outcome<String> {
     while at < spans.len() {
         let last = match lexeme(at + 1) {
             "(" if lexeme(at) == OPAQUE => closing(at + 1, lexeme),
-            word if is_any_column(at) && word.eq_ignore_ascii_case("as") && is_any_column(at + 2) => at + 2,
+            word if is_any_column(at)
+                && word.eq_ignore_ascii_case("as")
+                && is_any_column(at + 2) =>
+            {
+                at + 2
+            }
             _ => at,
         };
         let span = spans[at].start..spans.get(last).map_or(sql.len(), |span| span.end);
@@ -96,8 +120,11 @@ fn fit(text: &str, before: &[&str], after: &str) -> Option<String> {
                 || is_one_of(back(2), &SET_OPERATORS) && is_one_of(word, &["all", "distinct"])
         }
     };
-    let wants_operand = BEFORE_OPERAND.split(' ').any(|word| word.eq_ignore_ascii_case(back(1)));
-    let follows_operand = back(1) == ")" || back(1).bytes().next().is_some_and(is_operand) && !wants_operand;
+    let wants_operand = BEFORE_OPERAND
+        .split(' ')
+        .any(|word| word.eq_ignore_ascii_case(back(1)));
+    let follows_operand =
+        back(1) == ")" || back(1).bytes().next().is_some_and(is_operand) && !wants_operand;
     let is_query = match after {
         ")" | "" => starts_query,
         word => is_one_of(word, &SET_OPERATORS) && (starts_query || before.is_empty()),
@@ -107,19 +134,25 @@ fn fit(text: &str, before: &[&str], after: &str) -> Option<String> {
     } else if before.is_empty() || starts_query || follows_operand || back(1) == ";" {
         Some(String::new())
     } else {
-        back(1).eq_ignore_ascii_case("in").then(|| format!("({text})"))
+        back(1)
+            .eq_ignore_ascii_case("in")
+            .then(|| format!("({text})"))
     }
 }
 
 fn is_select_item(before: &[&str], after: &str) -> bool {
-    let before = before.strip_suffix(&["."]).map_or(before, |rest| &rest[..rest.len().saturating_sub(1)]);
+    let before = before
+        .strip_suffix(&["."])
+        .map_or(before, |rest| &rest[..rest.len().saturating_sub(1)]);
     let mut depth = 0;
     let clause = before.iter().rev().take(2000).find(|&&lexeme| {
         depth += i32::from(lexeme == ")") - i32::from(lexeme == "(");
         depth < 0 || (depth == 0 && is_one_of(lexeme, &["select", "from", "by"]))
     });
     clause.is_some_and(|clause| clause.eq_ignore_ascii_case("select"))
-        && before.last().is_some_and(|last| is_one_of(last, &["select", "distinct", ","]))
+        && before
+            .last()
+            .is_some_and(|last| is_one_of(last, &["select", "distinct", ","]))
         && is_one_of(after, &[",", "from"])
 }
 

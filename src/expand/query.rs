@@ -21,12 +21,19 @@ struct Piece {
 
 impl Output {
     pub fn with_lines() -> Self {
-        Self { text: String::new(), pieces: Some(Vec::new()) }
+        Self {
+            text: String::new(),
+            pieces: Some(Vec::new()),
+        }
     }
 
     pub fn push(&mut self, text: &str, origin: usize, verbatim: bool) {
         if let Some(pieces) = &mut self.pieces {
-            pieces.push(Piece { start: self.text.len(), origin, verbatim });
+            pieces.push(Piece {
+                start: self.text.len(),
+                origin,
+                verbatim,
+            });
         }
         self.text.push_str(text);
     }
@@ -41,10 +48,14 @@ impl Output {
             while pieces.get(current + 1).is_some_and(|next| next.start <= at) {
                 current += 1;
             }
-            let origin = |piece: &Piece| piece.origin + if piece.verbatim { at - piece.start } else { 0 };
+            let origin =
+                |piece: &Piece| piece.origin + if piece.verbatim { at - piece.start } else { 0 };
             template.line(pieces.get(current).map_or(0, origin)) as u32
         };
         let lines = self.text.split('\n').map(line_of).collect();
-        Query { sql: self.text, lines }
+        Query {
+            sql: self.text,
+            lines,
+        }
     }
 }

@@ -8,11 +8,11 @@ use rustc_hash::FxHashSet;
 use super::context::{Findings, Subject};
 use super::macros::MacroId;
 use super::{Expander, Read};
-use crate::diagnostic::{Location, line_at};
-use crate::files::PROJECT_FILE;
 use crate::jinja::calls::{self, Calls, SourceCall};
 use crate::jinja::is_template;
+use crate::project::files::PROJECT_FILE;
 use crate::project::{MacroFile, NodeId, PackageId, ROOT, TableId};
+use crate::support::diagnostic::{Location, line_at};
 
 /// The calls in one node or macro.
 struct Part<'a> {
@@ -43,29 +43,61 @@ impl Expander<'_> {
         let project = self.project;
         let (mut reads, mut refs) = (findings.reads.clone(), findings.refs.clone());
         // The render knows the package and version of a `ref()`, where the text gives only its name.
-        let resolved: FxHashSet<_> = refs.iter().map(|&id| project.nodes[id].name.as_str()).collect();
-        let own = Part { path: subject.name.path, switchable: subject.switchable, calls, text, span: 0..usize::MAX };
-        let mut add = |calls: &Calls, span, locate: &dyn Fn(&SourceCall) -> Location, switchable| {
-            for call in within(&calls.sources, &span, |call| call.span.start) {
-                let read = |table| Read { table, location: locate(call), switchable, usage: call.usage };
-                reads.extend(self.tables(call, unrendered).into_iter().map(read));
-            }
-            let names = within(&calls.refs, &span, |call| call.1).iter().map(|call| call.0.as_str());
-            refs.extend(
-                names.filter(|name| !resolved.contains(name)).filter_map(|name| project.node(None, name, None)),
-            );
+        let resolved: FxHashSet<_> = refs
+            .iter()
+            .map(|&id| project.nodes[id].name.as_str())
+            .collect();
+        let own = Part {
+            path: subject.name.path,
+            switchable: subject.switchable,
+            calls,
+            text,
+            span: 0..usize::MAX,
         };
+        let mut add =
+            |calls: &Calls, span, locate: &dyn Fn(&SourceCall) -> Location, switchable| {
+                for call in within(&calls.sources, &span, |call| call.span.start) {
+                    let read = |table| Read {
+                        table,
+                        location: locate(call),
+                        switchable,
+                        usage: call.usage,
+                    };
+                    reads.extend(self.tables(call, unrendered).into_iter().map(read));
+                }
+                let names = within(&calls.refs, &span, |call| call.1)
+                    .iter()
+                    .map(|call| call.0.as_str());
+                refs.extend(
+                    names
+                        .filter(|name| !resolved.contains(name))
+                        .filter_map(|name| project.node(None, name, None)),
+                );
+            };
         let package = subject.name.package;
         for part in self.reachable(own, package, &findings.macros) {
-            add(part.calls, part.span.clone(), &|call| Location::new(part.path, call.line), part.switchable);
+            add(
+                part.calls,
+                part.span.clone(),
+                &|call| Location::new(part.path, call.line),
+                part.switchable,
+            );
             for (name, offset, calls) in self.calls_in_vars(&part, package) {
-                let declared = self.line_of_var(package, name).map(|line| Location::new(PROJECT_FILE, line));
-                let location = declared.unwrap_or_else(|| Location::new(part.path, line_at(part.text, offset)));
+                let declared = self
+                    .line_of_var(package, name)
+                    .map(|line| Location::new(PROJECT_FILE, line));
+                let location = declared
+                    .unwrap_or_else(|| Location::new(part.path, line_at(part.text, offset)));
                 add(&calls, 0..usize::MAX, &|_| location.clone(), false);
             }
         }
         reads.sort_by(|a, b| {
-            (a.table, &a.location, a.switchable, a.usage).cmp(&(b.table, &b.location, b.switchable, b.usage))
+            (a.table, &a.location, a.switchable, a.usage).cmp(&(
+                b.table,
+                &b.location,
+                b.switchable,
+                b.usage,
+            ))
         });
         reads.dedup();
         refs.sort_unstable();
@@ -75,7 +107,12 @@ impl Expander<'_> {
     }
 
     /// A node's own text, and every macro that it could call.
-    fn reachable<'a>(&'a self, own: Part<'a>, package: PackageId, called: &FxHashSet<MacroId>) -> Vec<Part<'a>> {
+    fn reachable<'a>(
+        &'a self,
+        own: Part<'a>,
+        package: PackageId,
+        called: &FxHashSet<MacroId>,
+    ) -> Vec<Part<'a>> {
         let library = &self.library;
         let callees = |part: &Part<'a>| {
             let names = part.others().iter();
@@ -90,11 +127,25 @@ impl Expander<'_> {
             if library.is_stand_in(id) || !seen.insert(id) {
                 continue;
             }
-            let MacroFile { package: owner, file, calls } = library.file(id);
+            let MacroFile {
+                package: owner,
+                file,
+                calls,
+            } = library.file(id);
             let (switchable, span) = (file.writable.is_some(), library.span(id));
-            let part = Part { path: &file.path, switchable, calls, text: &file.text, span };
+            let part = Part {
+                path: &file.path,
+                switchable,
+                calls,
+                text: &file.text,
+                span,
+            };
             pending.extend(callees(&part));
-            if part.others().iter().any(|call| call.0 == "adapter.dispatch") {
+            if part
+                .others()
+                .iter()
+                .any(|call| call.0 == "adapter.dispatch")
+            {
                 let namespace = &self.project.packages[*owner].name;
                 pending.extend(library.dispatch(package, library.name(id), Some(namespace)));
             }
@@ -104,21 +155,42 @@ impl Expander<'_> {
     }
 
     /// The variables that `part` names and whose values hold Jinja: the name, its offset and the calls in the value.
-    fn calls_in_vars<'a>(&self, part: &Part<'a>, package: PackageId) -> Vec<(&'a str, usize, Calls)> {
+    fn calls_in_vars<'a>(
+        &self,
+        part: &Part<'a>,
+        package: PackageId,
+    ) -> Vec<(&'a str, usize, Calls)> {
         let calls = |(_, offset): &(String, usize)| {
-            let argument = part.text.get(*offset..)?.split_once('(')?.1.trim_start().strip_prefix(['\'', '"'])?;
+            let argument = part
+                .text
+                .get(*offset..)?
+                .split_once('(')?
+                .1
+                .trim_start()
+                .strip_prefix(['\'', '"'])?;
             let name = argument.split(['\'', '"']).next()?;
-            let value = self.project.packages[package].vars.get(name)?.as_str().filter(|value| is_template(value))?;
+            let value = self.project.packages[package]
+                .vars
+                .get(name)?
+                .as_str()
+                .filter(|value| is_template(value))?;
             Some((name, *offset, calls::scan(part.path, value).ok()?))
         };
-        part.others().iter().filter(|call| call.0 == "var").filter_map(calls).collect()
+        part.others()
+            .iter()
+            .filter(|call| call.0 == "var")
+            .filter_map(calls)
+            .collect()
     }
 
     /// Where the project's `dbt_project.yml` sets a variable for `package`.
     pub(super) fn line_of_var(&self, package: PackageId, name: &str) -> Option<usize> {
         let packages = &self.project.packages;
         let vars = &packages[ROOT].settings["vars"];
-        vars[packages[package].name.as_str()].entry(name).or(vars.entry(name)).map(|entry| entry.key.line)
+        vars[packages[package].name.as_str()]
+            .entry(name)
+            .or(vars.entry(name))
+            .map(|entry| entry.key.line)
     }
 
     fn tables(&self, call: &SourceCall, widely: bool) -> Vec<TableId> {
@@ -131,8 +203,12 @@ impl Expander<'_> {
             (Some(source), Some(name)) => self.project.table(source, name).into_iter().collect(),
             (Some(source), None) if widely => of_source(source).collect(),
             (None, Some(name)) if widely => {
-                let firsts = std::iter::successors(tables.first(), |table| tables.get(of_source(&table.source).end));
-                firsts.filter_map(|first| self.project.table(&first.source, name)).collect()
+                let firsts = std::iter::successors(tables.first(), |table| {
+                    tables.get(of_source(&table.source).end)
+                });
+                firsts
+                    .filter_map(|first| self.project.table(&first.source, name))
+                    .collect()
             }
             _ => Vec::new(),
         }

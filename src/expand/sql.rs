@@ -11,12 +11,20 @@ pub struct Splicer<'a> {
 
 impl<'a> Splicer<'a> {
     pub fn new(old: &'a str) -> Self {
-        Self { old, new: String::new(), copied: 0 }
+        Self {
+            old,
+            new: String::new(),
+            copied: 0,
+        }
     }
 
     pub fn replace(&mut self, span: Range<usize>, text: &str) {
         self.new.extend([&self.old[self.copied..span.start], text]);
-        self.new.extend(self.old[span.clone()].matches('\n').skip(text.matches('\n').count()));
+        self.new.extend(
+            self.old[span.clone()]
+                .matches('\n')
+                .skip(text.matches('\n').count()),
+        );
         self.copied = span.end;
     }
 
@@ -42,7 +50,8 @@ pub fn is_operand(first: u8) -> bool {
 pub fn lexemes(sql: &str) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut at) = (sql.as_bytes(), 0);
     let past = move |from: usize, end: &[u8]| {
-        memchr::memmem::find(&bytes[from..], end).map_or(bytes.len(), |found| from + found + end.len())
+        memchr::memmem::find(&bytes[from..], end)
+            .map_or(bytes.len(), |found| from + found + end.len())
     };
     std::iter::from_fn(move || {
         loop {
@@ -52,9 +61,10 @@ pub fn lexemes(sql: &str) -> impl Iterator<Item = Range<usize>> {
                 [b'-', b'-', ..] => (past(start, b"\n"), false),
                 [b'/', b'*', ..] => (past(start + 2, b"*/"), false),
                 [quote @ (b'\'' | b'"' | b'`'), ..] => (past(start + 1, &[*quote]), true),
-                rest @ [first, ..] if is_word(*first) => {
-                    (start + rest.iter().take_while(|b| is_word(**b)).count(), true)
-                }
+                rest @ [first, ..] if is_word(*first) => (
+                    start + rest.iter().take_while(|b| is_word(**b)).count(),
+                    true,
+                ),
                 [first, ..] => (start + 1, !first.is_ascii_whitespace()),
             };
             at = end;
@@ -82,7 +92,11 @@ pub fn replace_qualified(sql: &str, replacement: impl Fn(&str, &str) -> Option<S
         }
         let name = sql[span.clone()].to_lowercase();
         let mut parts = name.rsplit('.').map(unquoted);
-        if let Some(text) = parts.next().zip(parts.next()).and_then(|(last, before)| replacement(before, last)) {
+        if let Some(text) = parts
+            .next()
+            .zip(parts.next())
+            .and_then(|(last, before)| replacement(before, last))
+        {
             splicer.replace(span, &text);
         }
     }
@@ -91,13 +105,17 @@ pub fn replace_qualified(sql: &str, replacement: impl Fn(&str, &str) -> Option<S
 
 /// Whether two texts differ in their comments and spaces at most.
 pub fn is_same(a: &str, b: &str) -> bool {
-    lexemes(a).map(|span| &a[span]).eq(lexemes(b).map(|span| &b[span]))
+    lexemes(a)
+        .map(|span| &a[span])
+        .eq(lexemes(b).map(|span| &b[span]))
 }
 
 /// Whether `sql` is one `select` that stores nothing.
 pub fn is_select(sql: &str) -> bool {
     let sql = sql.trim_end().trim_end_matches(';');
     let mut words = lexemes(sql).map(|span| &sql[span]);
-    words.next().is_some_and(|first| first.eq_ignore_ascii_case("select"))
+    words
+        .next()
+        .is_some_and(|first| first.eq_ignore_ascii_case("select"))
         && !words.any(|word| is_one_of(word, &[";", "into"]))
 }

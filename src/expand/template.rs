@@ -29,16 +29,24 @@ pub struct Template {
 impl Template {
     /// Parses `text`, which starts on `first_line` of its file.
     pub fn parse(text: &str, first_line: usize) -> Outcome<Self> {
-        let attempt = |text| Parsed::try_new_or_recover(text, |text| parse(text, "", Default::default()));
+        let attempt =
+            |text| Parsed::try_new_or_recover(text, |text| parse(text, "", Default::default()));
         let text = with_plain_spaces(text.trim_start_matches('\u{feff}')).into_owned();
         if text.len() > MAX_CHAIN && longest_chain(&text) > MAX_CHAIN {
             return Err(TOO_DEEP);
         }
         match attempt(text).or_else(|(text, _)| attempt(in_minijinja_grammar(&text))) {
-            Ok(parsed) => Ok(Self { parsed, first_line, line_breaks: OnceLock::new() }),
+            Ok(parsed) => Ok(Self {
+                parsed,
+                first_line,
+                line_breaks: OnceLock::new(),
+            }),
             Err((_, error)) => {
                 let line = error.line().unwrap_or(1) + first_line - 1;
-                fail(format!("cannot parse the Jinja on line {line}: {}", error.detail().unwrap_or("syntax error")))
+                fail(format!(
+                    "cannot parse the Jinja on line {line}: {}",
+                    error.detail().unwrap_or("syntax error")
+                ))
             }
         }
     }
@@ -64,12 +72,16 @@ impl Template {
 
     /// Where `part`, a slice of [`Template::text`], starts.
     pub fn offset_of(&self, part: &str) -> usize {
-        part.as_ptr().addr().saturating_sub(self.text().as_ptr().addr())
+        part.as_ptr()
+            .addr()
+            .saturating_sub(self.text().as_ptr().addr())
     }
 
     /// The line of the file that holds `offset`. The parser's own line numbers stop at 65,535.
     pub fn line(&self, offset: usize) -> usize {
-        let breaks = self.line_breaks.get_or_init(|| memchr::memchr_iter(b'\n', self.text().as_bytes()).collect());
+        let breaks = self
+            .line_breaks
+            .get_or_init(|| memchr::memchr_iter(b'\n', self.text().as_bytes()).collect());
         self.first_line + breaks.partition_point(|&at| at < offset)
     }
 }
@@ -89,7 +101,10 @@ fn longest_chain(text: &str) -> usize {
     for (token, _) in tokens(text) {
         match token {
             Ident("if") if starts_tag => branches.push(branches.last().copied().unwrap_or(0)),
-            Ident("elif") if starts_tag => branches.last_mut().into_iter().for_each(|count| *count += 1),
+            Ident("elif") if starts_tag => branches
+                .last_mut()
+                .into_iter()
+                .for_each(|count| *count += 1),
             Ident("endif") if starts_tag => drop(branches.pop()),
             ParenOpen | BracketOpen | BraceOpen => starts.push(chain),
             ParenClose | BracketClose | BraceClose => chain = starts.pop().unwrap_or(0) + 1,
@@ -109,17 +124,24 @@ fn in_minijinja_grammar(text: &str) -> String {
     let tokens: Vec<_> = tokens(text).collect();
     let (mut rewritten, mut copied) = (std::string::String::new(), 0);
     for pair in tokens.windows(2) {
-        let [(first, before), (second, after)] = pair else { continue };
+        let [(first, before), (second, after)] = pair else {
+            continue;
+        };
         let (span, replacement) = match (first, second) {
             (BlockStart, Ident("do")) => (after.clone(), "set _ ="),
             (Colon, BlockEnd) => (before.clone(), ""),
             (VariableStart, Plus) => (after.clone(), "("),
             (VariableStart, _) => (after.start..after.start, "("),
             (_, VariableEnd) => (before.end..before.end, ")"),
-            (ParenOpen | BracketOpen | Comma | Assign | Plus | Minus | Tilde, Plus) => (after.clone(), ""),
+            (ParenOpen | BracketOpen | Comma | Assign | Plus | Minus | Tilde, Plus) => {
+                (after.clone(), "")
+            }
             _ => continue,
         };
-        rewritten.extend([text.get(copied..span.start).unwrap_or_default(), replacement]);
+        rewritten.extend([
+            text.get(copied..span.start).unwrap_or_default(),
+            replacement,
+        ]);
         copied = span.end;
     }
     rewritten + &text[copied..]

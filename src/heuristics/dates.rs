@@ -21,8 +21,11 @@ pub fn looks_like_date(column: &str) -> bool {
     if words(&name).any(|word| known.key_words.has(word)) {
         return false;
     }
-    let is_date_word =
-        |word| known.words.has(word) || ends_in_word(word, &known.endings) || ends_in_word(word, &known.year_endings);
+    let is_date_word = |word| {
+        known.words.has(word)
+            || ends_in_word(word, &known.endings)
+            || ends_in_word(word, &known.year_endings)
+    };
     words(&name).any(is_date_word) || ends_as_date(&name)
 }
 
@@ -33,7 +36,9 @@ pub fn is_surely_date(column: &str) -> bool {
 
 fn ends_as_date(name: &str) -> bool {
     let known = &LEXICON.dates;
-    words(name).last().is_some_and(|last| known.last_words.has(last) || ends_in_word(last, &known.endings))
+    words(name)
+        .last()
+        .is_some_and(|last| known.last_words.has(last) || ends_in_word(last, &known.endings))
 }
 
 pub fn timing(column: &str) -> DateTiming {
@@ -46,7 +51,10 @@ pub fn timing(column: &str) -> DateTiming {
         DateTiming::Unfit
     } else if has_stem(&known.later_stems) {
         DateTiming::Later
-    } else if has_stem(&known.event_stems) || has_word(&known.event_words) || LEXICON.dates.words.has(&name) {
+    } else if has_stem(&known.event_stems)
+        || has_word(&known.event_words)
+        || LEXICON.dates.words.has(&name)
+    {
         DateTiming::Event
     } else {
         DateTiming::Plain
@@ -57,8 +65,15 @@ pub fn timing(column: &str) -> DateTiming {
 /// words are run together, and any letter may start one.
 fn has_any_stem(word: &str, stems: &WordSet) -> bool {
     let endings = &LEXICON.dates.endings;
-    let is_run_together = ends_in_word(word, endings) || endings.iter().any(|date| word.starts_with(date));
-    stems.iter().any(|stem| if is_run_together { word.contains(stem) } else { word.starts_with(stem) })
+    let is_run_together =
+        ends_in_word(word, endings) || endings.iter().any(|date| word.starts_with(date));
+    stems.iter().any(|stem| {
+        if is_run_together {
+            word.contains(stem)
+        } else {
+            word.starts_with(stem)
+        }
+    })
 }
 
 #[cfg(test)]
@@ -67,10 +82,24 @@ mod tests {
 
     #[test]
     fn dates_are_found_by_whole_words() {
-        for name in ["created_at", "o_orderdate", "pickuptime", "last_update", "fiscal_year", "body:event.ts"] {
+        for name in [
+            "created_at",
+            "o_orderdate",
+            "pickuptime",
+            "last_update",
+            "fiscal_year",
+            "body:event.ts",
+        ] {
             assert!(looks_like_date(name), "{name}");
         }
-        for name in ["candidate_uuid", "candidate", "mandate_ref", "lifetime_value", "update_count", "date_id"] {
+        for name in [
+            "candidate_uuid",
+            "candidate",
+            "mandate_ref",
+            "lifetime_value",
+            "update_count",
+            "date_id",
+        ] {
             assert!(!looks_like_date(name), "{name}");
         }
     }

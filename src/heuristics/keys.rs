@@ -30,7 +30,10 @@ pub struct TableNames {
 impl TableNames {
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         // `shop__orders` is `orders`.
-        let tables: Vec<_> = names.into_iter().map(|name| nouns(name.rsplit("__").next().unwrap_or(name))).collect();
+        let tables: Vec<_> = names
+            .into_iter()
+            .map(|name| nouns(name.rsplit("__").next().unwrap_or(name)))
+            .collect();
         let mut by_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (table, words) in tables.iter().enumerate() {
             let same = by_name.entry(words.concat()).or_default();
@@ -43,12 +46,20 @@ impl TableNames {
 
     /// How clearly these columns of `table` are named as its key.
     pub fn claim(&self, table: usize, columns: &[String]) -> Claim {
-        let each = columns.iter().map(|column| self.claim_of_column(table, field_name(column)));
+        let each = columns
+            .iter()
+            .map(|column| self.claim_of_column(table, field_name(column)));
         let best = each.max().unwrap_or(Claim::None);
         // `order_id` and `product_id` together are the key of `order_products`.
-        let together: Option<String> =
-            columns.iter().map(|column| self.subjects(table, field_name(column)).pop()).collect();
-        if together == Some(self.tables[table].concat()) { best.max(Claim::Whole) } else { best }
+        let together: Option<String> = columns
+            .iter()
+            .map(|column| self.subjects(table, field_name(column)).pop())
+            .collect();
+        if together == Some(self.tables[table].concat()) {
+            best.max(Claim::Whole)
+        } else {
+            best
+        }
     }
 
     /// Whether a column of `table` is named after `other`, as `patient` or `billing_address_id` are.
@@ -59,17 +70,22 @@ impl TableNames {
         }
         let mut subjects = self.subjects(table, field_name(column));
         subjects.push(singular_words(field_name(column)).concat());
-        subjects
-            .iter()
-            .any(|subject| subject.ends_with(&name) || self.claim_of_subject(other, subject) >= Claim::Ending)
+        subjects.iter().any(|subject| {
+            subject.ends_with(&name) || self.claim_of_subject(other, subject) >= Claim::Ending
+        })
     }
 
     /// Whether a column of `table` is named as the key of some other table.
     pub fn is_foreign(&self, table: usize, column: &str) -> bool {
-        self.subjects(table, field_name(column)).iter().any(|subject| {
-            let names_another = self.by_name.get(subject).is_some_and(|all| all.iter().any(|&owner| owner != table));
-            names_another && self.claim_of_subject(table, subject) == Claim::None
-        })
+        self.subjects(table, field_name(column))
+            .iter()
+            .any(|subject| {
+                let names_another = self
+                    .by_name
+                    .get(subject)
+                    .is_some_and(|all| all.iter().any(|&owner| owner != table));
+                names_another && self.claim_of_subject(table, subject) == Claim::None
+            })
     }
 
     fn claim_of_column(&self, table: usize, name: &str) -> Claim {
@@ -80,7 +96,11 @@ impl TableNames {
             return self.claim_of_subject(table, owner);
         }
         let subjects = self.subjects(table, name);
-        subjects.iter().map(|subject| self.claim_of_subject(table, subject)).max().unwrap_or(Claim::None)
+        subjects
+            .iter()
+            .map(|subject| self.claim_of_subject(table, subject))
+            .max()
+            .unwrap_or(Claim::None)
     }
 
     fn claim_of_subject(&self, table: usize, subject: &str) -> Claim {
@@ -88,8 +108,14 @@ impl TableNames {
             return Claim::Identity;
         }
         let words = &self.tables[table];
-        if let Some(skipped) = (0..words.len()).find(|&skipped| words[skipped..].concat() == subject) {
-            return if skipped == 0 { Claim::Whole } else { Claim::Ending };
+        if let Some(skipped) =
+            (0..words.len()).find(|&skipped| words[skipped..].concat() == subject)
+        {
+            return if skipped == 0 {
+                Claim::Whole
+            } else {
+                Claim::Ending
+            };
         }
         let starts_name = matches!(&words[..], [only] if only.starts_with(subject));
         if starts_name && subject.len() > 3 && !self.by_name.contains_key(subject) {
@@ -126,8 +152,13 @@ pub fn looks_like_key(column: &str) -> bool {
 /// `l` in `l_orderkey`.
 pub fn short_prefix(column: &str) -> Option<&str> {
     let (prefix, rest) = column.split_once('_')?;
-    let is_short = (1..=3).contains(&prefix.len()) && prefix.bytes().all(|byte| byte.is_ascii_lowercase());
-    if is_short && !rest.is_empty() { Some(prefix) } else { None }
+    let is_short =
+        (1..=3).contains(&prefix.len()) && prefix.bytes().all(|byte| byte.is_ascii_lowercase());
+    if is_short && !rest.is_empty() {
+        Some(prefix)
+    } else {
+        None
+    }
 }
 
 /// Whether `prefix` starts as the table's name does, and has its other letters in order: `ps` for `partsupp`.
@@ -141,13 +172,23 @@ pub fn abbreviates(prefix: &str, table: &str) -> bool {
 /// `customer` for `customer_id`, `id_customer` and `customerkey`. There is none in `is_paid`.
 fn subject(name: &str) -> Option<String> {
     let name = name.to_lowercase();
-    let ends_in_single_word = words(&name).last().is_some_and(|last| LEXICON.single_words.has(last));
-    let rest = LEXICON.keys.affixes.iter().find_map(|affix| match name.strip_suffix(affix) {
-        Some(rest) if !ends_in_single_word => Some(rest),
-        _ => name.strip_prefix(affix)?.strip_prefix('_'),
-    })?;
+    let ends_in_single_word = words(&name)
+        .last()
+        .is_some_and(|last| LEXICON.single_words.has(last));
+    let rest = LEXICON
+        .keys
+        .affixes
+        .iter()
+        .find_map(|affix| match name.strip_suffix(affix) {
+            Some(rest) if !ends_in_single_word => Some(rest),
+            _ => name.strip_prefix(affix)?.strip_prefix('_'),
+        })?;
     let subject = singular_words(rest).concat();
-    if subject.is_empty() { None } else { Some(subject) }
+    if subject.is_empty() {
+        None
+    } else {
+        Some(subject)
+    }
 }
 
 /// `order` and `item` for `raw_order_items`.
@@ -178,7 +219,10 @@ mod tests {
     fn a_key_is_claimed_by_the_table_that_it_names() {
         assert_eq!(claim("orders", &["_id"]), Claim::Identity);
         assert_eq!(claim("shop__raw_orders", &["order_id"]), Claim::Whole);
-        assert_eq!(claim("order_products", &["order_id", "product_id"]), Claim::Whole);
+        assert_eq!(
+            claim("order_products", &["order_id", "product_id"]),
+            Claim::Whole
+        );
         assert_eq!(claim("products", &["sku"]), Claim::Whole);
         assert_eq!(claim("order_items", &["item_id"]), Claim::Ending);
         assert_eq!(claim("customer", &["c_custkey"]), Claim::Abbreviation);
@@ -195,7 +239,13 @@ mod tests {
 
     #[test]
     fn a_word_that_ends_like_a_key_is_none() {
-        for name in ["customerid", "id_customer", "task_id", "id_task", "row_hash"] {
+        for name in [
+            "customerid",
+            "id_customer",
+            "task_id",
+            "id_task",
+            "row_hash",
+        ] {
             assert!(looks_like_key(name), "{name}");
         }
         for name in ["is_paid", "valid", "task", "amount"] {

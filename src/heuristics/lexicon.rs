@@ -6,8 +6,9 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 
-pub static LEXICON: LazyLock<Lexicon> =
-    LazyLock::new(|| serde_yaml::from_str(include_str!("words.yml")).expect("the embedded words.yml is valid"));
+pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+    serde_yaml::from_str(include_str!("words.yml")).expect("the embedded words.yml is valid")
+});
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -98,7 +99,9 @@ impl WordSet {
         self.has(word)
             || word.strip_suffix('s').is_some_and(|stem| self.has(stem))
             || word.strip_suffix("es").is_some_and(|stem| self.has(stem))
-            || word.strip_suffix("ies").is_some_and(|stem| self.has(&format!("{stem}y")))
+            || word
+                .strip_suffix("ies")
+                .is_some_and(|stem| self.has(&format!("{stem}y")))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {

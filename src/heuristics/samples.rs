@@ -13,7 +13,9 @@ pub fn is_named_sample(name: &str) -> bool {
 
 /// For a source or a folder. These hold many tables, so the plural counts too: `sample_erp`, `dev_samples`.
 pub fn is_named_sample_group(name: &str) -> bool {
-    plain_words(name).iter().any(|word| LEXICON.samples.singular.has(word) || LEXICON.samples.plural.has(word))
+    plain_words(name)
+        .iter()
+        .any(|word| LEXICON.samples.singular.has(word) || LEXICON.samples.plural.has(word))
 }
 
 #[cfg(test)]
@@ -22,10 +24,22 @@ mod tests {
 
     #[test]
     fn a_sample_of_a_table_differs_from_a_table_of_samples() {
-        for name in ["sample_orders", "orders_sample", "stg_orders_sampled", "OrdersSample10", "samples_orders"] {
+        for name in [
+            "sample_orders",
+            "orders_sample",
+            "stg_orders_sampled",
+            "OrdersSample10",
+            "samples_orders",
+        ] {
             assert!(is_named_sample(name), "{name}");
         }
-        for name in ["blood_samples", "stg_lab__blood_samples", "samples", "sampler_runs", "resampled_prices"] {
+        for name in [
+            "blood_samples",
+            "stg_lab__blood_samples",
+            "samples",
+            "sampler_runs",
+            "resampled_prices",
+        ] {
             assert!(!is_named_sample(name), "{name}");
         }
     }

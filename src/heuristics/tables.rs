@@ -52,7 +52,10 @@ pub fn has_few_values(column: &str) -> bool {
         [.., word, last] if known.label_endings.has(last) => word,
         [.., word] => word,
     };
-    known.labels.has_noun(word) || known.classes.has_noun(word.strip_suffix("key").unwrap_or(word))
+    known.labels.has_noun(word)
+        || known
+            .classes
+            .has_noun(word.strip_suffix("key").unwrap_or(word))
 }
 
 #[cfg(test)]

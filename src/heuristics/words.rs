@@ -30,12 +30,17 @@ fn first_word_length(text: &str) -> usize {
 /// The words in lower case, without numbers: `Orders2_2024` is `orders`.
 pub fn plain_words(name: &str) -> Vec<String> {
     let trimmed = words(name).map(|word| word.trim_matches(char::is_numeric));
-    trimmed.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    trimmed
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 /// How many words of `name` are also in `other`: one for `shop_eu` and `billing_eu`.
 pub fn shared_words(name: &str, other: &str) -> usize {
-    words(name).filter(|word| words(other).any(|known| known == *word)).count()
+    words(name)
+        .filter(|word| words(other).any(|known| known == *word))
+        .count()
 }
 
 /// Whether `word` is one of `endings`, or is run together with one. `orderdate` ends in the word
@@ -62,7 +67,9 @@ pub fn field_name(column: &str) -> &str {
         return column;
     }
     let mut names = column.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
-    names.find(|name| name.contains(char::is_alphabetic)).unwrap_or(column)
+    names
+        .find(|name| name.contains(char::is_alphabetic))
+        .unwrap_or(column)
 }
 
 #[cfg(test)]
@@ -71,8 +78,14 @@ mod tests {
 
     #[test]
     fn names_split_at_marks_and_capitals() {
-        assert_eq!(words("_rawOrder__items v2").collect::<Vec<_>>(), ["raw", "Order", "items", "v2"]);
-        assert_eq!(words("GRÖSSE_añoFiscal").collect::<Vec<_>>(), ["GRÖSSE", "año", "Fiscal"]);
+        assert_eq!(
+            words("_rawOrder__items v2").collect::<Vec<_>>(),
+            ["raw", "Order", "items", "v2"]
+        );
+        assert_eq!(
+            words("GRÖSSE_añoFiscal").collect::<Vec<_>>(),
+            ["GRÖSSE", "año", "Fiscal"]
+        );
         assert_eq!(words("__").count(), 0);
         assert_eq!(plain_words("Orders2_2024"), ["orders"]);
     }

@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use minijinja::ErrorKind;
 use minijinja::machinery::{Token, Tokenizer};
 
-use crate::diagnostic::{Diagnostic, Location, Result, line_at};
+use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
 /// The macro that stands in for `source()`.
 pub const SWITCH: &str = "source_or_sample";
@@ -33,9 +33,24 @@ pub struct Calls {
 impl Calls {
     /// The calls that stand in one part of the file.
     pub fn within(&self, part: &Range<usize>) -> Self {
-        let names = |all: &[(String, usize)]| all.iter().filter(|(_, offset)| part.contains(offset)).cloned().collect();
-        let sources = self.sources.iter().filter(|call| part.contains(&call.span.start)).cloned().collect();
-        Self { sources, refs: names(&self.refs), others: names(&self.others), ..Self::default() }
+        let names = |all: &[(String, usize)]| {
+            all.iter()
+                .filter(|(_, offset)| part.contains(offset))
+                .cloned()
+                .collect()
+        };
+        let sources = self
+            .sources
+            .iter()
+            .filter(|call| part.contains(&call.span.start))
+            .cloned()
+            .collect();
+        Self {
+            sources,
+            refs: names(&self.refs),
+            others: names(&self.others),
+            ..Self::default()
+        }
     }
 }
 
@@ -64,17 +79,32 @@ pub enum Usage {
 
 impl Usage {
     pub fn of(text: &str, call: Range<usize>) -> Self {
-        const PARTS: [&str; 8] =
-            ["database", "project", "schema", "dataset", "identifier", "name", "table", "without_identifier"];
+        const PARTS: [&str; 8] = [
+            "database",
+            "project",
+            "schema",
+            "dataset",
+            "identifier",
+            "name",
+            "table",
+            "without_identifier",
+        ];
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let after = text.get(call.end..).unwrap_or_default().trim_start();
-        let attribute = after.strip_prefix(['.', '[']).map(|rest| rest.trim_start_matches([' ', '\'', '"']));
+        let attribute = after
+            .strip_prefix(['.', '['])
+            .map(|rest| rest.trim_start_matches([' ', '\'', '"']));
         let name = attribute.and_then(|rest| rest.split(|c| !is_word(c)).next());
         let drops_table = |rest: &str| {
             let arguments = rest.split(')').next().unwrap_or_default();
-            arguments.replace(' ', "").to_lowercase().contains("identifier=false")
+            arguments
+                .replace(' ', "")
+                .to_lowercase()
+                .contains("identifier=false")
         };
-        if name.is_some_and(|name| PARTS.contains(&name)) || (name == Some("include") && drops_table(after)) {
+        if name.is_some_and(|name| PARTS.contains(&name))
+            || (name == Some("include") && drops_table(after))
+        {
             return Self::Name;
         }
         // The call is printed by `{{`, or joined to a string by `~`.
@@ -86,12 +116,30 @@ impl Usage {
             "into" | "update" | "truncate" => true,
             "from" | "table" => {
                 let verb = words.find(|word| !word.is_empty()).unwrap_or_default();
-                ["delete", "truncate", "alter", "drop", "create", "replace", "overwrite"].contains(&verb.as_str())
+                [
+                    "delete",
+                    "truncate",
+                    "alter",
+                    "drop",
+                    "create",
+                    "replace",
+                    "overwrite",
+                ]
+                .contains(&verb.as_str())
             }
             _ => false,
         };
-        let is_comment = || before.rsplit('\n').next().is_some_and(|line| line.contains("--"));
-        if is_written && !is_comment() { Self::Write } else { Self::Rows }
+        let is_comment = || {
+            before
+                .rsplit('\n')
+                .next()
+                .is_some_and(|line| line.contains("--"))
+        };
+        if is_written && !is_comment() {
+            Self::Write
+        } else {
+            Self::Rows
+        }
     }
 }
 
@@ -121,16 +169,23 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
     let tokens = tokens(path, text)?;
     check_blocks(path, text, &tokens)?;
     check_depth(path, text, &tokens)?;
-    let mut calls = Calls { snapshots: snapshots(&tokens), ..Calls::default() };
+    let mut calls = Calls {
+        snapshots: snapshots(&tokens),
+        ..Calls::default()
+    };
     let (mut line, mut counted) = (1, 0);
     let mut resume = 0;
     for (at, (token, span)) in tokens.iter().enumerate() {
-        let (Token::Ident(name), Some((Token::ParenOpen, _))) = (token, tokens.get(at + 1)) else { continue };
+        let (Token::Ident(name), Some((Token::ParenOpen, _))) = (token, tokens.get(at + 1)) else {
+            continue;
+        };
         if at < resume {
             continue;
         }
         match (&tokens[at.saturating_sub(2)].0, &tokens[at - 1].0, *name) {
-            (Token::BlockStart, Token::Ident("macro"), _) => calls.macros.push((name.to_string(), span.start)),
+            (Token::BlockStart, Token::Ident("macro"), _) => {
+                calls.macros.push((name.to_string(), span.start))
+            }
             // The name of a generic test, or of one of Jinja's filters and tests.
             (Token::BlockStart, Token::Ident("test"), _)
             | (_, Token::Pipe | Token::Ident("is"), _)
@@ -140,7 +195,9 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
             }
             (holder, Token::Dot, _) if !matches!(holder, Token::Ident(_)) => {}
             (.., "source" | SWITCH) => {
-                let Some((mut call, next)) = source_call(text, &tokens, at) else { continue };
+                let Some((mut call, next)) = source_call(text, &tokens, at) else {
+                    continue;
+                };
                 line += line_at(&text[counted..], span.start - counted) - 1;
                 counted = span.start;
                 call.line = line;
@@ -148,9 +205,13 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
                 resume = next;
             }
             (.., "ref") => {
-                let mut names = arguments(&tokens, at).into_iter().flat_map(|list| list.values);
+                let mut names = arguments(&tokens, at)
+                    .into_iter()
+                    .flat_map(|list| list.values);
                 let name = names.rfind(|argument| argument.keyword.is_none());
-                calls.refs.extend(name.and_then(|argument| Some((argument.literal?, span.start))));
+                calls
+                    .refs
+                    .extend(name.and_then(|argument| Some((argument.literal?, span.start))));
             }
             _ => calls.others.push((name.to_string(), span.start)),
         }
@@ -161,17 +222,22 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
 /// Whether the template may have a variable `name`: it uses that word other than to reach into it.
 pub fn has_variable(path: &Utf8Path, text: &str, name: &str) -> bool {
     let tokens = tokens(path, text).unwrap_or_default();
-    let is_variable =
-        |pair: &[Spanned]| matches!(pair[0].0, Token::Ident(word) if word == name) && !matches!(pair[1].0, Token::Dot);
+    let is_variable = |pair: &[Spanned]| {
+        matches!(pair[0].0, Token::Ident(word) if word == name) && !matches!(pair[1].0, Token::Dot)
+    };
     tokens.windows(2).any(is_variable)
 }
 
 /// The string literals that hold Jinja of their own, as a hook in `config()` does.
 pub fn nested_templates(path: &Utf8Path, text: &str) -> Result<Vec<Range<usize>>> {
     let plain = super::with_plain_spaces(text);
-    let strings =
-        tokens(path, &plain)?.into_iter().filter(|(token, _)| matches!(token, Token::Str(_) | Token::String(_)));
-    Ok(strings.map(|(_, span)| span).filter(|span| super::is_template(&text[span.clone()])).collect())
+    let strings = tokens(path, &plain)?
+        .into_iter()
+        .filter(|(token, _)| matches!(token, Token::Str(_) | Token::String(_)));
+    Ok(strings
+        .map(|(_, span)| span)
+        .filter(|span| super::is_template(&text[span.clone()]))
+        .collect())
 }
 
 fn tokens<'a>(path: &'a Utf8Path, text: &'a str) -> Result<Vec<Spanned<'a>>> {
@@ -180,18 +246,34 @@ fn tokens<'a>(path: &'a Utf8Path, text: &'a str) -> Result<Vec<Spanned<'a>>> {
     let mut tokens: Vec<Spanned> = Vec::new();
     loop {
         match lexer.next_token() {
-            Ok(Some((token, span))) => tokens.push((token, span.start_offset as usize..span.end_offset as usize)),
+            Ok(Some((token, span))) => {
+                tokens.push((token, span.start_offset as usize..span.end_offset as usize))
+            }
             Ok(None) => return Ok(tokens),
             // A literal that Jinja takes and this lexer cannot hold. It has been passed over.
-            Err(error) if error.kind() == ErrorKind::BadEscape || error.detail() == Some(TOO_LARGE) => {
+            Err(error)
+                if error.kind() == ErrorKind::BadEscape || error.detail() == Some(TOO_LARGE) =>
+            {
                 let end = tokens.last().map_or(0, |(_, span)| span.end);
                 tokens.push((Token::Int(0), end..end));
             }
             Err(error) => {
-                let open =
-                    tokens.iter().rfind(|(token, _)| is_delimiter(token) || matches!(token, Token::TemplateData(_)));
-                let offset = open.map_or(0, |(token, span)| if is_opener(token) { span.start } else { span.end });
-                return Err(invalid(path, text, offset, error.detail().unwrap_or("syntax error")));
+                let open = tokens.iter().rfind(|(token, _)| {
+                    is_delimiter(token) || matches!(token, Token::TemplateData(_))
+                });
+                let offset = open.map_or(0, |(token, span)| {
+                    if is_opener(token) {
+                        span.start
+                    } else {
+                        span.end
+                    }
+                });
+                return Err(invalid(
+                    path,
+                    text,
+                    offset,
+                    error.detail().unwrap_or("syntax error"),
+                ));
             }
         }
     }
@@ -201,10 +283,26 @@ fn snapshots(tokens: &[Spanned]) -> Vec<(String, Range<usize>)> {
     let mut blocks: Vec<(String, Range<usize>)> = Vec::new();
     for at in 0..tokens.len() {
         match (&tokens[at..], blocks.last_mut()) {
-            ([(Token::BlockStart, _), (Token::Ident("snapshot"), _), (Token::Ident(name), _), (_, end), ..], _) => {
+            (
+                [
+                    (Token::BlockStart, _),
+                    (Token::Ident("snapshot"), _),
+                    (Token::Ident(name), _),
+                    (_, end),
+                    ..,
+                ],
+                _,
+            ) => {
                 blocks.push((name.to_string(), end.end..end.end));
             }
-            ([(Token::BlockStart, tag), (Token::Ident("endsnapshot"), _), ..], Some((_, body))) => body.end = tag.start,
+            (
+                [
+                    (Token::BlockStart, tag),
+                    (Token::Ident("endsnapshot"), _),
+                    ..,
+                ],
+                Some((_, body)),
+            ) => body.end = tag.start,
             _ => {}
         }
     }
@@ -222,23 +320,46 @@ fn is_delimiter(token: &Token) -> bool {
 /// The lexer accepts a tag or block that never closes; dbt does not.
 fn check_blocks(path: &Utf8Path, text: &str, tokens: &[Spanned]) -> Result<()> {
     const PAIRED: [&str; 5] = ["if", "for", "macro", "call", "filter"];
-    if let Some((_, span)) = tokens.iter().rfind(|(token, _)| is_delimiter(token)).filter(|(token, _)| is_opener(token))
+    if let Some((_, span)) = tokens
+        .iter()
+        .rfind(|(token, _)| is_delimiter(token))
+        .filter(|(token, _)| is_opener(token))
     {
-        return Err(invalid(path, text, span.start, "this tag or a bracket in it is never closed"));
+        return Err(invalid(
+            path,
+            text,
+            span.start,
+            "this tag or a bracket in it is never closed",
+        ));
     }
     let mut open: Vec<(&str, usize)> = Vec::new();
     for pair in tokens.windows(2) {
-        let [(Token::BlockStart, span), (Token::Ident(word), _)] = pair else { continue };
+        let [(Token::BlockStart, span), (Token::Ident(word), _)] = pair else {
+            continue;
+        };
         if PAIRED.contains(word) {
             open.push((word, span.start));
-        } else if let Some(closed) = word.strip_prefix("end").filter(|closed| PAIRED.contains(closed))
+        } else if let Some(closed) = word
+            .strip_prefix("end")
+            .filter(|closed| PAIRED.contains(closed))
             && open.pop().is_none_or(|(opened, _)| opened != closed)
         {
-            return Err(invalid(path, text, span.start, &format!("`{word}` has no `{closed}` to close")));
+            return Err(invalid(
+                path,
+                text,
+                span.start,
+                &format!("`{word}` has no `{closed}` to close"),
+            ));
         }
     }
-    open.pop()
-        .map_or(Ok(()), |(word, offset)| Err(invalid(path, text, offset, &format!("`{word}` has no `end{word}`"))))
+    open.pop().map_or(Ok(()), |(word, offset)| {
+        Err(invalid(
+            path,
+            text,
+            offset,
+            &format!("`{word}` has no `end{word}`"),
+        ))
+    })
 }
 
 /// Each call's arguments are read to their end, which in calls within calls takes the square of their depth.
@@ -247,13 +368,18 @@ fn check_depth(path: &Utf8Path, text: &str, tokens: &[Spanned]) -> Result<()> {
     for (token, span) in tokens {
         match token {
             Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => depth += 1,
-            Token::ParenClose | Token::BracketClose | Token::BraceClose => depth = depth.saturating_sub(1),
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => {
+                depth = depth.saturating_sub(1)
+            }
             _ => {}
         }
         if depth > MAX_OPEN_BRACKETS {
-            return Err(Diagnostic::error("limit", format!("Jinja is nested more than {MAX_OPEN_BRACKETS} deep"))
-                .at(Location::new(path, line_at(text, span.start)))
-                .help("flatten this expression, or list the file in .dbtignore"));
+            return Err(Diagnostic::error(
+                "limit",
+                format!("Jinja is nested more than {MAX_OPEN_BRACKETS} deep"),
+            )
+            .at(Location::new(path, line_at(text, span.start)))
+            .help("flatten this expression, or list the file in .dbtignore"));
         }
     }
     Ok(())
@@ -286,14 +412,25 @@ fn arguments<'a>(tokens: &[Spanned<'a>], name: usize) -> Option<Arguments<'a>> {
             Token::ParenClose | Token::BracketClose | Token::BraceClose if depth > 0 => depth -= 1,
             Token::Comma | Token::ParenClose if depth == 0 => {
                 let (keyword, value) = match &tokens[start..at] {
-                    [(Token::Ident(keyword), _), (Token::Assign, _), value @ ..] => (Some(*keyword), value),
+                    [(Token::Ident(keyword), _), (Token::Assign, _), value @ ..] => {
+                        (Some(*keyword), value)
+                    }
                     value => (None, value),
                 };
                 match value {
                     [] => {}
-                    [(Token::Str(text), _)] => values.push(Argument { keyword, literal: Some(text.to_string()) }),
-                    [(Token::String(text), _)] => values.push(Argument { keyword, literal: Some(text.to_string()) }),
-                    _ => values.push(Argument { keyword, literal: None }),
+                    [(Token::Str(text), _)] => values.push(Argument {
+                        keyword,
+                        literal: Some(text.to_string()),
+                    }),
+                    [(Token::String(text), _)] => values.push(Argument {
+                        keyword,
+                        literal: Some(text.to_string()),
+                    }),
+                    _ => values.push(Argument {
+                        keyword,
+                        literal: None,
+                    }),
                 }
                 if matches!(token, Token::ParenClose) {
                     return Some(Arguments { values, close: at });
@@ -311,9 +448,23 @@ fn arguments<'a>(tokens: &[Spanned<'a>], name: usize) -> Option<Arguments<'a>> {
 fn source_call(text: &str, tokens: &[Spanned], at: usize) -> Option<(SourceCall, usize)> {
     use Token::{Ident, ParenClose, ParenOpen, Tilde, VariableEnd, VariableStart};
     let mut list = arguments(tokens, at)?;
-    let (mut form, mut name) = (if matches!(tokens[at].0, Ident(SWITCH)) { Form::Macro } else { Form::Plain }, at);
+    let (mut form, mut name) = (
+        if matches!(tokens[at].0, Ident(SWITCH)) {
+            Form::Macro
+        } else {
+            Form::Plain
+        },
+        at,
+    );
     // In a macro, the switch has the project's name before it.
-    let (mut first, mut last) = (if matches!(tokens[at - 1].0, Token::Dot) { at - 2 } else { at }, list.close);
+    let (mut first, mut last) = (
+        if matches!(tokens[at - 1].0, Token::Dot) {
+            at - 2
+        } else {
+            at
+        },
+        list.close,
+    );
     if let [
         (Ident("if"), _),
         (Ident(CONDITION), _),
@@ -330,8 +481,10 @@ fn source_call(text: &str, tokens: &[Spanned], at: usize) -> Option<(SourceCall,
         (form, name) = (Form::Inline, last + 6);
         list = arguments(tokens, name)?;
         last = list.close;
-        if matches!((&tokens[first - 1].0, &tokens.get(last + 1)?.0), (ParenOpen, ParenClose))
-            && !is_callable(&tokens[..first - 1])
+        if matches!(
+            (&tokens[first - 1].0, &tokens.get(last + 1)?.0),
+            (ParenOpen, ParenClose)
+        ) && !is_callable(&tokens[..first - 1])
         {
             (first, last) = (first - 1, last + 1);
         }
@@ -343,14 +496,31 @@ fn source_call(text: &str, tokens: &[Spanned], at: usize) -> Option<(SourceCall,
         }
     }
     // A project's own `source` macro may name its parameters otherwise than the switch does.
-    let is_name =
-        |argument: &&Argument| argument.keyword.is_none_or(|keyword| ["source_name", "table_name"].contains(&keyword));
-    if list.values.iter().take(2).any(|argument| !is_name(&argument)) {
+    let is_name = |argument: &&Argument| {
+        argument
+            .keyword
+            .is_none_or(|keyword| ["source_name", "table_name"].contains(&keyword))
+    };
+    if list
+        .values
+        .iter()
+        .take(2)
+        .any(|argument| !is_name(&argument))
+    {
         return None;
     }
     let literal = |position: usize, keyword: &str| {
-        let named = list.values.iter().find(|argument| argument.keyword == Some(keyword));
-        named.or(list.values.get(position).filter(|argument| argument.keyword.is_none()))?.literal.clone()
+        let named = list
+            .values
+            .iter()
+            .find(|argument| argument.keyword == Some(keyword));
+        named
+            .or(list
+                .values
+                .get(position)
+                .filter(|argument| argument.keyword.is_none()))?
+            .literal
+            .clone()
     };
     let span = tokens[first].1.start..tokens[last].1.end;
     let call = SourceCall {
@@ -361,7 +531,10 @@ fn source_call(text: &str, tokens: &[Spanned], at: usize) -> Option<(SourceCall,
         source: literal(0, "source_name"),
         table: literal(1, "table_name"),
         extra_arguments: list.values.len() > 2,
-        alone: matches!((&tokens[first - 1].0, &tokens.get(last + 1)?.0), (VariableStart, VariableEnd)),
+        alone: matches!(
+            (&tokens[first - 1].0, &tokens.get(last + 1)?.0),
+            (VariableStart, VariableEnd)
+        ),
         line: 0,
     };
     // Its arguments may hold calls too.

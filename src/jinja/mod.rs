@@ -26,10 +26,15 @@ pub fn literal(value: &Json) -> String {
     match value {
         Json::Null => "none".into(),
         Json::String(text) => string(text),
-        Json::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
+        Json::Array(items) => format!(
+            "[{}]",
+            items.iter().map(literal).collect::<Vec<_>>().join(", ")
+        ),
         Json::Object(map) => {
-            let entries: Vec<_> =
-                map.iter().map(|(key, value)| format!("{}: {}", string(key), literal(value))).collect();
+            let entries: Vec<_> = map
+                .iter()
+                .map(|(key, value)| format!("{}: {}", string(key), literal(value)))
+                .collect();
             format!("{{{}}}", entries.join(", "))
         }
         Json::Bool(_) | Json::Number(_) => value.to_string(),
@@ -38,7 +43,10 @@ pub fn literal(value: &Json) -> String {
 
 /// Whether `text` would be more than plain text to Jinja.
 pub fn is_template(text: &str) -> bool {
-    text.contains('{') && ["{{", "{%", "{#"].iter().any(|opener| text.contains(opener))
+    text.contains('{')
+        && ["{{", "{%", "{#"]
+            .iter()
+            .any(|opener| text.contains(opener))
 }
 
 /// Jinja takes any Unicode space inside a tag, and minijinja only ASCII ones. This swaps the
@@ -50,7 +58,11 @@ pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
     }
     let mut plain = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_odd(c) { plain.push_str(&" ".repeat(c.len_utf8())) } else { plain.push(c) }
+        if is_odd(c) {
+            plain.push_str(&" ".repeat(c.len_utf8()))
+        } else {
+            plain.push(c)
+        }
     }
     plain.into()
 }

@@ -24,7 +24,12 @@ pub struct Target {
 
 impl Target {
     pub fn to_value(&self) -> Value {
-        let Self { name, adapter, database, schema } = self;
+        let Self {
+            name,
+            adapter,
+            database,
+            schema,
+        } = self;
         context! {
             name, database, schema, threads => 1, type => adapter, target_name => name,
             project => database, dbname => database, catalog => database, dataset => schema,
@@ -34,7 +39,9 @@ impl Target {
 
 /// What `env_var(name, default)` gives.
 pub fn env_var(name: &str, default: Option<Value>, keywords: Kwargs) -> Value {
-    default.or(keywords.get("default").ok()).unwrap_or_else(|| format!("{UNKNOWN_ENV}{name}").into())
+    default
+        .or(keywords.get("default").ok())
+        .unwrap_or_else(|| format!("{UNKNOWN_ENV}{name}").into())
 }
 
 /// An environment with Python's methods, dbt's filters and `env_var()`.
@@ -61,21 +68,35 @@ pub struct Settings(Value);
 
 impl Settings {
     pub fn new(target: &Target, vars: Arc<serde_json::Map<String, Json>>) -> Self {
-        let var = Value::from_function(move |name: &str, default: Option<Value>, keywords: Kwargs| {
-            let value = vars.get(name).map(|value| Value::from(minijinja::value::Serde(value)));
-            value.or(default).or(keywords.get("default").ok()).unwrap_or_default()
-        });
+        let var = Value::from_function(
+            move |name: &str, default: Option<Value>, keywords: Kwargs| {
+                let value = vars
+                    .get(name)
+                    .map(|value| Value::from(minijinja::value::Serde(value)));
+                value
+                    .or(default)
+                    .or(keywords.get("default").ok())
+                    .unwrap_or_default()
+            },
+        );
         Self(context! { var, target => target.to_value() })
     }
 
     /// `text` rendered, or as it is when it needs more than this context has.
     pub fn text(&self, text: &str) -> String {
-        let rendered = super::is_template(text).then(|| ENVIRONMENT.render_str(text, self.0.clone()).ok());
+        let rendered =
+            super::is_template(text).then(|| ENVIRONMENT.render_str(text, self.0.clone()).ok());
         rendered.flatten().unwrap_or_else(|| text.to_owned())
     }
 
     /// A setting that is true or false, possibly by way of Jinja.
     pub fn flag(&self, value: &Json) -> Option<bool> {
-        value.as_bool().or_else(|| self.text(value.as_str()?).trim().to_lowercase().parse().ok())
+        value.as_bool().or_else(|| {
+            self.text(value.as_str()?)
+                .trim()
+                .to_lowercase()
+                .parse()
+                .ok()
+        })
     }
 }

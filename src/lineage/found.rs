@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::Location;
 use crate::project::{NodeId, Relation, TableId};
+use crate::support::diagnostic::Location;
 
 #[derive(Clone, Debug, Default)]
 pub struct Lineage {

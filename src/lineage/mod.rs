@@ -54,42 +54,69 @@ use self::sql::grammar::Grammar;
 use self::sql::outline::Mentions;
 use self::trace::resolve::Resolver;
 use self::trace::unique_keys::UniqueKeys;
-use crate::diagnostic::Location;
 use crate::expand::{self, Expansion};
-use crate::facts::Facts;
+use crate::project::facts::Facts;
 use crate::project::{NodeId, NodeKind, Project};
+use crate::support::diagnostic::Location;
 use crate::warehouse::Warehouse;
 
 /// `expansions` has one entry for each of the project's nodes.
-pub fn trace(project: &Project, expansions: &[Expansion], warehouse: &Warehouse, facts: &Facts) -> Lineage {
+pub fn trace(
+    project: &Project,
+    expansions: &[Expansion],
+    warehouse: &Warehouse,
+    facts: &Facts,
+) -> Lineage {
     let catalog = ProjectCatalog::new(project, expansions, Grammar::new(warehouse), facts);
-    let (outlines, problems): (Vec<_>, Vec<_>) =
-        (0..project.nodes.len()).into_par_iter().map(|node| sql::node::outline(node, &catalog)).unzip();
+    let (outlines, problems): (Vec<_>, Vec<_>) = (0..project.nodes.len())
+        .into_par_iter()
+        .map(|node| sql::node::outline(node, &catalog))
+        .unzip();
     let mut resolver = Resolver::new(&catalog, &outlines);
     let protected = trace::labels::find(&mut resolver);
     let keys = UniqueKeys::find(&mut resolver);
-    let FoundLinks { links, untraced, cut_short } = joins::find::links(&mut resolver, &keys);
+    let FoundLinks {
+        links,
+        untraced,
+        cut_short,
+    } = joins::find::links(&mut resolver, &keys);
     let dates = trace::dates::find(&mut resolver);
     let joins = joins::direct::joins(links, &keys, &dates);
 
-    let mut lineage =
-        Lineage { joins, untraced, dates, protected, unique_keys: keys.into_list(), ..Lineage::default() };
+    let mut lineage = Lineage {
+        joins,
+        untraced,
+        dates,
+        protected,
+        unique_keys: keys.into_list(),
+        ..Lineage::default()
+    };
     for (node, (outline, problem)) in outlines.iter().zip(problems).enumerate() {
-        let is_reported = matches!(project.nodes[node].kind, NodeKind::Model | NodeKind::Snapshot);
+        let is_reported = matches!(
+            project.nodes[node].kind,
+            NodeKind::Model | NodeKind::Snapshot
+        );
         if is_reported && expansions[node].enabled {
             lineage.models += 1;
         }
         match problem {
             Some(problem) if is_reported => lineage.unchecked.push((node, problem)),
             None if is_reported && cut_short.contains(&node) => {
-                lineage.unchecked.push((node, "its keys pass through too many models to follow".into()));
+                lineage.unchecked.push((
+                    node,
+                    "its keys pass through too many models to follow".into(),
+                ));
             }
             _ => {}
         }
         add_mentions(&mut lineage, project, node, &outline.mentions);
     }
-    lineage.pseudo_columns.sort_by_key(|column| (column.table, column.name.to_lowercase()));
-    lineage.pseudo_columns.dedup_by_key(|column| (column.table, column.name.to_lowercase()));
+    lineage
+        .pseudo_columns
+        .sort_by_key(|column| (column.table, column.name.to_lowercase()));
+    lineage
+        .pseudo_columns
+        .dedup_by_key(|column| (column.table, column.name.to_lowercase()));
     drop(resolver);
     rayon::spawn(|| drop(outlines));
     lineage
@@ -103,7 +130,10 @@ pub fn expression(sql: &str, warehouse: &Warehouse) -> Option<Expression> {
 /// The days to which a condition limits each column. `None` if it does not parse.
 pub fn date_bounds(condition: &str, warehouse: &Warehouse) -> Option<Vec<DateBound>> {
     let grammar = Grammar::new(warehouse);
-    Some(sql::date_bounds::of(&sql::parse::expression(condition, grammar)?, grammar))
+    Some(sql::date_bounds::of(
+        &sql::parse::expression(condition, grammar)?,
+        grammar,
+    ))
 }
 
 /// `None` unless the query selects from a source table.
@@ -115,13 +145,24 @@ fn add_mentions(lineage: &mut Lineage, project: &Project, node: NodeId, mentions
     let mut own_names = mentions.own_names.clone();
     own_names.sort_by_key(|&(table, line, with_schema)| (line, table, !with_schema));
     own_names.dedup_by_key(|&mut (table, line, _)| (table, line));
-    let own_name = |(table, line, with_schema)| OwnName { node, table, line, with_schema };
-    lineage.own_names.extend(own_names.into_iter().map(own_name));
+    let own_name = |(table, line, with_schema)| OwnName {
+        node,
+        table,
+        line,
+        with_schema,
+    };
+    lineage
+        .own_names
+        .extend(own_names.into_iter().map(own_name));
     if project.nodes[node].kind == NodeKind::Analysis {
         return;
     }
     for (table, name, line) in &mentions.pseudo_columns {
         let evidence = Location::new(&project.nodes[node].file.path, *line);
-        lineage.pseudo_columns.push(PseudoColumn { table: *table, name: name.clone(), evidence });
+        lineage.pseudo_columns.push(PseudoColumn {
+            table: *table,
+            name: name.clone(),
+            evidence,
+        });
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Columns, Inputs, TableDate};
 use crate::config::{DateRule, invalid};
-use crate::diagnostic::{Location, Result, nearest};
 use crate::lineage::{self, DateOrigin, DateType, Expression};
 use crate::project::TableId;
+use crate::support::diagnostic::{Location, Result, nearest};
 
 /// The suffix of a wildcard table is text of the form `19980401`.
 const SUFFIX: &str = "_TABLE_SUFFIX";
@@ -14,26 +14,44 @@ const SUFFIX: &str = "_TABLE_SUFFIX";
 /// A column's name, or SQL over the table's columns.
 pub fn expression(inputs: Inputs, table: TableId, text: &str, at: &Location) -> Result<Expression> {
     let is_known = inputs.project.tables[table].column(text).is_some()
-        || inputs.facts(table).is_some_and(|facts| facts.column(text).is_some());
-    let is_sql = !is_known && (text.contains(['(', ':', '>', '|', '[', '.', '"', '`']) || text.contains(" + "));
-    if is_sql { sql(inputs, text, at) } else { column(inputs, table, text, at) }
+        || inputs
+            .facts(table)
+            .is_some_and(|facts| facts.column(text).is_some());
+    let is_sql = !is_known
+        && (text.contains(['(', ':', '>', '|', '[', '.', '"', '`']) || text.contains(" + "));
+    if is_sql {
+        sql(inputs, text, at)
+    } else {
+        column(inputs, table, text, at)
+    }
 }
 
 fn sql(inputs: Inputs, text: &str, at: &Location) -> Result<Expression> {
     lineage::expression(text, inputs.config.warehouse).ok_or_else(|| {
-        invalid(format!("`{text}` is not an SQL expression over the columns of one row"))
-            .at(at.clone())
-            .help(format!("write it as {} would take it in a select list", inputs.config.warehouse.name))
+        invalid(format!(
+            "`{text}` is not an SQL expression over the columns of one row"
+        ))
+        .at(at.clone())
+        .help(format!(
+            "write it as {} would take it in a select list",
+            inputs.config.warehouse.name
+        ))
     })
 }
 
 fn column(inputs: Inputs, table: TableId, name: &str, at: &Location) -> Result<Expression> {
-    let recorded = inputs.facts(table).filter(|facts| !facts.columns.is_empty() && !is_pseudo(inputs, name));
+    let recorded = inputs
+        .facts(table)
+        .filter(|facts| !facts.columns.is_empty() && !is_pseudo(inputs, name));
     if let Some(facts) = recorded.filter(|facts| facts.column(name).is_none()) {
         let near = nearest(name, facts.columns.keys().map(String::as_str)).unwrap_or_default();
-        return Err(invalid(format!("{} has no column `{name}`", inputs.id(table)))
-            .at(at.clone())
-            .help(format!("did you mean `{near}`? If the column is new, run `dbt-thimble inspect` again")));
+        return Err(
+            invalid(format!("{} has no column `{name}`", inputs.id(table)))
+                .at(at.clone())
+                .help(format!(
+                    "did you mean `{near}`? If the column is new, run `dbt-thimble inspect` again"
+                )),
+        );
     }
     Ok(spelled(inputs, table, name))
 }
@@ -43,11 +61,20 @@ fn spelled(inputs: Inputs, table: TableId, name: &str) -> Expression {
     let text = inputs.project.tables[table].column_sql(name, warehouse);
     // Spelled as traced keys are, so that a declared key and an inferred one compare equal.
     let traced = lineage::expression(&text, warehouse).filter(|expression| expression.bare);
-    traced.unwrap_or_else(|| Expression { sql: text, columns: vec![name.to_owned()], bare: true })
+    traced.unwrap_or_else(|| Expression {
+        sql: text,
+        columns: vec![name.to_owned()],
+        bare: true,
+    })
 }
 
 fn is_pseudo(inputs: Inputs, name: &str) -> bool {
-    inputs.config.warehouse.pseudo_columns.iter().any(|pseudo| pseudo.eq_ignore_ascii_case(name))
+    inputs
+        .config
+        .warehouse
+        .pseudo_columns
+        .iter()
+        .any(|pseudo| pseudo.eq_ignore_ascii_case(name))
 }
 
 pub fn dates(inputs: Inputs, tables: &BTreeSet<TableId>) -> Result<BTreeMap<TableId, TableDate>> {
@@ -60,14 +87,31 @@ pub fn dates(inputs: Inputs, tables: &BTreeSet<TableId>) -> Result<BTreeMap<Tabl
         let found = found.get(&table).map_or(&[][..], Vec::as_slice);
         let at = || inputs.locate(table, "date");
         let (value, added_as, data_type) = match (&inputs.rules[table].all.date, found.first()) {
-            (Some(DateRule::Column(name)), _) => (expression(inputs, table, name, &at())?, None, None),
-            (Some(DateRule::Detailed { name, sql: None, data_type }), _) => {
-                (column(inputs, table, name, &at())?, None, *data_type)
+            (Some(DateRule::Column(name)), _) => {
+                (expression(inputs, table, name, &at())?, None, None)
             }
-            (Some(DateRule::Detailed { name, sql: Some(text), data_type }), _) => {
+            (
+                Some(DateRule::Detailed {
+                    name,
+                    sql: None,
+                    data_type,
+                }),
+                _,
+            ) => (column(inputs, table, name, &at())?, None, *data_type),
+            (
+                Some(DateRule::Detailed {
+                    name,
+                    sql: Some(text),
+                    data_type,
+                }),
+                _,
+            ) => {
                 // The user's own spelling stands in the model.
                 (
-                    Expression { sql: text.trim().to_owned(), ..sql(inputs, text, &at())? },
+                    Expression {
+                        sql: text.trim().to_owned(),
+                        ..sql(inputs, text, &at())?
+                    },
                     Some(name.clone()),
                     *data_type,
                 )
@@ -81,10 +125,21 @@ pub fn dates(inputs: Inputs, tables: &BTreeSet<TableId>) -> Result<BTreeMap<Tabl
         };
         let name = value.columns.first().filter(|_| value.bare);
         let recorded = name.and_then(|name| Some(inputs.facts(table)?.column(name)?.1));
-        let documented = name.and_then(|name| inputs.project.tables[table].column(name)?.data_type.as_deref());
-        let shown = || found.iter().filter(|date| date.value == value).find_map(|date| date.data_type);
+        let documented = name.and_then(|name| {
+            inputs.project.tables[table]
+                .column(name)?
+                .data_type
+                .as_deref()
+        });
+        let shown = || {
+            found
+                .iter()
+                .filter(|date| date.value == value)
+                .find_map(|date| date.data_type)
+        };
         let date = TableDate {
-            data_type: data_type.or_else(|| recorded.or(documented).map_or_else(shown, DateType::of)),
+            data_type: data_type
+                .or_else(|| recorded.or(documented).map_or_else(shown, DateType::of)),
             pseudo: added_as.is_none() && value.columns.iter().any(|name| is_pseudo(inputs, name)),
             compact: name.is_some_and(|name| name.eq_ignore_ascii_case(SUFFIX)),
             value,
@@ -103,22 +158,39 @@ pub fn selection(inputs: Inputs, table: TableId, needed: &[&Expression]) -> Resu
     let mut needed_names = needed.iter().flat_map(|expression| &expression.columns);
     if let Some(excluded) = &rule.exclude_columns {
         let excluded = excluded.as_slice();
-        if let Some(name) =
-            needed_names.find(|name| excluded.iter().any(|excluded| excluded.eq_ignore_ascii_case(name)))
-        {
+        if let Some(name) = needed_names.find(|name| {
+            excluded
+                .iter()
+                .any(|excluded| excluded.eq_ignore_ascii_case(name))
+        }) {
             return Err(invalid(format!("the sample of {} cannot do without `{name}`: a join or its range reads it", inputs.id(table)))
                 .at(inputs.locate(table, "exclude_columns"))
                 .help("take it out of `exclude_columns`; to keep its values from being copied, mark it `meta: {contains_pii: true}`"));
         }
-        return Ok(if excluded.is_empty() { Columns::All } else { Columns::Except(excluded.to_vec()) });
+        return Ok(if excluded.is_empty() {
+            Columns::All
+        } else {
+            Columns::Except(excluded.to_vec())
+        });
     }
-    let Some(listed) = rule.columns.as_ref().filter(|listed| !listed.as_slice().is_empty()) else {
+    let Some(listed) = rule
+        .columns
+        .as_ref()
+        .filter(|listed| !listed.as_slice().is_empty())
+    else {
         return Ok(Columns::All);
     };
     let at = inputs.locate(table, "columns");
     let mut seen = BTreeSet::new();
-    let names = listed.as_slice().iter().chain(needed_names).filter(|name| seen.insert(name.to_lowercase()));
-    let as_sql = |name: &String| match needed.iter().find(|key| key.bare && key.columns[0].eq_ignore_ascii_case(name)) {
+    let names = listed
+        .as_slice()
+        .iter()
+        .chain(needed_names)
+        .filter(|name| seen.insert(name.to_lowercase()));
+    let as_sql = |name: &String| match needed
+        .iter()
+        .find(|key| key.bare && key.columns[0].eq_ignore_ascii_case(name))
+    {
         Some(key) => Ok(key.sql.clone()),
         None => column(inputs, table, name, &at).map(|column| column.sql),
     };
@@ -127,25 +199,45 @@ pub fn selection(inputs: Inputs, table: TableId, needed: &[&Expression]) -> Resu
 
 /// The protected columns among those that the sample selects.
 pub fn protected(inputs: Inputs, table: TableId, selected: &Columns) -> Vec<Expression> {
-    let documented =
-        inputs.project.tables[table].columns.iter().filter(|column| column.is_protected()).map(|column| &column.name);
-    let recorded = inputs.facts(table).into_iter().flat_map(|facts| &facts.protected);
-    let in_models = inputs.lineage.protected.columns.get(&table).into_iter().flatten();
+    let documented = inputs.project.tables[table]
+        .columns
+        .iter()
+        .filter(|column| column.is_protected())
+        .map(|column| &column.name);
+    let recorded = inputs
+        .facts(table)
+        .into_iter()
+        .flat_map(|facts| &facts.protected);
+    let in_models = inputs
+        .lineage
+        .protected
+        .columns
+        .get(&table)
+        .into_iter()
+        .flatten();
     // A tag on `address.street` protects part of the column `address`.
-    let names: BTreeSet<_> =
-        documented.chain(recorded).chain(in_models).filter_map(|name| name.split('.').next()).collect();
+    let names: BTreeSet<_> = documented
+        .chain(recorded)
+        .chain(in_models)
+        .filter_map(|name| name.split('.').next())
+        .collect();
     let is_selected = |name: &&str| match selected {
         Columns::All => true,
-        Columns::Only(list) => {
-            list.iter().any(|sql| sql.trim_matches(inputs.config.warehouse.quote).eq_ignore_ascii_case(name))
-        }
-        Columns::Except(list) => !list.iter().any(|excluded| excluded.eq_ignore_ascii_case(name)),
+        Columns::Only(list) => list.iter().any(|sql| {
+            sql.trim_matches(inputs.config.warehouse.quote)
+                .eq_ignore_ascii_case(name)
+        }),
+        Columns::Except(list) => !list
+            .iter()
+            .any(|excluded| excluded.eq_ignore_ascii_case(name)),
     };
     // A derived date may be computed from a protected column that the list leaves out.
     let derived = match &inputs.rules[table].all.date {
         Some(DateRule::Detailed { sql: Some(sql), .. }) => sql.to_lowercase(),
         _ => String::new(),
     };
-    let kept = names.into_iter().filter(|name| is_selected(name) || derived.contains(&name.to_lowercase()));
+    let kept = names
+        .into_iter()
+        .filter(|name| is_selected(name) || derived.contains(&name.to_lowercase()));
     kept.map(|name| spelled(inputs, table, name)).collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{DrawMethod, Inputs, MatchKind, Plan, Range, Sample, Stage, TablePlan};
-use crate::facts::{Facts, TableFacts};
+use crate::project::facts::{Facts, TableFacts};
 use crate::project::{Project, TableId};
 
 const GB: f64 = 1e9;
@@ -24,13 +24,26 @@ pub fn clause(inputs: Inputs, table: TableId, range: Range) -> Option<DrawMethod
     let warehouse = inputs.config.warehouse;
     let sizes = inputs.facts(table).and_then(|facts| {
         let bytes = facts.bytes? as f64;
-        let days = facts.partition.as_ref().and_then(|partition| partition.days).unwrap_or(1).max(1);
+        let days = facts
+            .partition
+            .as_ref()
+            .and_then(|partition| partition.days)
+            .unwrap_or(1)
+            .max(1);
         Some((bytes / days as f64, bytes * share_of_days(facts, range)))
     });
     match (warehouse.blocks.is_some(), warehouse.rows.is_some()) {
-        (true, true) if sizes.is_some_and(|(_, in_range)| in_range > BYTE_CAP) => Some(DrawMethod::Blocks),
+        (true, true) if sizes.is_some_and(|(_, in_range)| in_range > BYTE_CAP) => {
+            Some(DrawMethod::Blocks)
+        }
         (_, true) => Some(DrawMethod::Rows),
-        (true, false) if sizes.is_some_and(|(a_day, in_range)| a_day < UNBIASED_BYTES && in_range <= BYTE_CAP) => None,
+        (true, false)
+            if sizes.is_some_and(|(a_day, in_range)| {
+                a_day < UNBIASED_BYTES && in_range <= BYTE_CAP
+            }) =>
+        {
+            None
+        }
         (has_blocks, false) => has_blocks.then_some(DrawMethod::Blocks),
     }
 }
@@ -42,8 +55,13 @@ fn share_of_days(facts: &TableFacts, range: Range) -> f64 {
         Range::SinceRoot { days } => Some(days),
         Range::Open | Range::Since(_) => None,
     };
-    let spanned = facts.partition.as_ref().and_then(|partition| partition.days);
-    days.zip(spanned).map_or(1.0, |(days, spanned)| (f64::from(days) / spanned.max(1) as f64).min(1.0))
+    let spanned = facts
+        .partition
+        .as_ref()
+        .and_then(|partition| partition.days);
+    days.zip(spanned).map_or(1.0, |(days, spanned)| {
+        (f64::from(days) / spanned.max(1) as f64).min(1.0)
+    })
 }
 
 pub fn estimates(plan: &Plan, project: &Project, facts: &Facts) -> BTreeMap<TableId, Estimate> {
@@ -53,20 +71,27 @@ pub fn estimates(plan: &Plan, project: &Project, facts: &Facts) -> BTreeMap<Tabl
     let mut shares: BTreeMap<TableId, Option<f64>> = BTreeMap::new();
     for (table, ..) in plan.samples() {
         let leader = |table: &TableId| {
-            plan.sample(*table).filter(|sample| sample.draw.is_none()).map(|sample| sample.matches[0].table)
+            plan.sample(*table)
+                .filter(|sample| sample.draw.is_none())
+                .map(|sample| sample.matches[0].table)
         };
-        let chain: Vec<_> =
-            std::iter::successors(Some(table), leader).take_while(|table| !shares.contains_key(table)).collect();
+        let chain: Vec<_> = std::iter::successors(Some(table), leader)
+            .take_while(|table| !shares.contains_key(table))
+            .collect();
         for table in chain.into_iter().rev() {
-            let share = plan.sample(table).and_then(|sample| match (&sample.draw, sample.matches.first()) {
-                (Some(draw), _) => Some(if draw.may_be_small {
-                    1.0
-                } else {
-                    sample.percent / 100.0 * pruned(&plan.tables[&table], sample, facts_of(table)?)
-                }),
-                (None, Some(link)) if link.kind == MatchKind::Child => shares[&link.table],
-                (None, link) => {
-                    Some((shares[&link?.table]? * rows_of(link?.table)? / rows_of(table)?.max(1.0)).min(1.0))
+            let share = plan.sample(table).and_then(|sample| {
+                match (&sample.draw, sample.matches.first()) {
+                    (Some(draw), _) => Some(if draw.may_be_small {
+                        1.0
+                    } else {
+                        sample.percent / 100.0
+                            * pruned(&plan.tables[&table], sample, facts_of(table)?)
+                    }),
+                    (None, Some(link)) if link.kind == MatchKind::Child => shares[&link.table],
+                    (None, link) => Some(
+                        (shares[&link?.table]? * rows_of(link?.table)? / rows_of(table)?.max(1.0))
+                            .min(1.0),
+                    ),
                 }
             });
             shares.insert(table, share);
@@ -79,28 +104,57 @@ pub fn estimates(plan: &Plan, project: &Project, facts: &Facts) -> BTreeMap<Tabl
             .skip(usize::from(sample.draw.is_none()))
             .filter(|link| link.kind == MatchKind::Parent);
         let referred_to: Option<f64> = referring
-            .map(|link| Some(if link.stage == Stage::Real { 1.0 } else { shares[&link.table]? } * rows_of(link.table)?))
+            .map(|link| {
+                Some(
+                    if link.stage == Stage::Real {
+                        1.0
+                    } else {
+                        shares[&link.table]?
+                    } * rows_of(link.table)?,
+                )
+            })
             .sum();
-        let rows_kept =
-            rows_of(table).and_then(|rows| Some((shares[&table]? * rows + referred_to?).min(rows).ceil() as u64));
+        let rows_kept = rows_of(table)
+            .and_then(|rows| Some((shares[&table]? * rows + referred_to?).min(rows).ceil() as u64));
         let bytes_scanned = facts_of(table).and_then(|facts| {
             let by_blocks = sample
                 .draw
                 .as_ref()
                 .filter(|draw| draw.method == DrawMethod::Blocks)
                 .map_or(1.0, |_| sample.percent / 100.0);
-            let share = if sample.scans_whole_table() { 1.0 } else { by_blocks * pruned(planned, sample, facts) };
+            let share = if sample.scans_whole_table() {
+                1.0
+            } else {
+                by_blocks * pruned(planned, sample, facts)
+            };
             Some((facts.bytes? as f64 * share).ceil() as u64)
         });
-        (table, Estimate { rows_kept, bytes_scanned })
+        (
+            table,
+            Estimate {
+                rows_kept,
+                bytes_scanned,
+            },
+        )
     };
     plan.samples().map(estimate).collect()
 }
 
 /// Only a range on the partition column is known to leave out a share of the table.
 fn pruned(table: &TablePlan, sample: &Sample, facts: &TableFacts) -> f64 {
-    let on_partition = table.date.as_ref().zip(facts.partition.as_ref()).is_some_and(|(date, partition)| {
-        date.value.columns.iter().any(|name| name.eq_ignore_ascii_case(&partition.column))
-    });
-    if on_partition { share_of_days(facts, sample.range) } else { 1.0 }
+    let on_partition = table
+        .date
+        .as_ref()
+        .zip(facts.partition.as_ref())
+        .is_some_and(|(date, partition)| {
+            date.value
+                .columns
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(&partition.column))
+        });
+    if on_partition {
+        share_of_days(facts, sample.range)
+    } else {
+        1.0
+    }
 }

@@ -8,10 +8,10 @@ use super::by_hand::ByHand;
 use super::traits::{has_few_values, is_eventful};
 use super::{Inputs, TableDate, columns};
 use crate::config::{JoinEnd, JoinRule};
-use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::heuristics;
 use crate::lineage::{Join, JoinKind, Side};
 use crate::project::TableId;
+use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// A key that this many others join to is their parent.
 const HUB_JOINS: usize = 8;
@@ -34,15 +34,25 @@ pub fn merge(
     for ignored in declared(inputs, "ignore_joins", &file.ignore_joins)? {
         if joins.remove(&identity(&ignored)).is_none() {
             findings.push(
-                Diagnostic::warning("unused-ignore", "no model shows the join that this line ignores")
-                    .at(ignored.evidence[0].clone())
-                    .help("delete the line, or copy the join from `dbt-thimble plan source.table`"),
+                Diagnostic::warning(
+                    "unused-ignore",
+                    "no model shows the join that this line ignores",
+                )
+                .at(ignored.evidence[0].clone())
+                .help("delete the line, or copy the join from `dbt-thimble plan source.table`"),
             );
         }
     }
     for join in declared(inputs, "joins", &file.joins)? {
         let same = joins.entry(identity(&join)).or_default();
-        if same.is_empty() || join.from.key.iter().chain(&join.to.key).any(|part| !part.bare) {
+        if same.is_empty()
+            || join
+                .from
+                .key
+                .iter()
+                .chain(&join.to.key)
+                .any(|part| !part.bare)
+        {
             same.retain(|found| (&found.from, &found.to) != (&join.from, &join.to));
             same.push(join);
             continue;
@@ -56,8 +66,9 @@ pub fn merge(
             found.evidence.splice(..0, join.evidence.clone());
         }
     }
-    let in_use =
-        |join: &Join| tables.contains(&join.from.table) && tables.contains(&join.to.table) && join.from != join.to;
+    let in_use = |join: &Join| {
+        tables.contains(&join.from.table) && tables.contains(&join.to.table) && join.from != join.to
+    };
     let mut joins: Vec<_> = joins.into_values().flatten().filter(in_use).collect();
     joins.sort_by(|a, b| (&a.from, &a.to).cmp(&(&b.from, &b.to)));
     Ok(joins)
@@ -66,18 +77,31 @@ pub fn merge(
 /// The lineage's joins, with the directions that only the tables and the whole graph show.
 fn inferred(inputs: Inputs, by_hand: &ByHand, dates: &BTreeMap<TableId, TableDate>) -> Vec<Join> {
     let mut undirected: FxHashMap<&Side, usize> = FxHashMap::default();
-    for join in inputs.lineage.joins.iter().filter(|join| join.kind == JoinKind::Unknown) {
+    for join in inputs
+        .lineage
+        .joins
+        .iter()
+        .filter(|join| join.kind == JoinKind::Unknown)
+    {
         for side in [&join.from, &join.to] {
             *undirected.entry(side).or_default() += 1;
         }
     }
-    let unique: FxHashSet<_> = inputs.lineage.unique_keys.iter().map(|(table, key)| (*table, key)).collect();
-    let is_hub = |side: &Side, other: &Side| undirected[side] >= HUB_JOINS.max(4 * undirected[other]);
+    let unique: FxHashSet<_> = inputs
+        .lineage
+        .unique_keys
+        .iter()
+        .map(|(table, key)| (*table, key))
+        .collect();
+    let is_hub =
+        |side: &Side, other: &Side| undirected[side] >= HUB_JOINS.max(4 * undirected[other]);
     let refine = |found: &Join| {
         let (mut join, to) = (found.clone(), found.to.table);
         let noun = || heuristics::noun(&inputs.project.tables[to].name);
-        let repeats =
-            || is_eventful(noun(), dates.contains_key(&to) && !join.on_date) && !unique.contains(&(to, &found.to.key));
+        let repeats = || {
+            is_eventful(noun(), dates.contains_key(&to) && !join.on_date)
+                && !unique.contains(&(to, &found.to.key))
+        };
         match found.kind {
             // No event table has one row for each country, whichever side of a left join it is on.
             JoinKind::Parent if has_few_values(found) && repeats() => join.kind = JoinKind::Unknown,
@@ -90,7 +114,11 @@ fn inferred(inputs: Inputs, by_hand: &ByHand, dates: &BTreeMap<TableId, TableDat
         }
         // In dev a hand-written switch reads the recipe's sample, which stands for the real table.
         for side in [&mut join.from, &mut join.to] {
-            side.table = by_hand.originals.get(&side.table).copied().unwrap_or(side.table);
+            side.table = by_hand
+                .originals
+                .get(&side.table)
+                .copied()
+                .unwrap_or(side.table);
         }
         join
     };
@@ -99,8 +127,15 @@ fn inferred(inputs: Inputs, by_hand: &ByHand, dates: &BTreeMap<TableId, TableDat
 
 fn declared(inputs: Inputs, section: &str, rules: &[JoinRule]) -> Result<Vec<Join>> {
     let side = |end: &JoinEnd, at: &Location| {
-        let table = inputs.rules.find(&end.table).map_err(|error| error.at(at.clone()))?;
-        let key = end.key.iter().map(|text| columns::expression(inputs, table, text, at)).collect::<Result<_>>()?;
+        let table = inputs
+            .rules
+            .find(&end.table)
+            .map_err(|error| error.at(at.clone()))?;
+        let key = end
+            .key
+            .iter()
+            .map(|text| columns::expression(inputs, table, text, at))
+            .collect::<Result<_>>()?;
         Ok::<_, Diagnostic>(Side { table, key })
     };
     let join = |(index, rule): (usize, &JoinRule)| {
@@ -124,5 +159,12 @@ fn identity(join: &Join) -> Identity {
 }
 
 fn columns_of(side: &Side) -> (TableId, BTreeSet<String>) {
-    (side.table, side.key.iter().flat_map(|part| &part.columns).map(|name| name.to_lowercase()).collect())
+    (
+        side.table,
+        side.key
+            .iter()
+            .flat_map(|part| &part.columns)
+            .map(|name| name.to_lowercase())
+            .collect(),
+    )
 }

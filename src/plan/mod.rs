@@ -21,13 +21,13 @@ pub use names::DRAFT_SUFFIX;
 pub use types::*;
 
 use crate::config::{Config, Role, Rules, Switch};
-use crate::diagnostic::{Location, Result};
 use crate::expand::{Expander, Expansion};
-use crate::facts::{Facts, TableFacts};
 use crate::layout::Layout;
 use crate::lineage::Lineage;
+use crate::project::facts::{Facts, TableFacts};
 use crate::project::{Node, NodeId, NodeKind, Project, Relation, TableId};
 use crate::safety::Safety;
+use crate::support::diagnostic::{Location, Result};
 
 /// Everything that a plan is made from.
 #[derive(Clone, Copy)]
@@ -56,8 +56,12 @@ pub fn make(inputs: Inputs) -> Result<Plan> {
     let choice = choose::roles(inputs, &read, &joins, &traits, whole)?;
     let ranges = ranges::assign(inputs, &choice, &dates, &by_hand, &mut findings)?;
 
-    let mut plan =
-        Plan { source_prefix: names.source_prefix, default_schema: names.default_schema, joins, ..Plan::default() };
+    let mut plan = Plan {
+        source_prefix: names.source_prefix,
+        default_schema: names.default_schema,
+        joins,
+        ..Plan::default()
+    };
     plan.tables = sample::describe(inputs, &plan.joins, &choice, dates, &ranges, &names)?;
     names::require_own_places(inputs, &plan)?;
     by_hand.record(&mut plan);
@@ -73,7 +77,9 @@ impl<'a> Inputs<'a> {
     /// The nodes that run in dev, with what they expand to.
     fn enabled(self) -> impl Iterator<Item = (NodeId, &'a Node, &'a Expansion)> {
         let nodes = self.project.nodes.iter().zip(self.expansions).enumerate();
-        nodes.filter(|(_, (_, expansion))| expansion.enabled).map(|(id, (node, expansion))| (id, node, expansion))
+        nodes
+            .filter(|(_, (_, expansion))| expansion.enabled)
+            .map(|(id, (node, expansion))| (id, node, expansion))
     }
 
     fn id(self, table: TableId) -> String {
@@ -81,12 +87,18 @@ impl<'a> Inputs<'a> {
     }
 
     fn facts(self, table: TableId) -> Option<&'a TableFacts> {
-        if self.facts.is_empty() { None } else { self.facts.get(&self.id(table)) }
+        if self.facts.is_empty() {
+            None
+        } else {
+            self.facts.get(&self.id(table))
+        }
     }
 
     /// Known to have fewer than `whole_below` rows.
     fn is_small(self, table: TableId) -> bool {
-        self.facts(table).and_then(|facts| facts.rows).is_some_and(|rows| rows < self.config.whole_below)
+        self.facts(table)
+            .and_then(|facts| facts.rows)
+            .is_some_and(|rows| rows < self.config.whole_below)
     }
 
     /// Protected as a whole, by a label or by row-level security.
@@ -103,18 +115,24 @@ impl<'a> Inputs<'a> {
     /// The tables that get a role: those that a model reads, and those that the user gives one.
     fn tables_in_use(self, by_hand: &by_hand::ByHand) -> BTreeSet<TableId> {
         let models = self.enabled().filter(|(_, node, _)| node.is_built());
-        let mut tables: BTreeSet<_> =
-            models.flat_map(|(.., expansion)| &expansion.reads).map(|read| read.table).collect();
-        tables.extend(
-            (0..self.project.tables.len())
-                .filter(|&table| matches!(self.rules[table].own.role, Some(Role::Root | Role::Follows))),
-        );
+        let mut tables: BTreeSet<_> = models
+            .flat_map(|(.., expansion)| &expansion.reads)
+            .map(|read| read.table)
+            .collect();
+        tables.extend((0..self.project.tables.len()).filter(|&table| {
+            matches!(self.rules[table].own.role, Some(Role::Root | Role::Follows))
+        }));
         if self.config.switch == Switch::Override {
             // A source's own tests read samples too, so the child in each must find its parent.
-            tables.extend(self.project.relationships.iter().filter_map(|link| match link.child {
-                Relation::Table(table) => Some(table),
-                Relation::Node(_) => None,
-            }));
+            tables.extend(
+                self.project
+                    .relationships
+                    .iter()
+                    .filter_map(|link| match link.child {
+                        Relation::Table(table) => Some(table),
+                        Relation::Node(_) => None,
+                    }),
+            );
         }
         tables.retain(|table| !by_hand.originals.contains_key(table));
         tables
@@ -126,18 +144,34 @@ fn real_reads(inputs: Inputs, plan: &Plan) -> Vec<RealRead> {
     let mut reads = BTreeMap::new();
     for (_, node, expansion) in inputs.enabled() {
         let is_python = node.kind == NodeKind::PythonModel;
-        for read in expansion
-            .reads
-            .iter()
-            .filter(|read| is_python || !(read.switchable || inputs.config.switch == Switch::Override))
-        {
-            let reader = if is_python { format!("the Python model {}", node.name) } else { node.name.clone() };
+        for read in expansion.reads.iter().filter(|read| {
+            is_python || !(read.switchable || inputs.config.switch == Switch::Override)
+        }) {
+            let reader = if is_python {
+                format!("the Python model {}", node.name)
+            } else {
+                node.name.clone()
+            };
             reads.insert((read.table, read.location.clone()), reader);
         }
     }
     if inputs.config.switch != Switch::Override {
-        reads.extend(inputs.project.test_reads.iter().map(|read| (read.clone(), "a test in YAML".to_owned())));
+        reads.extend(
+            inputs
+                .project
+                .test_reads
+                .iter()
+                .map(|read| (read.clone(), "a test in YAML".to_owned())),
+        );
     }
-    let of_samples = reads.into_iter().filter(|((table, _), _)| plan.sample(*table).is_some());
-    of_samples.map(|((table, location), reader)| RealRead { table, reader, location }).collect()
+    let of_samples = reads
+        .into_iter()
+        .filter(|((table, _), _)| plan.sample(*table).is_some());
+    of_samples
+        .map(|((table, location), reader)| RealRead {
+            table,
+            reader,
+            location,
+        })
+        .collect()
 }

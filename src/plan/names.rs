@@ -4,11 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Inputs, Plan, SampleRelation, TARGET_DATABASE};
 use crate::config::{UNKNOWN_PLACE, invalid};
-use crate::diagnostic::{Diagnostic, Location, Result, line_at};
 use crate::expand::{Expander, NodeName, RelationName};
 use crate::layout::TAG;
+use crate::layout::seal::digest;
 use crate::project::{Config, NodeKind, ROOT, TableId};
-use crate::seal::digest;
+use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
 /// dbt builds a table under its name and this.
 const DBT_SUFFIX: &str = "__dbt_backup";
@@ -29,10 +29,13 @@ pub struct Names {
 impl Names {
     pub fn new(inputs: Inputs) -> Self {
         let tables = &inputs.project.tables;
-        let max_length = (inputs.config.warehouse.max_name_length - DBT_SUFFIX.len()).min(MAX_LENGTH);
+        let max_length =
+            (inputs.config.warehouse.max_name_length - DBT_SUFFIX.len()).min(MAX_LENGTH);
         let nodes = inputs.project.nodes.iter().map(|node| &node.name);
-        let taken: FxHashSet<_> =
-            nodes.chain(tables.iter().map(|table| &table.identifier)).map(|name| name.to_lowercase()).collect();
+        let taken: FxHashSet<_> = nodes
+            .chain(tables.iter().map(|table| &table.identifier))
+            .map(|name| name.to_lowercase())
+            .collect();
         let wanted = tables.iter().map(|table| {
             (
                 format!("sample_{}__{}", slug(&table.source), slug(&table.name)),
@@ -40,16 +43,28 @@ impl Names {
             )
         });
         let sources: FxHashSet<_> = tables.iter().map(|table| table.source.as_str()).collect();
-        let clashes =
-            sources.iter().any(|source| source.strip_prefix("sample_").is_some_and(|rest| sources.contains(rest)));
+        let clashes = sources.iter().any(|source| {
+            source
+                .strip_prefix("sample_")
+                .is_some_and(|rest| sources.contains(rest))
+        });
         Self {
-            models: distinct(wanted.collect(), max_length, |name| taken.contains(name) || name.ends_with(DRAFT_SUFFIX)),
+            models: distinct(wanted.collect(), max_length, |name| {
+                taken.contains(name) || name.ends_with(DRAFT_SUFFIX)
+            }),
             folders: distinct(
-                tables.iter().map(|table| (slug(&table.source), table.source.clone())).collect(),
+                tables
+                    .iter()
+                    .map(|table| (slug(&table.source), table.source.clone()))
+                    .collect(),
                 40,
                 str::is_empty,
             ),
-            source_prefix: if clashes { "thimble_sample_" } else { "sample_" },
+            source_prefix: if clashes {
+                "thimble_sample_"
+            } else {
+                "sample_"
+            },
             default_schema: default_schema(inputs),
             max_length,
         }
@@ -57,7 +72,11 @@ impl Names {
 
     pub fn draft(&self, table: TableId) -> String {
         let (name, room) = (&self.models[table], self.max_length - DRAFT_SUFFIX.len());
-        (if name.len() > room { with_digest(name, name, room) } else { name.clone() }) + DRAFT_SUFFIX
+        (if name.len() > room {
+            with_digest(name, name, room)
+        } else {
+            name.clone()
+        }) + DRAFT_SUFFIX
     }
 
     /// Where the project's naming macros put the sample. `expander` is for the sample target.
@@ -85,7 +104,8 @@ impl Names {
         let built = built(inputs, expander, &self.folders[table], model, custom_schema)
             .map_err(|cause| unknown_relation(inputs, model, &cause))?;
         let target = config.sample().database;
-        let database = if built.database.eq_ignore_ascii_case(&target) || built.database.is_empty() {
+        let database = if built.database.eq_ignore_ascii_case(&target) || built.database.is_empty()
+        {
             config.sample_database.clone()
         } else {
             Some(if target.contains(UNKNOWN_PLACE) {
@@ -99,9 +119,17 @@ impl Names {
             .chain([&built.schema, &built.identifier])
             .any(|part| part.to_lowercase().contains(UNKNOWN_PLACE))
         {
-            return Err(unknown_relation(inputs, model, "it depends on the target's database, which is not known"));
+            return Err(unknown_relation(
+                inputs,
+                model,
+                "it depends on the target's database, which is not known",
+            ));
         }
-        Ok(SampleRelation { database, schema: built.schema, identifier: built.identifier })
+        Ok(SampleRelation {
+            database,
+            schema: built.schema,
+            identifier: built.identifier,
+        })
     }
 }
 
@@ -109,8 +137,10 @@ impl Names {
 /// macros refuse a node without one, and dbt runs them for disabled models too, so on every target.
 fn default_schema(inputs: Inputs) -> Option<&'static str> {
     let config = inputs.config;
-    let needs_one =
-        [config.sample(), config.dev(), config.target("prod")].into_iter().chain(config.others()).any(|target| {
+    let needs_one = [config.sample(), config.dev(), config.target("prod")]
+        .into_iter()
+        .chain(config.others())
+        .any(|target| {
             let expander = Expander::new(inputs.project, &target);
             let with = |schema| built(inputs, &expander, "source", "sample_source__table", schema);
             with(None).is_err() && with(Some(DEFAULT_SCHEMA)).is_ok()
@@ -127,8 +157,14 @@ fn built(
 ) -> std::result::Result<RelationName, String> {
     let mut config = inputs.project.inherited("models");
     config.retain(|key, _| key == "tags" || key == "meta");
-    inputs.project.overlay(&mut config, Config::from_iter([("tags".into(), TAG.into())]));
-    inputs.project.overlay(&mut config, inputs.config.choices.file.sample_config.clone());
+    inputs.project.overlay(
+        &mut config,
+        Config::from_iter([("tags".into(), TAG.into())]),
+    );
+    inputs.project.overlay(
+        &mut config,
+        inputs.config.choices.file.sample_config.clone(),
+    );
     config.insert("materialized".into(), "table".into());
     config.extend(custom_schema.map(|schema| ("schema".into(), schema.into())));
     expander.relation_name(&NodeName {
@@ -144,24 +180,41 @@ fn built(
 
 /// Only the project's naming macros can give a sample the place of a source, or of another sample.
 pub fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
-    let Inputs { project, config, .. } = inputs;
+    let Inputs {
+        project, config, ..
+    } = inputs;
     let settings = project.settings(&config.sample());
     let mut owners: FxHashMap<String, Vec<(TableId, Option<&str>)>> = FxHashMap::default();
     for (id, table) in project.tables.iter().enumerate() {
-        owners.entry(table.identifier.to_lowercase()).or_default().push((id, None));
+        owners
+            .entry(table.identifier.to_lowercase())
+            .or_default()
+            .push((id, None));
     }
     for (id, _, sample) in plan.samples() {
-        let SampleRelation { schema, identifier, .. } = &sample.relation;
+        let SampleRelation {
+            schema, identifier, ..
+        } = &sample.relation;
         let same_name = owners.entry(identifier.to_lowercase()).or_default();
         for &(other, sampled_in) in same_name.iter() {
             let table = &project.tables[other];
             if sampled_in
-                .map_or_else(|| settings[table.package].text(&table.declared.schema), str::to_owned)
+                .map_or_else(
+                    || settings[table.package].text(&table.declared.schema),
+                    str::to_owned,
+                )
                 .eq_ignore_ascii_case(schema)
             {
-                let owner = if sampled_in.is_some() { "the sample of" } else { "the real table" };
-                let message =
-                    format!("{} would be built as {schema}.{identifier}, which is {owner} {}", sample.name, table.id());
+                let owner = if sampled_in.is_some() {
+                    "the sample of"
+                } else {
+                    "the real table"
+                };
+                let message = format!(
+                    "{} would be built as {schema}.{identifier}, which is {owner} {}",
+                    sample.name,
+                    table.id()
+                );
                 return Err(at_naming_macros(inputs, Diagnostic::error("name-clash", message))
                     .help("make the project's naming macros leave the names of models tagged `thimble` as they are"));
             }
@@ -172,7 +225,8 @@ pub fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
 }
 
 fn unknown_relation(inputs: Inputs, model: &str, cause: &str) -> Diagnostic {
-    let message = format!("cannot tell where the project's naming macros would build {model}: {cause}");
+    let message =
+        format!("cannot tell where the project's naming macros would build {model}: {cause}");
     at_naming_macros(inputs, Diagnostic::error("unknown-relation", message)).help(format!(
         "say where samples land on the target {}, with `sample_relation: {{schema: ...}}` in thimble.yml",
         inputs.config.sample_target
@@ -180,34 +234,69 @@ fn unknown_relation(inputs: Inputs, model: &str, cause: &str) -> Diagnostic {
 }
 
 fn at_naming_macros(inputs: Inputs, error: Diagnostic) -> Diagnostic {
-    const NAMING: [&str; 3] = ["generate_schema_name", "generate_alias_name", "generate_database_name"];
-    let files = inputs.project.macros.iter().filter(|file| file.package == ROOT);
+    const NAMING: [&str; 3] = [
+        "generate_schema_name",
+        "generate_alias_name",
+        "generate_database_name",
+    ];
+    let files = inputs
+        .project
+        .macros
+        .iter()
+        .filter(|file| file.package == ROOT);
     let places = files.flat_map(|file| {
-        let macros = file.calls.macros.iter().filter(|(name, _)| NAMING.contains(&name.as_str()));
+        let macros = file
+            .calls
+            .macros
+            .iter()
+            .filter(|(name, _)| NAMING.contains(&name.as_str()));
         macros.map(|(_, offset)| Location::new(&file.file.path, line_at(&file.file.text, *offset)))
     });
     places.fold(error, Diagnostic::at)
 }
 
 fn slug(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' }).collect()
+    name.chars()
+        .map(|c| {
+            if c.is_ascii_alphanumeric() {
+                c.to_ascii_lowercase()
+            } else {
+                '_'
+            }
+        })
+        .collect()
 }
 
 /// Each wanted name, with a digest of its owner where it is too long, refused or also another's.
-fn distinct(wanted: Vec<(String, String)>, max_length: usize, is_refused: impl Fn(&str) -> bool) -> Vec<String> {
+fn distinct(
+    wanted: Vec<(String, String)>,
+    max_length: usize,
+    is_refused: impl Fn(&str) -> bool,
+) -> Vec<String> {
     let mut owners: FxHashMap<&str, Option<&str>> = FxHashMap::default();
     for (name, owner) in &wanted {
         let only = owners.entry(name).or_insert(Some(owner));
         *only = only.filter(|only| only == owner);
     }
-    let is_fine = |name: &str| name.len() <= max_length && owners[name].is_some() && !is_refused(name);
+    let is_fine =
+        |name: &str| name.len() <= max_length && owners[name].is_some() && !is_refused(name);
     wanted
         .iter()
-        .map(|(name, owner)| if is_fine(name) { name.clone() } else { with_digest(name, owner, max_length) })
+        .map(|(name, owner)| {
+            if is_fine(name) {
+                name.clone()
+            } else {
+                with_digest(name, owner, max_length)
+            }
+        })
         .collect()
 }
 
 fn with_digest(name: &str, owner: &str, max_length: usize) -> String {
     const DIGITS: usize = 8;
-    format!("{}_{}", &name[..name.len().min(max_length - DIGITS - 1)], digest(owner, DIGITS))
+    format!(
+        "{}_{}",
+        &name[..name.len().min(max_length - DIGITS - 1)],
+        digest(owner, DIGITS)
+    )
 }

@@ -10,16 +10,16 @@ use super::ranges::Ranges;
 use super::topology::{End, Shape, Term};
 use super::traits::has_few_values;
 use super::{
-    Access, Draw, DrawMethod, Inputs, Match, MatchKind, Partition, Range, Sample, Stage, TableDate, TablePlan,
-    Thinning, columns, estimate,
+    Access, Draw, DrawMethod, Inputs, Match, MatchKind, Partition, Range, Sample, Stage, TableDate,
+    TablePlan, Thinning, columns, estimate,
 };
 use crate::config::{Method, Percent, Role, UNKNOWN_PLACE, Window, invalid};
-use crate::diagnostic::Result;
 use crate::expand::Expander;
-use crate::facts::TableKind;
 use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
 use crate::lineage::{DateType, Expression, Join, JoinKind, Key};
 use crate::project::TableId;
+use crate::project::facts::TableKind;
+use crate::support::diagnostic::Result;
 
 /// BigQuery lets one job write 4,000 partitions.
 const MAX_DAILY_PARTITIONS: u32 = 3_000;
@@ -48,8 +48,10 @@ pub fn describe(
     names: &Names,
 ) -> Result<BTreeMap<TableId, TablePlan>> {
     let project = inputs.project;
-    let parent_keys =
-        joins.iter().filter(|join| join.kind == JoinKind::Parent).map(|join| (join.to.table, &join.to.key));
+    let parent_keys = joins
+        .iter()
+        .filter(|join| join.kind == JoinKind::Parent)
+        .map(|join| (join.to.table, &join.to.key));
     let describer = Describer {
         expander: Expander::new(project, &inputs.config.sample()),
         targets: [inputs.config.dev(), inputs.config.sample()].map(|target| {
@@ -58,15 +60,26 @@ pub fn describe(
         }),
         custom_schemas: custom_schemas(inputs)?,
 
-        unique_keys: inputs.lineage.unique_keys.iter().map(|(table, key)| (*table, key)).chain(parent_keys).collect(),
+        unique_keys: inputs
+            .lineage
+            .unique_keys
+            .iter()
+            .map(|(table, key)| (*table, key))
+            .chain(parent_keys)
+            .collect(),
         inputs,
         joins,
         choice,
         ranges,
         names,
     };
-    let describe = |table: TableId, as_view: bool| describer.table(table, dates.get(&table).cloned(), as_view);
-    let tables: Vec<_> = choice.ranking.par_iter().map(|&table| Ok((table, describe(table, false)?))).collect();
+    let describe =
+        |table: TableId, as_view: bool| describer.table(table, dates.get(&table).cloned(), as_view);
+    let tables: Vec<_> = choice
+        .ranking
+        .par_iter()
+        .map(|&table| Ok((table, describe(table, false)?)))
+        .collect();
     let mut tables: BTreeMap<_, _> = tables.into_iter().collect::<Result<_>>()?;
 
     // A view shows rows that arrive after the build, so the samples that hold their parents must be views too.
@@ -78,8 +91,13 @@ pub fn describe(
     let mut seen: BTreeSet<_> = growing.iter().copied().collect();
     while let Some(child) = growing.pop() {
         for parent in choice.links[child].iter().map(|link| link.far.table) {
-            let mut matches = tables[&parent].sample.iter().flat_map(|sample| &sample.matches);
-            if matches.any(|link| link.table == child && link.kind == MatchKind::Parent) && seen.insert(parent) {
+            let mut matches = tables[&parent]
+                .sample
+                .iter()
+                .flat_map(|sample| &sample.matches);
+            if matches.any(|link| link.table == child && link.kind == MatchKind::Parent)
+                && seen.insert(parent)
+            {
                 tables.insert(parent, describe(parent, true)?);
                 growing.push(parent);
             }
@@ -90,9 +108,18 @@ pub fn describe(
 
 /// A parent's rows are fixed by the keys that refer to it, and a root's by the end of its range.
 fn is_growing_view(sample: &Sample) -> bool {
-    let has_end =
-        matches!(sample.range, Range::Window { window: Window::Rolling(_) | Window::Fixed { to: Some(_), .. }, .. });
-    let has_own_rows = sample.draw.is_some() || sample.matches.iter().any(|link| link.kind != MatchKind::Parent);
+    let has_end = matches!(
+        sample.range,
+        Range::Window {
+            window: Window::Rolling(_) | Window::Fixed { to: Some(_), .. },
+            ..
+        }
+    );
+    let has_own_rows = sample.draw.is_some()
+        || sample
+            .matches
+            .iter()
+            .any(|link| link.kind != MatchKind::Parent);
     sample.is_view && has_own_rows && !has_end
 }
 
@@ -100,8 +127,13 @@ fn is_growing_view(sample: &Sample) -> bool {
 fn custom_schemas(inputs: Inputs<'_>) -> Result<BTreeMap<&str, &str>> {
     let mut schemas = BTreeMap::new();
     for (id, table) in inputs.project.tables.iter().enumerate() {
-        let Some(schema) = inputs.rules[id].all.schema.as_deref() else { continue };
-        if let Some(other) = schemas.insert(table.source.as_str(), schema).filter(|other| *other != schema) {
+        let Some(schema) = inputs.rules[id].all.schema.as_deref() else {
+            continue;
+        };
+        if let Some(other) = schemas
+            .insert(table.source.as_str(), schema)
+            .filter(|other| *other != schema)
+        {
             return Err(invalid(format!(
                 "the source {} has two schemas for its samples, `{other}` and `{schema}`",
                 table.source
@@ -129,7 +161,11 @@ impl Describer<'_> {
         }
         let shape = &self.choice.shapes[table];
         let sample = self.sample(table, shape, date.as_ref(), as_view)?;
-        let role = if shape.draws { Role::Root } else { Role::Follows };
+        let role = if shape.draws {
+            Role::Root
+        } else {
+            Role::Follows
+        };
         Ok(TablePlan {
             role,
             reason: self.reason(table, &sample),
@@ -144,37 +180,78 @@ impl Describer<'_> {
     fn reason(&self, table: TableId, sample: &Sample) -> String {
         const NAMED: usize = 3;
         let links = &self.choice.links[table];
-        let why_root = sample.draw.as_ref().map(|_| match self.inputs.rules[table].role() {
-            Some(_) => "set in thimble.yml",
-            None if links.is_empty() => "no join with another table is known",
-            None if links.iter().any(|link| link.to_child) => "other tables hang off it",
-            None => "no other sample decides its rows",
-        });
+        let why_root = sample
+            .draw
+            .as_ref()
+            .map(|_| match self.inputs.rules[table].role() {
+                Some(_) => "set in thimble.yml",
+                None if links.is_empty() => "no join with another table is known",
+                None if links.iter().any(|link| link.to_child) => "other tables hang off it",
+                None => "no other sample decides its rows",
+            });
         let kinds = [
             (MatchKind::Child, "a child of"),
             (MatchKind::Peer, "joined to"),
             (MatchKind::Parent, "keeps the rows referred to by"),
         ];
         let clauses = kinds.into_iter().filter_map(|(kind, words)| {
-            let mut tables: Vec<_> =
-                sample.matches.iter().filter(|link| link.kind == kind).map(|link| link.table).collect();
+            let mut tables: Vec<_> = sample
+                .matches
+                .iter()
+                .filter(|link| link.kind == kind)
+                .map(|link| link.table)
+                .collect();
             tables.sort_unstable();
             tables.dedup();
-            let names: Vec<_> = tables.iter().take(NAMED).map(|&table| self.inputs.id(table)).collect();
-            let more = if tables.len() > NAMED { " and others" } else { "" };
+            let names: Vec<_> = tables
+                .iter()
+                .take(NAMED)
+                .map(|&table| self.inputs.id(table))
+                .collect();
+            let more = if tables.len() > NAMED {
+                " and others"
+            } else {
+                ""
+            };
             (!names.is_empty()).then(|| format!("{words} {}{more}", names.join(", ")))
         });
-        why_root.map(str::to_owned).into_iter().chain(clauses).collect::<Vec<_>>().join("; ")
+        why_root
+            .map(str::to_owned)
+            .into_iter()
+            .chain(clauses)
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
-    fn sample(&self, table: TableId, shape: &Shape, date: Option<&TableDate>, as_view: bool) -> Result<Sample> {
+    fn sample(
+        &self,
+        table: TableId,
+        shape: &Shape,
+        date: Option<&TableDate>,
+        as_view: bool,
+    ) -> Result<Sample> {
         let (inputs, source) = (self.inputs, &self.inputs.project.tables[table]);
         let rule = &inputs.rules[table];
-        let references = self.choice.self_references.get(&table).into_iter().flatten().map(|&join| &self.joins[join]);
-        let self_references: Vec<_> = references.map(|join| (join.from.key.clone(), join.to.key.clone())).collect();
-        let range = self.ranges.applied.get(&table).copied().unwrap_or(Range::Open);
+        let references = self
+            .choice
+            .self_references
+            .get(&table)
+            .into_iter()
+            .flatten()
+            .map(|&join| &self.joins[join]);
+        let self_references: Vec<_> = references
+            .map(|join| (join.from.key.clone(), join.to.key.clone()))
+            .collect();
+        let range = self
+            .ranges
+            .applied
+            .get(&table)
+            .copied()
+            .unwrap_or(Range::Open);
 
-        let linked = self.choice.links[table].iter().map(|link| self.key(link.join, link.near));
+        let linked = self.choice.links[table]
+            .iter()
+            .map(|link| self.key(link.join, link.near));
         let mut keys: Vec<&Expression> = self
             .unique_keys
             .get(&table)
@@ -182,21 +259,36 @@ impl Describer<'_> {
             .filter(|key| linked.clone().any(|linked| linked == *key))
             .into_iter()
             .chain(linked)
-            .chain(self_references.iter().flat_map(|(child, parent)| [child, parent]))
+            .chain(
+                self_references
+                    .iter()
+                    .flat_map(|(child, parent)| [child, parent]),
+            )
             .flatten()
             .collect();
         let mut seen = rustc_hash::FxHashSet::default();
         keys.retain(|key| seen.insert(*key));
-        let kept_date = date.filter(|date| date.added_as.is_none() && !date.pseudo).map(|date| &date.value);
-        let columns = columns::selection(inputs, table, &keys.iter().copied().chain(kept_date).collect::<Vec<_>>())?;
+        let kept_date = date
+            .filter(|date| date.added_as.is_none() && !date.pseudo)
+            .map(|date| &date.value);
+        let columns = columns::selection(
+            inputs,
+            table,
+            &keys.iter().copied().chain(kept_date).collect::<Vec<_>>(),
+        )?;
         let protected = columns::protected(inputs, table, &columns);
         let is_view = as_view || !protected.is_empty() || inputs.is_restricted(table);
 
         // Without a recursion that ends on cycles, it keeps every row that any real row refers to.
         let can_recurse = inputs.config.warehouse.distinct_recursion
-            && self_references.iter().all(|(_, parent)| *parent == self_references[0].1);
-        let (self_references, unrolled) =
-            if can_recurse { (self_references.clone(), Vec::new()) } else { (Vec::new(), self_references.clone()) };
+            && self_references
+                .iter()
+                .all(|(_, parent)| *parent == self_references[0].1);
+        let (self_references, unrolled) = if can_recurse {
+            (self_references.clone(), Vec::new())
+        } else {
+            (Vec::new(), self_references.clone())
+        };
         let unrolled = unrolled.into_iter().map(|(theirs, own)| Match {
             table,
             own,
@@ -209,37 +301,73 @@ impl Describer<'_> {
 
         // Rows that are read twice, or on every query, must come out the same each time.
         let is_repeated = is_view || shape.drafted || !self_references.is_empty();
-        let terms = shape.base.iter().map(|term| (term, true)).chain(shape.extras.iter().map(|term| (term, false)));
+        let terms = shape
+            .base
+            .iter()
+            .map(|term| (term, true))
+            .chain(shape.extras.iter().map(|term| (term, false)));
         let matches: Vec<_> = terms
             .map(|(term, is_base)| self.link(term, is_base && shape.drafted, is_repeated))
             .chain(unrolled)
             .collect();
         let identity = || match self.unique_keys.get(&table) {
             Some(key) => (*key).clone(),
-            None => keys.iter().copied().chain(date.map(|date| &date.value)).cloned().chain(protected).collect(),
+            None => keys
+                .iter()
+                .copied()
+                .chain(date.map(|date| &date.value))
+                .cloned()
+                .chain(protected)
+                .collect(),
         };
         let draw = shape
             .draws
-            .then(|| self.draw(table, range, is_repeated.then(identity), !matches.is_empty()))
+            .then(|| {
+                self.draw(
+                    table,
+                    range,
+                    is_repeated.then(identity),
+                    !matches.is_empty(),
+                )
+            })
             .transpose()?;
-        let custom_schema = self.custom_schemas.get(source.source.as_str()).copied().or(self.names.default_schema);
+        let custom_schema = self
+            .custom_schemas
+            .get(source.source.as_str())
+            .copied()
+            .or(self.names.default_schema);
         Ok(Sample {
             name: self.names.models[table].clone(),
             folder: self.names.folders[table].clone(),
             draft: shape.drafted.then(|| self.names.draft(table)),
-            relation: self.names.relation(inputs, &self.expander, table, custom_schema)?,
+            relation: self
+                .names
+                .relation(inputs, &self.expander, table, custom_schema)?,
             custom_schema: custom_schema.map(str::to_owned),
             root: shape.root.unwrap_or(table),
             partition: date
                 .filter(|_| !is_view && rule.all.partition != Some(false))
-                .and_then(|date| self.partition(date, range, draw.as_ref().filter(|_| matches.is_empty()))),
+                .and_then(|date| {
+                    self.partition(date, range, draw.as_ref().filter(|_| matches.is_empty()))
+                }),
             cluster: keys
                 .iter()
                 .filter(|key| key.bare && !is_view && self.can_cluster(table, key))
                 .map(|&key| key.clone())
                 .collect(),
-            percent: rule.all.percent.or(inputs.config.choices.file.percent).unwrap_or(Percent::DEFAULT).get(),
-            filter: rule.all.filter.as_deref().map(str::trim).filter(|filter| !filter.is_empty()).map(str::to_owned),
+            percent: rule
+                .all
+                .percent
+                .or(inputs.config.choices.file.percent)
+                .unwrap_or(Percent::DEFAULT)
+                .get(),
+            filter: rule
+                .all
+                .filter
+                .as_deref()
+                .map(str::trim)
+                .filter(|filter| !filter.is_empty())
+                .map(str::to_owned),
             hand_written: rule.is_hand_written(),
             allow_empty: rule.all.allow_empty == Some(true),
             draw,
@@ -254,11 +382,18 @@ impl Describer<'_> {
     /// The key at one end of a join between two tables.
     fn key(&self, join: usize, end: End) -> &Key {
         let join = &self.joins[join];
-        if join.from.table == end.table { &join.from.key } else { &join.to.key }
+        if join.from.table == end.table {
+            &join.from.key
+        } else {
+            &join.to.key
+        }
     }
 
     fn link(&self, term: &Term, in_draft: bool, is_repeated: bool) -> Match {
-        let (join, other) = (&self.joins[term.join], &self.choice.shapes[term.other.table]);
+        let (join, other) = (
+            &self.joins[term.join],
+            &self.choice.shapes[term.other.table],
+        );
         let start = match other.root {
             None => Stage::Real,
             Some(_) if other.drafted => Stage::Draft,
@@ -270,9 +405,16 @@ impl Describer<'_> {
             own: self.key(term.join, term.own).clone(),
             theirs: self.key(term.join, term.other).clone(),
             kind: term.kind,
-            stage: if start == Stage::Draft && !term.reads_draft(&self.choice.shapes) { Stage::Final } else { start },
+            stage: if start == Stage::Draft && !term.reads_draft(&self.choice.shapes) {
+                Stage::Final
+            } else {
+                start
+            },
             draft_stage: in_draft.then_some(start),
-            thinning: match (join.kind == JoinKind::Parent || is_repeated, has_few_values(join) || is_small) {
+            thinning: match (
+                join.kind == JoinKind::Parent || is_repeated,
+                has_few_values(join) || is_small,
+            ) {
                 (true, _) => Thinning::Never,
                 (false, false) => Thinning::IfRepeated,
                 (false, true) => Thinning::Always,
@@ -281,9 +423,19 @@ impl Describer<'_> {
     }
 
     /// `identity` is what to hash for a root whose rows must come out the same each time.
-    fn draw(&self, table: TableId, range: Range, identity: Option<Key>, has_extras: bool) -> Result<Draw> {
+    fn draw(
+        &self,
+        table: TableId,
+        range: Range,
+        identity: Option<Key>,
+        has_extras: bool,
+    ) -> Result<Draw> {
         let (inputs, config) = (self.inputs, self.inputs.config);
-        let (rule, facts, source) = (&inputs.rules[table].all, inputs.facts(table), &inputs.project.tables[table]);
+        let (rule, facts, source) = (
+            &inputs.rules[table].all,
+            inputs.facts(table),
+            &inputs.project.tables[table],
+        );
         let at = || inputs.locate(table, "key");
         let key = rule
             .key
@@ -292,25 +444,41 @@ impl Describer<'_> {
             .map(|text| columns::expression(inputs, table, text, &at()))
             .collect::<Result<Key>>()?;
         let kind = facts.and_then(|facts| facts.kind);
-        let is_table =
-            !source.external && !source.identifier.ends_with('*') && kind.is_none_or(|kind| kind == TableKind::Table);
-        let clause = estimate::clause(inputs, table, range).filter(|_| is_table || config.warehouse.samples_views);
+        let is_table = !source.external
+            && !source.identifier.ends_with('*')
+            && kind.is_none_or(|kind| kind == TableKind::Table);
+        let clause = estimate::clause(inputs, table, range)
+            .filter(|_| is_table || config.warehouse.samples_views);
         let unique_key = self.unique_keys.get(&table).map(|&key| key.clone());
-        let wants_hash = rule.method.map_or(!key.is_empty(), |method| method == Method::Hash);
+        let wants_hash = rule
+            .method
+            .map_or(!key.is_empty(), |method| method == Method::Hash);
         let method = match (wants_hash || identity.is_some(), clause) {
             (true, _) => DrawMethod::Hash(
-                [Some(key), identity, unique_key].into_iter().flatten().find(|key| !key.is_empty()).ok_or_else(
-                    || {
+                [Some(key), identity, unique_key]
+                    .into_iter()
+                    .flatten()
+                    .find(|key| !key.is_empty())
+                    .ok_or_else(|| {
                         let why = if wants_hash {
                             "it has `method: hash`"
                         } else {
                             "it is marked as protected, so its sample is a view"
                         };
-                        invalid(format!("{} needs a key to be sampled by: {why}", inputs.id(table)))
-                            .at(if wants_hash { at() } else { source.location.clone() })
-                            .help(format!("set `{}: {{key: some_id}}` under `tables` in thimble.yml", inputs.id(table)))
-                    },
-                )?,
+                        invalid(format!(
+                            "{} needs a key to be sampled by: {why}",
+                            inputs.id(table)
+                        ))
+                        .at(if wants_hash {
+                            at()
+                        } else {
+                            source.location.clone()
+                        })
+                        .help(format!(
+                            "set `{}: {{key: some_id}}` under `tables` in thimble.yml",
+                            inputs.id(table)
+                        ))
+                    })?,
             ),
             // A clause would also thin out the rows that it keeps as a parent.
             (false, Some(clause)) if !has_extras => clause,
@@ -319,7 +487,9 @@ impl Describer<'_> {
         Ok(Draw {
             may_be_small: config.whole_below > 0
                 && !source.identifier.ends_with('*')
-                && facts.and_then(|facts| facts.rows).is_none_or(|rows| rows < config.whole_below),
+                && facts
+                    .and_then(|facts| facts.rows)
+                    .is_none_or(|rows| rows < config.whole_below),
             may_be_view: kind.is_none()
                 && !config.warehouse.samples_views
                 && matches!(method, DrawMethod::Blocks | DrawMethod::Rows),
@@ -337,36 +507,59 @@ impl Describer<'_> {
                 .iter()
                 .any(|name| *name == format!("{data_type:?}").to_lowercase())
         })?;
-        let column =
-            date.added_as.as_ref().or(date.value.columns.first().filter(|_| date.value.bare && !date.pseudo))?;
-        let may_be_copied =
-            draw.is_none_or(|draw| draw.may_be_small && self.inputs.config.whole_below > MAX_DAILY_PARTITIONS.into());
+        let column = date.added_as.as_ref().or(date
+            .value
+            .columns
+            .first()
+            .filter(|_| date.value.bare && !date.pseudo))?;
+        let may_be_copied = draw.is_none_or(|draw| {
+            draw.may_be_small && self.inputs.config.whole_below > MAX_DAILY_PARTITIONS.into()
+        });
         let is_short = matches!(range, Range::Window { window, .. } if window.days().is_some_and(|days| days <= MAX_DAILY_PARTITIONS));
-        Some(Partition { column: column.clone(), data_type, by_month: may_be_copied || !is_short })
+        Some(Partition {
+            column: column.clone(),
+            data_type,
+            by_month: may_be_copied || !is_short,
+        })
     }
 
     /// Floats and nested types can be compared, but not clustered by.
     fn can_cluster(&self, table: TableId, key: &Expression) -> bool {
         let name = &key.columns[0];
-        let recorded = self.inputs.facts(table).and_then(|facts| facts.column(name)).map(|(_, data_type)| data_type);
+        let recorded = self
+            .inputs
+            .facts(table)
+            .and_then(|facts| facts.column(name))
+            .map(|(_, data_type)| data_type);
         let data_type = recorded
-            .or_else(|| self.inputs.project.tables[table].column(name)?.data_type.as_deref())
+            .or_else(|| {
+                self.inputs.project.tables[table]
+                    .column(name)?
+                    .data_type
+                    .as_deref()
+            })
             .unwrap_or_default()
             .to_lowercase();
-        !["float", "double", "real", "bytes", "struct", "record", "array", "json"]
-            .iter()
-            .any(|kind| data_type.starts_with(kind))
+        ![
+            "float", "double", "real", "bytes", "struct", "record", "array", "json",
+        ]
+        .iter()
+        .any(|kind| data_type.starts_with(kind))
             && data_type != "time"
     }
 
     fn access(&self, table: TableId) -> Access {
         let facts = self.inputs.facts(table);
-        let required = facts.and_then(|facts| facts.partition.as_ref()).filter(|partition| partition.required);
+        let required = facts
+            .and_then(|facts| facts.partition.as_ref())
+            .filter(|partition| partition.required);
         let data_type = required.and_then(|partition| facts?.column(&partition.column));
         Access {
             dev_path: self.dev_path(table),
-            required_filter: required.map(|partition| self.inputs.config.warehouse.column(&partition.column)),
-            filter_is_numeric: data_type.is_some_and(|(_, data_type)| DateType::of(data_type).is_none()),
+            required_filter: required
+                .map(|partition| self.inputs.config.warehouse.column(&partition.column)),
+            filter_is_numeric: data_type
+                .is_some_and(|(_, data_type)| DateType::of(data_type).is_none()),
         }
     }
 
@@ -381,9 +574,12 @@ impl Describer<'_> {
         ];
         let differing = parts.into_iter().filter_map(|(part, text)| {
             let [dev, sample] = self.targets.each_ref().map(|(target, settings)| {
-                text.map_or(target.database.clone(), |text| settings[source.package].text(text))
+                text.map_or(target.database.clone(), |text| {
+                    settings[source.package].text(text)
+                })
             });
-            (dev != sample && !dev.contains(UNKNOWN_PLACE) && !dev.contains(UNKNOWN_ENV)).then_some((part, dev))
+            (dev != sample && !dev.contains(UNKNOWN_PLACE) && !dev.contains(UNKNOWN_ENV))
+                .then_some((part, dev))
         });
         differing.collect()
     }

@@ -96,7 +96,12 @@ impl Graph<'_> {
         for roots in groups {
             if roots.iter().all(|&root| self.is_free(&shapes, root)) {
                 for &root in roots {
-                    shapes[root] = Shape { root: Some(root), draws: true, pulls: true, ..Shape::default() };
+                    shapes[root] = Shape {
+                        root: Some(root),
+                        draws: true,
+                        pulls: true,
+                        ..Shape::default()
+                    };
                 }
                 let reached = self.pull_children(&mut shapes, roots);
                 self.spread(&mut shapes, reached);
@@ -107,12 +112,24 @@ impl Graph<'_> {
 
     /// Lets `table`, which no root has reached, follow its sampled parents. False if it has none.
     pub fn attach(&self, shapes: &mut [Shape], table: TableId) -> bool {
-        let Some(link) = self.links[table].iter().find(|link| shapes[link.far.table].root.is_some()) else {
+        let Some(link) = self.links[table]
+            .iter()
+            .find(|link| shapes[link.far.table].root.is_some())
+        else {
             return false;
         };
-        let term =
-            Term { join: link.join, own: link.near, other: link.far, kind: MatchKind::Peer, is_lookup: link.is_lookup };
-        shapes[table] = Shape { root: shapes[link.far.table].root, base: vec![term], ..Shape::default() };
+        let term = Term {
+            join: link.join,
+            own: link.near,
+            other: link.far,
+            kind: MatchKind::Peer,
+            is_lookup: link.is_lookup,
+        };
+        shapes[table] = Shape {
+            root: shapes[link.far.table].root,
+            base: vec![term],
+            ..Shape::default()
+        };
         self.spread(shapes, vec![table]);
         true
     }
@@ -131,7 +148,11 @@ impl Graph<'_> {
             for link in self.links[parent].iter().filter(|link| link.to_child) {
                 let child = link.far.table;
                 if self.is_free(shapes, child) {
-                    shapes[child] = Shape { root: shapes[parent].root, pulls: true, ..Shape::default() };
+                    shapes[child] = Shape {
+                        root: shapes[parent].root,
+                        pulls: true,
+                        ..Shape::default()
+                    };
                     pulled.insert(child);
                     reached.push(child);
                 }
@@ -153,16 +174,22 @@ impl Graph<'_> {
             while let Some(table) = queue.pop_front() {
                 for link in &self.links[table] {
                     match link.leads {
-                        Lead::AsParent if link.to_parent => parents.push_back((link, MatchKind::Parent)),
+                        Lead::AsParent if link.to_parent => {
+                            parents.push_back((link, MatchKind::Parent))
+                        }
                         Lead::AsParent => others.push_back((link, MatchKind::Parent)),
                         Lead::AsChild => others.push_back((link, MatchKind::Child)),
                         Lead::AsPeer => others.push_back((link, MatchKind::Peer)),
-                        Lead::AsPeerOfDrawn if shapes[table].pulls => others.push_back((link, MatchKind::Peer)),
+                        Lead::AsPeerOfDrawn if shapes[table].pulls => {
+                            others.push_back((link, MatchKind::Peer))
+                        }
                         Lead::AsPeerOfDrawn | Lead::No => {}
                     }
                 }
             }
-            let Some((link, kind)) = parents.pop_front().or_else(|| others.pop_front()) else { return };
+            let Some((link, kind)) = parents.pop_front().or_else(|| others.pop_front()) else {
+                return;
+            };
             let table = link.far.table;
             if self.is_free(shapes, table) {
                 let pulls = !link.to_parent && self.eventful[table];
@@ -172,7 +199,11 @@ impl Graph<'_> {
                     base: vec![link.term(kind)],
                     ..Shape::default()
                 };
-                queue.extend(if pulls { self.pull_children(shapes, &[table]) } else { vec![table] });
+                queue.extend(if pulls {
+                    self.pull_children(shapes, &[table])
+                } else {
+                    vec![table]
+                });
             }
         }
     }
@@ -183,8 +214,14 @@ impl Graph<'_> {
         loop {
             self.add_extras(shapes);
             let builds = self.builds(shapes);
-            let group = cycle_groups(2 * shapes.len(), builds.iter().map(|build| (build.from, build.on)));
-            let cyclic: Vec<_> = builds.iter().filter(|build| group[build.from] == group[build.on]).collect();
+            let group = cycle_groups(
+                2 * shapes.len(),
+                builds.iter().map(|build| (build.from, build.on)),
+            );
+            let cyclic: Vec<_> = builds
+                .iter()
+                .filter(|build| group[build.from] == group[build.on])
+                .collect();
             if cyclic.is_empty() {
                 return Ok(());
             }
@@ -195,13 +232,19 @@ impl Graph<'_> {
             if changed {
                 continue;
             }
-            for (table, join) in cyclic.iter().filter_map(|build| Some((build.on / 2, build.lookup?))) {
+            for (table, join) in cyclic
+                .iter()
+                .filter_map(|build| Some((build.on / 2, build.lookup?)))
+            {
                 shapes[table].drafted = true;
                 shapes[table].relaxed.push(join);
                 changed = true;
             }
             if !changed {
-                return Err(cyclic.iter().map(|build| (build.from / 2, build.on / 2)).collect());
+                return Err(cyclic
+                    .iter()
+                    .map(|build| (build.from / 2, build.on / 2))
+                    .collect());
             }
         }
     }
@@ -214,7 +257,12 @@ impl Graph<'_> {
         let mut open: Vec<Vec<&Link>> = self
             .links
             .iter()
-            .map(|links| links.iter().filter(|link| link.needs && !self.whole[link.far.table]).collect())
+            .map(|links| {
+                links
+                    .iter()
+                    .filter(|link| link.needs && !self.whole[link.far.table])
+                    .collect()
+            })
             .collect();
         let mut queue: VecDeque<_> = (0..shapes.len()).collect();
         let mut queued = vec![true; shapes.len()];
@@ -232,7 +280,10 @@ impl Graph<'_> {
             });
         }
         for link in open.into_iter().flatten().filter(|link| link.to_parent) {
-            let follows_it = shapes[link.near.table].base.iter().any(|term| term.join == link.join);
+            let follows_it = shapes[link.near.table]
+                .base
+                .iter()
+                .any(|term| term.join == link.join);
             shapes[link.far.table].unbounded |= !follows_it;
         }
     }
@@ -241,14 +292,21 @@ impl Graph<'_> {
     fn is_met(&self, shapes: &[Shape], link: &Link) -> bool {
         let (near, far) = (&shapes[link.near.table], &shapes[link.far.table]);
         let is_closed = !self.whole[link.near.table] && !self.refers_to_itself[link.near.table];
-        let far_follows = |other: End| far.base.iter().filter(move |term| term.own == link.far && term.other == other);
+        let far_follows = |other: End| {
+            far.base
+                .iter()
+                .filter(move |term| term.own == link.far && term.other == other)
+        };
         // These rows were chosen by this very key, from the far table or from one that it follows too.
         let is_covered = |term: &Term| {
-            let keeps_as_much = |theirs: &Term| term.reads_draft(shapes) || !theirs.reads_draft(shapes);
-            term.own == link.near && (term.other == link.far || far_follows(term.other).any(keeps_as_much))
+            let keeps_as_much =
+                |theirs: &Term| term.reads_draft(shapes) || !theirs.reads_draft(shapes);
+            term.own == link.near
+                && (term.other == link.far || far_follows(term.other).any(keeps_as_much))
         };
         let extras_are_covered = || is_closed && near.extras.iter().all(is_covered);
-        far_follows(link.near).any(|term| term.kind == MatchKind::Parent || !near.drafted || extras_are_covered())
+        far_follows(link.near)
+            .any(|term| term.kind == MatchKind::Parent || !near.drafted || extras_are_covered())
             || (!near.draws && extras_are_covered() && near.base.iter().all(is_covered))
     }
 
@@ -257,7 +315,12 @@ impl Graph<'_> {
     fn builds(&self, shapes: &[Shape]) -> Vec<Build> {
         let mut builds = Vec::new();
         for (table, shape) in shapes.iter().enumerate() {
-            for term in shape.base.iter().chain(&shape.extras).filter(|term| !self.whole[term.other.table]) {
+            for term in shape
+                .base
+                .iter()
+                .chain(&shape.extras)
+                .filter(|term| !self.whole[term.other.table])
+            {
                 let reads_draft = term.reads_draft(shapes);
                 builds.push(Build {
                     from: 2 * table,
@@ -266,12 +329,18 @@ impl Graph<'_> {
                     lookup: (term.is_lookup && !reads_draft).then_some(term.join),
                 });
             }
-            builds.extend(shape.base.iter().filter(|_| shape.drafted).map(|term| Build {
-                from: 2 * table + 1,
-                on: 2 * term.other.table + usize::from(shapes[term.other.table].drafted),
-                draft_would_do: true,
-                lookup: None,
-            }));
+            builds.extend(
+                shape
+                    .base
+                    .iter()
+                    .filter(|_| shape.drafted)
+                    .map(|term| Build {
+                        from: 2 * table + 1,
+                        on: 2 * term.other.table + usize::from(shapes[term.other.table].drafted),
+                        draft_would_do: true,
+                        lookup: None,
+                    }),
+            );
         }
         builds
     }
@@ -288,7 +357,13 @@ impl Term {
 impl Link {
     /// The term by which the far table follows the near one.
     fn term(&self, kind: MatchKind) -> Term {
-        Term { join: self.join, own: self.far, other: self.near, kind, is_lookup: self.is_lookup }
+        Term {
+            join: self.join,
+            own: self.far,
+            other: self.near,
+            kind,
+            is_lookup: self.is_lookup,
+        }
     }
 }
 
@@ -302,8 +377,9 @@ struct Build {
 
 /// For each node, a number that it shares with exactly the nodes on a cycle with it.
 pub fn cycle_groups(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<usize> {
-    let graph =
-        DiGraph::<(), (), usize>::from_edges(edges.map(|(from, to)| (NodeIndex::new(from), NodeIndex::new(to))));
+    let graph = DiGraph::<(), (), usize>::from_edges(
+        edges.map(|(from, to)| (NodeIndex::new(from), NodeIndex::new(to))),
+    );
     let mut groups: Vec<_> = (nodes..2 * nodes).collect();
     for (group, members) in kosaraju_scc(&graph).into_iter().enumerate() {
         for member in members {

@@ -24,15 +24,23 @@ pub struct Traits {
 }
 
 /// For every table of the project.
-pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, TableDate>) -> Vec<Traits> {
+pub fn of_tables(
+    inputs: Inputs,
+    joins: &[Join],
+    dates: &BTreeMap<TableId, TableDate>,
+) -> Vec<Traits> {
     let count = inputs.project.tables.len();
     let rows = |table: TableId| inputs.facts(table)?.rows;
     let (mut has_parent, mut is_referred_to) = (vec![false; count], vec![false; count]);
     let mut children = vec![BTreeSet::new(); count];
-    for join in joins.iter().filter(|join| join.kind == JoinKind::Parent && join.from.table != join.to.table) {
+    for join in joins
+        .iter()
+        .filter(|join| join.kind == JoinKind::Parent && join.from.table != join.to.table)
+    {
         let (child, parent) = (join.from.table, join.to.table);
-        let fans_out =
-            rows(child).zip(rows(parent)).is_some_and(|(children, parents)| children / parents.max(1) > MAX_FAN_OUT);
+        let fans_out = rows(child)
+            .zip(rows(parent))
+            .is_some_and(|(children, parents)| children / parents.max(1) > MAX_FAN_OUT);
         has_parent[child] = true;
         children[parent].insert(child);
         is_referred_to[parent] |= fans_out || has_few_values(join);
@@ -64,7 +72,12 @@ pub fn of_tables(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, Table
             _ => -16,
         };
         let score = by_name + by_date + by_children + if has_parent[table] { 3 } else { 0 };
-        Traits { noun, eventful, small: inputs.is_small(table), score }
+        Traits {
+            noun,
+            eventful,
+            small: inputs.is_small(table),
+            score,
+        }
     };
     (0..count).map(traits).collect()
 }
@@ -79,6 +92,10 @@ pub fn has_few_values(join: &Join) -> bool {
     let mut parts = join.from.key.iter().zip(&join.to.key);
     join.on_date
         || parts.all(|(from, to)| {
-            [from, to].iter().any(|part| part.columns.iter().all(|name| heuristics::has_few_values(name)))
+            [from, to].iter().any(|part| {
+                part.columns
+                    .iter()
+                    .all(|name| heuristics::has_few_values(name))
+            })
         })
 }

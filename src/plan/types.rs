@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::config::{Role, Window};
-use crate::diagnostic::{Diagnostic, Location};
 use crate::lineage::{DateOrigin, DateType, Expression, Join, Key};
 use crate::project::{NodeId, TableId};
+use crate::support::diagnostic::{Diagnostic, Location};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -33,7 +33,9 @@ impl Plan {
     }
 
     pub fn samples(&self) -> impl Iterator<Item = (TableId, &TablePlan, &Sample)> {
-        self.tables.iter().filter_map(|(&id, table)| Some((id, table, table.sample.as_ref()?)))
+        self.tables
+            .iter()
+            .filter_map(|(&id, table)| Some((id, table, table.sample.as_ref()?)))
     }
 }
 
@@ -123,9 +125,15 @@ pub struct Sample {
 impl Sample {
     /// Whether building it reads every row of the real table.
     pub fn scans_whole_table(&self) -> bool {
-        let by_blocks = self.draw.as_ref().is_some_and(|draw| draw.method == DrawMethod::Blocks);
-        let as_parent =
-            self.matches.iter().any(|link| link.kind != MatchKind::Child) || !self.self_references.is_empty();
+        let by_blocks = self
+            .draw
+            .as_ref()
+            .is_some_and(|draw| draw.method == DrawMethod::Blocks);
+        let as_parent = self
+            .matches
+            .iter()
+            .any(|link| link.kind != MatchKind::Child)
+            || !self.self_references.is_empty();
         as_parent || (self.range == Range::Open && self.filter.is_none() && !by_blocks)
     }
 }

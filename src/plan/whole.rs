@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use super::by_hand::ByHand;
 use super::{Columns, Inputs, TableDate, columns};
 use crate::config::{Role, Switch};
-use crate::diagnostic::{Diagnostic, Location};
 use crate::jinja::calls::Usage;
 use crate::lineage::Join;
 use crate::project::{NodeKind, Relation, TableId, source_setting};
 use crate::safety::Hazard;
+use crate::support::diagnostic::{Diagnostic, Location};
 
 /// Why a table is whole.
 #[derive(Clone, Debug)]
@@ -23,15 +23,25 @@ pub struct Whole {
 
 impl Whole {
     pub fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), evidence: None, remedy: None }
+        Self {
+            reason: reason.into(),
+            evidence: None,
+            remedy: None,
+        }
     }
 
     pub fn shown(self, evidence: Location) -> Self {
-        Self { evidence: Some(evidence), ..self }
+        Self {
+            evidence: Some(evidence),
+            ..self
+        }
     }
 
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: Some(remedy.into()), ..self }
+        Self {
+            remedy: Some(remedy.into()),
+            ..self
+        }
     }
 }
 
@@ -44,34 +54,67 @@ pub fn required(
     findings: &mut Vec<Diagnostic>,
 ) -> BTreeMap<TableId, Whole> {
     let mut unsafe_to_sample = BTreeMap::new();
-    for (&table, Hazard { reason, evidence, remedy }) in &inputs.safety.hazards {
-        unsafe_to_sample.insert(table, Whole { remedy: remedy.clone(), ..Whole::new(reason).shown(evidence.clone()) });
+    for (
+        &table,
+        Hazard {
+            reason,
+            evidence,
+            remedy,
+        },
+    ) in &inputs.safety.hazards
+    {
+        unsafe_to_sample.insert(
+            table,
+            Whole {
+                remedy: remedy.clone(),
+                ..Whole::new(reason).shown(evidence.clone())
+            },
+        );
     }
-    for (table, whole) in would_break(inputs).into_iter().chain(by_hand.out_of_reach(inputs, joins)) {
+    for (table, whole) in would_break(inputs)
+        .into_iter()
+        .chain(by_hand.out_of_reach(inputs, joins))
+    {
         unsafe_to_sample.entry(table).or_insert(whole);
     }
     for table in protected_without_key(inputs, joins, dates) {
         let whole = Whole::new(
             "it is marked as protected, so its sample would be a view, and no column is known to draw that by",
         );
-        let remedy = format!("name one with `{}: {{key: some_id}}` under `tables`", inputs.id(table));
-        unsafe_to_sample
-            .entry(table)
-            .or_insert(whole.shown(inputs.project.tables[table].location.clone()).remedy(remedy));
+        let remedy = format!(
+            "name one with `{}: {{key: some_id}}` under `tables`",
+            inputs.id(table)
+        );
+        unsafe_to_sample.entry(table).or_insert(
+            whole
+                .shown(inputs.project.tables[table].location.clone())
+                .remedy(remedy),
+        );
     }
     let mut would_mix = would_mix(inputs, tables, joins);
     let mut whole = BTreeMap::new();
     for &table in tables {
         let rule = &inputs.rules[table];
         let why = match (rule.role(), unsafe_to_sample.remove(&table)) {
-            (Some(Role::Whole), _) => Whole::new("set in thimble.yml").shown(inputs.locate(table, "role")),
-            _ if rule.excluded => Whole::new("not in `select`").shown(inputs.config.choices.locate(&["select"])),
+            (Some(Role::Whole), _) => {
+                Whole::new("set in thimble.yml").shown(inputs.locate(table, "role"))
+            }
+            _ if rule.excluded => {
+                Whole::new("not in `select`").shown(inputs.config.choices.locate(&["select"]))
+            }
             (Some(_), Some(why)) => {
-                let warning =
-                    Diagnostic::warning("role-overruled", format!("{} stays whole: {}", inputs.id(table), why.reason));
-                let warning =
-                    why.evidence.iter().cloned().fold(warning.at(inputs.locate(table, "role")), Diagnostic::at);
-                findings.push(warning.help(why.remedy.as_deref().unwrap_or("set `role: whole` for it")));
+                let warning = Diagnostic::warning(
+                    "role-overruled",
+                    format!("{} stays whole: {}", inputs.id(table), why.reason),
+                );
+                let warning = why
+                    .evidence
+                    .iter()
+                    .cloned()
+                    .fold(warning.at(inputs.locate(table, "role")), Diagnostic::at);
+                findings.push(
+                    warning.help(why.remedy.as_deref().unwrap_or("set `role: whole` for it")),
+                );
                 why
             }
             (None, Some(why)) => why,
@@ -88,7 +131,12 @@ pub fn required(
 
 /// The tables for which a sample could not be built, or a dev model could not read it.
 fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
-    let Inputs { project, lineage, config, .. } = inputs;
+    let Inputs {
+        project,
+        lineage,
+        config,
+        ..
+    } = inputs;
     let mut found = Vec::new();
     for column in &lineage.pseudo_columns {
         let reason = format!("a model uses its {}, which a copy would lack", column.name);
@@ -99,17 +147,22 @@ fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
                 .remedy("bound that filter on dev targets in the model itself"),
         ));
     }
-    for name in lineage
-        .own_names
-        .iter()
-        .filter(|name| name.with_schema || project.nodes[name.node].call_of(project, name.table, name.line).is_none())
-    {
+    for name in lineage.own_names.iter().filter(|name| {
+        name.with_schema
+            || project.nodes[name.node]
+                .call_of(project, name.table, name.line)
+                .is_none()
+    }) {
         let node = &project.nodes[name.node];
-        let reason =
-            format!("{} qualifies columns with the table's own name, which the sample does not have", node.name);
+        let reason = format!(
+            "{} qualifies columns with the table's own name, which the sample does not have",
+            node.name
+        );
         found.push((
             name.table,
-            Whole::new(reason).shown(Location::new(&node.file.path, name.line)).remedy("give the table an alias there"),
+            Whole::new(reason)
+                .shown(Location::new(&node.file.path, name.line))
+                .remedy("give the table an alias there"),
         ));
     }
     found.extend(known_by_name(inputs));
@@ -117,12 +170,27 @@ fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
     let has_plugin = source_setting(&project.inherited("sources"), "plugin").is_some();
     for (id, table) in project.tables.iter().enumerate() {
         if has_plugin {
-            let whole = Whole::new("dbt_project.yml gives every source a `plugin`, which would load over its sample");
-            found.push((id, whole.shown(table.location.clone()).remedy("set `plugin` on each source by its name")));
+            let whole = Whole::new(
+                "dbt_project.yml gives every source a `plugin`, which would load over its sample",
+            );
+            found.push((
+                id,
+                whole
+                    .shown(table.location.clone())
+                    .remedy("set `plugin` on each source by its name"),
+            ));
         }
         if settings[table.package].flag(&table.declared.enabled) == Some(false) {
-            let reason = format!("it is disabled on the target {}, which builds the samples", config.sample_target);
-            found.push((id, Whole::new(reason).shown(table.location.clone()).remedy("enable it on that target too")));
+            let reason = format!(
+                "it is disabled on the target {}, which builds the samples",
+                config.sample_target
+            );
+            found.push((
+                id,
+                Whole::new(reason)
+                    .shown(table.location.clone())
+                    .remedy("enable it on that target too"),
+            ));
         }
     }
     found
@@ -150,20 +218,35 @@ fn known_by_name(inputs: Inputs) -> Vec<(TableId, Whole)> {
 }
 
 /// A view must give the same rows to every query, which takes a hash of some column.
-fn protected_without_key(inputs: Inputs, joins: &[Join], dates: &BTreeMap<TableId, TableDate>) -> Vec<TableId> {
-    let joined = joins.iter().flat_map(|join| [join.from.table, join.to.table]);
-    let keyed: BTreeSet<_> =
-        joined.chain(inputs.lineage.unique_keys.iter().map(|(table, _)| *table)).chain(dates.keys().copied()).collect();
+fn protected_without_key(
+    inputs: Inputs,
+    joins: &[Join],
+    dates: &BTreeMap<TableId, TableDate>,
+) -> Vec<TableId> {
+    let joined = joins
+        .iter()
+        .flat_map(|join| [join.from.table, join.to.table]);
+    let keyed: BTreeSet<_> = joined
+        .chain(inputs.lineage.unique_keys.iter().map(|(table, _)| *table))
+        .chain(dates.keys().copied())
+        .collect();
     let lacks_key = |table: &TableId| {
         !keyed.contains(table)
             && inputs.rules[*table].all.key.is_none()
             && columns::protected(inputs, *table, &Columns::All).is_empty()
     };
-    (0..inputs.project.tables.len()).filter(|&table| inputs.is_restricted(table)).filter(lacks_key).collect()
+    (0..inputs.project.tables.len())
+        .filter(|&table| inputs.is_restricted(table))
+        .filter(lacks_key)
+        .collect()
 }
 
 /// The tables that dev would read both sampled and in full. A `role` in `thimble.yml` overrules this.
-fn would_mix(inputs: Inputs, tables: &BTreeSet<TableId>, joins: &[Join]) -> BTreeMap<TableId, Whole> {
+fn would_mix(
+    inputs: Inputs,
+    tables: &BTreeSet<TableId>,
+    joins: &[Join],
+) -> BTreeMap<TableId, Whole> {
     const OVERRIDE: &str = "set `switch: override` in thimble.yml, which reaches it";
     let reaches_all = inputs.config.switch == Switch::Override;
     let mut found = BTreeMap::new();
@@ -173,22 +256,38 @@ fn would_mix(inputs: Inputs, tables: &BTreeSet<TableId>, joins: &[Join]) -> BTre
         .filter(|(_, node, _)| node.is_built())
         .partition(|(_, node, _)| node.kind == NodeKind::PythonModel);
     for (_, node, expansion) in sql {
-        let reads = || expansion.reads.iter().filter(|read| read.usage == Usage::Rows);
+        let reads = || {
+            expansion
+                .reads
+                .iter()
+                .filter(|read| read.usage == Usage::Rows)
+        };
         read_by_sql.extend(reads().map(|read| read.table));
         for read in reads().filter(|read| !read.switchable && !reaches_all) {
-            let reason =
-                format!("{} reads it through a package, a variable, YAML or a file outside the project", node.name);
-            found.entry(read.table).or_insert_with(|| Whole::new(reason).shown(read.location.clone()).remedy(OVERRIDE));
+            let reason = format!(
+                "{} reads it through a package, a variable, YAML or a file outside the project",
+                node.name
+            );
+            found.entry(read.table).or_insert_with(|| {
+                Whole::new(reason)
+                    .shown(read.location.clone())
+                    .remedy(OVERRIDE)
+            });
         }
     }
-    for read in
-        python.iter().flat_map(|(.., expansion)| &expansion.reads).filter(|read| !read_by_sql.contains(&read.table))
+    for read in python
+        .iter()
+        .flat_map(|(.., expansion)| &expansion.reads)
+        .filter(|read| !read_by_sql.contains(&read.table))
     {
-        found
-            .entry(read.table)
-            .or_insert_with(|| Whole::new("only Python models read it").shown(read.location.clone()));
+        found.entry(read.table).or_insert_with(|| {
+            Whole::new("only Python models read it").shown(read.location.clone())
+        });
     }
-    for read in inputs.enabled().flat_map(|(.., expansion)| &expansion.reads) {
+    for read in inputs
+        .enabled()
+        .flat_map(|(.., expansion)| &expansion.reads)
+    {
         if read.usage != Usage::Rows && !read_by_sql.contains(&read.table) {
             let whole = || {
                 Whole::new("models take its name or write to it, but read none of its rows")
@@ -198,19 +297,35 @@ fn would_mix(inputs: Inputs, tables: &BTreeSet<TableId>, joins: &[Join]) -> BTre
         }
     }
     // A test on a source reads the real table, and would miss its parents in a model built on samples.
-    let tests = inputs
-        .project
-        .relationships
+    let tests = inputs.project.relationships.iter().filter(|test| {
+        matches!(
+            (test.child, test.parent),
+            (Relation::Table(_), Relation::Node(_))
+        )
+    });
+    let tests: BTreeSet<_> = tests
+        .filter(|_| !reaches_all)
+        .map(|test| &test.location)
+        .collect();
+    for join in inputs
+        .lineage
+        .joins
         .iter()
-        .filter(|test| matches!((test.child, test.parent), (Relation::Table(_), Relation::Node(_))));
-    let tests: BTreeSet<_> = tests.filter(|_| !reaches_all).map(|test| &test.location).collect();
-    for join in inputs.lineage.joins.iter().chain(joins).filter(|join| tables.contains(&join.to.table)) {
-        if let Some(test) = join.evidence.iter().find(|location| tests.contains(location)) {
+        .chain(joins)
+        .filter(|join| tables.contains(&join.to.table))
+    {
+        if let Some(test) = join
+            .evidence
+            .iter()
+            .find(|location| tests.contains(location))
+        {
             let reason = format!(
                 "a test looks up every row of the real {} in a model built from it",
                 inputs.id(join.from.table)
             );
-            found.entry(join.to.table).or_insert_with(|| Whole::new(reason).shown(test.clone()).remedy(OVERRIDE));
+            found
+                .entry(join.to.table)
+                .or_insert_with(|| Whole::new(reason).shown(test.clone()).remedy(OVERRIDE));
         }
     }
     found

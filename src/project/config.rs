@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{PackageId, Project, ROOT};
-use crate::yaml;
+use crate::support::yaml;
 
 /// Config keys and their values. A key has no `+`, and is dbt's own word: `schema` for `dataset`.
 pub type Config = serde_json::Map<String, Json>;
@@ -26,9 +26,19 @@ pub struct Layers {
 impl Project {
     /// The layers of the resource at `path` in `section` (`models`, `sources`, ...) of `package`,
     /// whose own YAML has the `blocks`.
-    pub fn layers(&self, package: PackageId, section: &str, path: &[&str], blocks: Vec<Config>) -> Layers {
+    pub fn layers(
+        &self,
+        package: PackageId,
+        section: &str,
+        path: &[&str],
+        blocks: Vec<Config>,
+    ) -> Layers {
         let levels = |settings: &yaml::Node| {
-            let older = if section == "data_tests" { "tests" } else { section };
+            let older = if section == "data_tests" {
+                "tests"
+            } else {
+                section
+            };
             let mut level = settings[section].or(&settings[older]);
             let mut levels = vec![settings_at(level)];
             for part in [self.packages[package].name.as_str()].iter().chain(path) {
@@ -39,10 +49,17 @@ impl Project {
             levels
         };
         let mut own = Config::new();
-        for block in levels(&self.packages[package].settings).into_iter().chain(blocks) {
+        for block in levels(&self.packages[package].settings)
+            .into_iter()
+            .chain(blocks)
+        {
             self.overlay(&mut own, block);
         }
-        let imposed = if package == ROOT { Vec::new() } else { levels(&self.packages[ROOT].settings) };
+        let imposed = if package == ROOT {
+            Vec::new()
+        } else {
+            levels(&self.packages[ROOT].settings)
+        };
         Layers { own, imposed }
     }
 
@@ -67,7 +84,9 @@ impl Project {
             let key = self.config_aliases.get(&key).cloned().unwrap_or(key);
             let old = config.entry(&key).or_insert(Json::Null);
             *old = match (old.take(), new) {
-                (old, new) if HOOKS.contains(&key.as_str()) || LISTS.contains(&key.as_str()) => joined(&old, &new),
+                (old, new) if HOOKS.contains(&key.as_str()) || LISTS.contains(&key.as_str()) => {
+                    joined(&old, &new)
+                }
                 (Json::Object(mut old), Json::Object(new)) if MAPPINGS.contains(&key.as_str()) => {
                     old.extend(new);
                     Json::Object(old)
@@ -81,9 +100,15 @@ impl Project {
 
 /// `select: [b]` replaces the grantees of that privilege, and `+select: [b]` adds to them.
 fn grants(old: Json, new: Config) -> Json {
-    let mut grants = if let Json::Object(old) = old { old } else { Config::new() };
+    let mut grants = if let Json::Object(old) = old {
+        old
+    } else {
+        Config::new()
+    };
     for (key, grantees) in new {
-        let earlier = key.strip_prefix('+').and_then(|privilege| grants.get(privilege));
+        let earlier = key
+            .strip_prefix('+')
+            .and_then(|privilege| grants.get(privilege));
         let all = joined(earlier.unwrap_or(&Json::Null), &grantees);
         grants.insert(key.trim_start_matches('+').to_owned(), all);
     }
@@ -106,24 +131,34 @@ pub fn items(value: &Json) -> &[Json] {
 /// The SQL of each hook under `key`. A hook is a text, or a mapping with `sql`.
 pub fn hooks<'a>(config: &'a Config, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     let listed = config.get(key).map(items).unwrap_or_default();
-    listed.iter().filter_map(|hook| hook.get("sql").unwrap_or(hook).as_str())
+    listed
+        .iter()
+        .filter_map(|hook| hook.get("sql").unwrap_or(hook).as_str())
 }
 
 /// Whether a test with this config may keep its failing rows in a relation.
 pub fn stores_failures(config: &Config) -> bool {
     match config.get("store_failures_as").and_then(Json::as_str) {
         Some(kind) => kind != "ephemeral",
-        None => config.get("store_failures").is_some_and(|stores| !stores.is_null() && stores != false),
+        None => config
+            .get("store_failures")
+            .is_some_and(|stores| !stores.is_null() && stores != false),
     }
 }
 
 /// The entries of a `config` block in a resource's own YAML.
 pub(super) fn block(node: &yaml::Node) -> Config {
-    node.entries().map(|(key, entry)| (key.to_owned(), entry.node.to_json())).collect()
+    node.entries()
+        .map(|(key, entry)| (key.to_owned(), entry.node.to_json()))
+        .collect()
 }
 
 /// In `dbt_project.yml`, a mapping under a key without `+` is a folder and not a value.
 fn settings_at(level: &yaml::Node) -> Config {
-    let settings = level.entries().filter(|(key, entry)| key.starts_with('+') || !entry.node.is_map());
-    settings.map(|(key, entry)| (key.to_owned(), entry.node.to_json())).collect()
+    let settings = level
+        .entries()
+        .filter(|(key, entry)| key.starts_with('+') || !entry.node.is_map());
+    settings
+        .map(|(key, entry)| (key.to_owned(), entry.node.to_json()))
+        .collect()
 }

@@ -2,10 +2,10 @@
 
 use super::config::block;
 use super::{Config, PackageId, Project, Properties, Relation, TableId};
-use crate::diagnostic::Location;
 use crate::jinja::calls;
 use crate::jinja::settings::Settings;
-use crate::yaml::Node;
+use crate::support::diagnostic::Location;
+use crate::support::yaml::Node;
 
 /// A `relationships` test or a foreign key. Columns are SQL as the user wrote it.
 #[derive(Clone, Debug)]
@@ -49,11 +49,20 @@ struct Reader<'a> {
     found: &'a mut Found,
 }
 
-pub(super) fn declared(project: &Project, properties: &[Properties], settings: &[Settings]) -> Found {
+pub(super) fn declared(
+    project: &Project,
+    properties: &[Properties],
+    settings: &[Settings],
+) -> Found {
     let mut found = Found::default();
     for file in properties {
-        let name = |block: &Node| settings[file.package].text(&block["name"].text().unwrap_or_default());
-        let mut reader = Reader { project, file, found: &mut found };
+        let name =
+            |block: &Node| settings[file.package].text(&block["name"].text().unwrap_or_default());
+        let mut reader = Reader {
+            project,
+            file,
+            found: &mut found,
+        };
         for source in file.root["sources"].items() {
             for table in source["tables"].items() {
                 if let Some(id) = project.table(&name(source), &name(table)) {
@@ -61,7 +70,10 @@ pub(super) fn declared(project: &Project, properties: &[Properties], settings: &
                 }
             }
         }
-        for entry in ["models", "snapshots", "seeds"].into_iter().flat_map(|section| file.root[section].items()) {
+        for entry in ["models", "snapshots", "seeds"]
+            .into_iter()
+            .flat_map(|section| file.root[section].items())
+        {
             if let Some(id) = project.node(None, &name(entry), None) {
                 reader.relation(Relation::Node(id), entry);
             }
@@ -80,7 +92,13 @@ impl Reader<'_> {
 
     /// Reads the tests and constraints of a table, or of its column `own`.
     fn checks(&mut self, relation: Relation, block: &Node, own: &[String]) {
-        let columns = |listed: &Node| if listed.is_null() { own.to_vec() } else { listed.texts() };
+        let columns = |listed: &Node| {
+            if listed.is_null() {
+                own.to_vec()
+            } else {
+                listed.texts()
+            }
+        };
         for test in block["data_tests"].or(&block["tests"]).items() {
             let (name, body) = match (test["test_name"].or(test).as_str(), test.entries().next()) {
                 (Some(name), _) => (name, test),
@@ -92,14 +110,24 @@ impl Reader<'_> {
                 continue;
             }
             self.stored_test(relation, name, test, body);
-            let arguments = body["arguments"].or(body).entries().map(|(_, entry)| &entry.node);
-            let named = arguments.filter(|value| value.as_str().is_some_and(|text| text.contains("source")));
-            for read in named.filter_map(|value| self.resolve(value)).chain([relation]).collect::<Vec<_>>() {
+            let arguments = body["arguments"]
+                .or(body)
+                .entries()
+                .map(|(_, entry)| &entry.node);
+            let named = arguments
+                .filter(|value| value.as_str().is_some_and(|text| text.contains("source")));
+            for read in named
+                .filter_map(|value| self.resolve(value))
+                .chain([relation])
+                .collect::<Vec<_>>()
+            {
                 if let Relation::Table(table) = read {
                     self.found.test_reads.push((table, self.file.locate(test)));
                 }
             }
-            let listed = argument("column_name").or(argument("combination_of_columns")).or(argument("column_list"));
+            let listed = argument("column_name")
+                .or(argument("combination_of_columns"))
+                .or(argument("column_list"));
             match name.rsplit('.').next().unwrap_or(name) {
                 "unique"
                 | "primary_key"
@@ -109,9 +137,13 @@ impl Reader<'_> {
                 | "expect_compound_columns_to_be_unique" => {
                     self.unique(relation, columns(listed.or(argument("column_names"))), test)
                 }
-                "relationships" | "relationships_where" => {
-                    self.foreign(relation, columns(listed), argument("to"), argument("field"), test)
-                }
+                "relationships" | "relationships_where" => self.foreign(
+                    relation,
+                    columns(listed),
+                    argument("to"),
+                    argument("field"),
+                    test,
+                ),
                 "foreign_key" => {
                     let child = columns(argument("fk_column_names").or(argument("fk_column_name")));
                     let parent = argument("pk_column_names").or(argument("pk_column_name"));
@@ -124,9 +156,13 @@ impl Reader<'_> {
             let own = columns(&constraint["columns"]);
             match constraint["type"].as_str() {
                 Some("primary_key" | "unique") => self.unique(relation, own, constraint),
-                Some("foreign_key") => {
-                    self.foreign(relation, own, &constraint["to"], &constraint["to_columns"], constraint)
-                }
+                Some("foreign_key") => self.foreign(
+                    relation,
+                    own,
+                    &constraint["to"],
+                    &constraint["to_columns"],
+                    constraint,
+                ),
                 _ => {}
             }
         }
@@ -134,7 +170,14 @@ impl Reader<'_> {
 
     fn stored_test(&mut self, tested: Relation, name: &str, test: &Node, body: &Node) {
         let (project, package) = (self.project, self.file.package);
-        let folders: Vec<_> = self.file.resource.relative.parent().into_iter().flatten().collect();
+        let folders: Vec<_> = self
+            .file
+            .resource
+            .relative
+            .parent()
+            .into_iter()
+            .flatten()
+            .collect();
         let mut own = block(&body["config"]);
         if let Some(entry) = body.entry("store_failures") {
             own.insert("store_failures".into(), entry.node.to_json());
@@ -142,20 +185,38 @@ impl Reader<'_> {
         let config = project.flattened(project.layers(package, "data_tests", &folders, vec![own]));
         if super::config::stores_failures(&config) {
             let location = self.file.locate(test);
-            self.found.stored_tests.push(StoredTest { tested, name: name.to_owned(), package, config, location });
+            self.found.stored_tests.push(StoredTest {
+                tested,
+                name: name.to_owned(),
+                package,
+                config,
+                location,
+            });
         }
     }
 
     fn unique(&mut self, relation: Relation, columns: Vec<String>, at: &Node) {
         if !columns.is_empty() {
-            self.found.unique_keys.push(UniqueKey { relation, columns, location: self.file.locate(at) });
+            self.found.unique_keys.push(UniqueKey {
+                relation,
+                columns,
+                location: self.file.locate(at),
+            });
         }
     }
 
-    fn foreign(&mut self, child: Relation, child_columns: Vec<String>, to: &Node, fields: &Node, at: &Node) {
+    fn foreign(
+        &mut self,
+        child: Relation,
+        child_columns: Vec<String>,
+        to: &Node,
+        fields: &Node,
+        at: &Node,
+    ) {
         let parent_columns = fields.texts();
-        if let Some(parent) =
-            self.resolve(to).filter(|_| !child_columns.is_empty() && child_columns.len() == parent_columns.len())
+        if let Some(parent) = self
+            .resolve(to)
+            .filter(|_| !child_columns.is_empty() && child_columns.len() == parent_columns.len())
         {
             self.found.relationships.push(Relationship {
                 child,
@@ -169,10 +230,21 @@ impl Reader<'_> {
 
     /// The relation that `ref('x')` or `source('x', 'y')` names, with or without braces.
     fn resolve(&self, to: &Node) -> Option<Relation> {
-        let expression = to.as_str()?.trim().trim_start_matches("{{").trim_end_matches("}}");
-        let found = calls::scan(&self.file.resource.file.path, &format!("{{{{ {expression} }}}}")).ok()?;
+        let expression = to
+            .as_str()?
+            .trim()
+            .trim_start_matches("{{")
+            .trim_end_matches("}}");
+        let found = calls::scan(
+            &self.file.resource.file.path,
+            &format!("{{{{ {expression} }}}}"),
+        )
+        .ok()?;
         match (found.sources.first(), found.refs.first()) {
-            (Some(call), _) => self.project.table(call.source.as_ref()?, call.table.as_ref()?).map(Relation::Table),
+            (Some(call), _) => self
+                .project
+                .table(call.source.as_ref()?, call.table.as_ref()?)
+                .map(Relation::Table),
             (None, name) => self.project.node(None, &name?.0, None).map(Relation::Node),
         }
     }

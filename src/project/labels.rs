@@ -4,15 +4,37 @@ use serde_json::Value as Json;
 
 use super::config::{Config, items};
 
-const MARKS: [&str; 8] =
-    ["contains_pii", "pii", "is_pii", "contains_phi", "phi", "sensitive", "masking_policy", "column_mask"];
+const MARKS: [&str; 8] = [
+    "contains_pii",
+    "pii",
+    "is_pii",
+    "contains_phi",
+    "phi",
+    "sensitive",
+    "masking_policy",
+    "column_mask",
+];
 
 /// The marks in a config, as entries of `meta`. Both `meta: {pii: true}` and `tags: [pii]` give `{pii: true}`.
 pub fn protection(config: &Config) -> Config {
-    let meta = config.get("meta").and_then(Json::as_object).into_iter().flatten();
-    let set = config.iter().chain(meta).filter(|(key, value)| is_mark(key) && is_on(value));
-    let mut marks: Config = set.map(|(key, value)| (key.clone(), value.clone())).collect();
-    let tags = config.get("tags").map(items).unwrap_or_default().iter().filter_map(Json::as_str);
+    let meta = config
+        .get("meta")
+        .and_then(Json::as_object)
+        .into_iter()
+        .flatten();
+    let set = config
+        .iter()
+        .chain(meta)
+        .filter(|(key, value)| is_mark(key) && is_on(value));
+    let mut marks: Config = set
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
+    let tags = config
+        .get("tags")
+        .map(items)
+        .unwrap_or_default()
+        .iter()
+        .filter_map(Json::as_str);
     for tag in tags.filter(|tag| is_mark(tag)) {
         marks.entry(tag).or_insert(true.into());
     }

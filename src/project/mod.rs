@@ -2,6 +2,8 @@
 
 mod config;
 mod constraints;
+pub mod facts;
+pub mod files;
 mod labels;
 mod nodes;
 mod sources;
@@ -18,12 +20,12 @@ pub use labels::protection;
 pub use nodes::{Node, NodeKind};
 pub use sources::{Column, Declared, SourceTable, source_setting};
 
-use crate::diagnostic::{Diagnostic, Location, Result};
-use crate::files::{File, Folder, Resource, Snapshot};
 use crate::jinja::calls::{self, Calls};
 use crate::jinja::settings::{Settings, Target};
+use crate::project::files::{File, Folder, Resource, Snapshot};
+use crate::support::diagnostic::{Diagnostic, Location, Result};
+use crate::support::yaml;
 use crate::warehouse::Warehouse;
-use crate::yaml;
 
 /// An index into [`Project::tables`].
 pub type TableId = usize;
@@ -97,26 +99,46 @@ enum Parsed<'a> {
 
 impl Project {
     /// Reads the project as dbt would on `target`, passing over the files that `skip` picks.
-    pub fn load(snapshot: &Snapshot, target: &Target, skip: impl Fn(&File) -> bool + Sync) -> Result<Self> {
+    pub fn load(
+        snapshot: &Snapshot,
+        target: &Target,
+        skip: impl Fn(&File) -> bool + Sync,
+    ) -> Result<Self> {
         let config_aliases = Warehouse::for_adapter(&target.adapter)
             .map(|warehouse| warehouse.config_aliases.clone())
             .unwrap_or_default();
-        let mut project = Self { packages: packages(snapshot)?, config_aliases, ..Self::default() };
-        let resources =
-            snapshot.packages.iter().enumerate().flat_map(|(id, p)| p.resources.iter().map(move |r| (id, r)));
-        let resources: Vec<_> = resources.filter(|(_, resource)| !skip(&resource.file)).collect();
-        let parsed: Vec<_> = resources.into_par_iter().map(|(package, resource)| parse(package, resource)).collect();
+        let mut project = Self {
+            packages: packages(snapshot)?,
+            config_aliases,
+            ..Self::default()
+        };
+        let resources = snapshot
+            .packages
+            .iter()
+            .enumerate()
+            .flat_map(|(id, p)| p.resources.iter().map(move |r| (id, r)));
+        let resources: Vec<_> = resources
+            .filter(|(_, resource)| !skip(&resource.file))
+            .collect();
+        let parsed: Vec<_> = resources
+            .into_par_iter()
+            .map(|(package, resource)| parse(package, resource))
+            .collect();
 
         let mut properties = Vec::new();
         for item in parsed {
             match item? {
                 Parsed::Properties(file) => properties.push(file),
                 Parsed::Template(package, resource, calls) if holds_macros(resource) => {
-                    project.macros.push(MacroFile { package, file: resource.file.clone(), calls });
+                    project.macros.push(MacroFile {
+                        package,
+                        file: resource.file.clone(),
+                        calls,
+                    });
                 }
-                Parsed::Template(package, resource, calls) => {
-                    project.nodes.extend(nodes::in_file(package, resource, calls))
-                }
+                Parsed::Template(package, resource, calls) => project
+                    .nodes
+                    .extend(nodes::in_file(package, resource, calls)),
             }
         }
         let settings = project.settings(target);
@@ -139,18 +161,26 @@ impl Project {
 
     /// What renders each package's YAML values on `target`.
     pub fn settings(&self, target: &Target) -> Vec<Settings> {
-        self.packages.iter().map(|package| Settings::new(target, package.vars.clone())).collect()
+        self.packages
+            .iter()
+            .map(|package| Settings::new(target, package.vars.clone()))
+            .collect()
     }
 
     /// Whether the project itself has a macro of this name.
     pub fn has_macro(&self, name: &str) -> bool {
         let own = self.macros.iter().filter(|file| file.package == ROOT);
-        own.flat_map(|file| &file.calls.macros).any(|(defined, _)| defined == name)
+        own.flat_map(|file| &file.calls.macros)
+            .any(|(defined, _)| defined == name)
     }
 
     /// What `source(source, name)` resolves to.
     pub fn table(&self, source: &str, name: &str) -> Option<TableId> {
-        self.tables.binary_search_by(|table| (table.source.as_str(), table.name.as_str()).cmp(&(source, name))).ok()
+        self.tables
+            .binary_search_by(|table| {
+                (table.source.as_str(), table.name.as_str()).cmp(&(source, name))
+            })
+            .ok()
     }
 
     /// What `ref(name)` resolves to. Without a version that is the latest; without a package, an
@@ -159,24 +189,33 @@ impl Project {
         let candidates = self.nodes_by_name.get(name)?.iter().copied().filter(|&id| {
             let node = &self.nodes[id];
             package.is_none_or(|package| self.packages[node.package].name == package)
-                && version.map_or(node.latest, |version| node.version.as_deref() == Some(version))
+                && version.map_or(node.latest, |version| {
+                    node.version.as_deref() == Some(version)
+                })
         });
         candidates.min_by_key(|&id| (!self.nodes[id].enabled, self.nodes[id].package))
     }
 }
 
 fn holds_macros(resource: &Resource) -> bool {
-    resource.folder == Folder::Macros || (resource.folder == Folder::Tests && resource.relative.starts_with("generic"))
+    resource.folder == Folder::Macros
+        || (resource.folder == Folder::Tests && resource.relative.starts_with("generic"))
 }
 
 fn parse(package: PackageId, resource: &Resource) -> Result<Parsed<'_>> {
     let File { path, text, .. } = &resource.file;
-    Ok(match path.extension().map(str::to_ascii_lowercase).as_deref() {
-        Some("yml" | "yaml") => Parsed::Properties(Properties { package, resource, root: yaml::parse(path, text)? }),
-        Some("sql") => Parsed::Template(package, resource, calls::scan(path, text)?),
-        Some("py") => Parsed::Template(package, resource, nodes::python_calls(text)),
-        _ => Parsed::Template(package, resource, Calls::default()),
-    })
+    Ok(
+        match path.extension().map(str::to_ascii_lowercase).as_deref() {
+            Some("yml" | "yaml") => Parsed::Properties(Properties {
+                package,
+                resource,
+                root: yaml::parse(path, text)?,
+            }),
+            Some("sql") => Parsed::Template(package, resource, calls::scan(path, text)?),
+            Some("py") => Parsed::Template(package, resource, nodes::python_calls(text)),
+            _ => Parsed::Template(package, resource, Calls::default()),
+        },
+    )
 }
 
 fn packages(snapshot: &Snapshot) -> Result<Vec<Package>> {
@@ -187,16 +226,28 @@ fn packages(snapshot: &Snapshot) -> Result<Vec<Package>> {
                 .at(Location::new(&package.project_file.path, 1))
                 .help("add `name: my_project`")
         })?;
-        let file = package.vars_file.as_ref().map(|file| yaml::parse(&file.path, &file.text)).transpose()?;
-        let vars = package.settings["vars"].or(&file.unwrap_or_default()["vars"]).clone();
+        let file = package
+            .vars_file
+            .as_ref()
+            .map(|file| yaml::parse(&file.path, &file.text))
+            .transpose()?;
+        let vars = package.settings["vars"]
+            .or(&file.unwrap_or_default()["vars"])
+            .clone();
         declared.push((name, vars));
     }
     let package = |(id, (name, own)): (PackageId, &(String, yaml::Node))| {
         let root = &declared[ROOT].1;
         let layers = [own, &own[name.as_str()], root, &root[name.as_str()]];
-        let vars =
-            layers.into_iter().flat_map(yaml::Node::entries).map(|(key, entry)| (key.to_owned(), entry.node.to_json()));
-        Package { name: name.clone(), vars: Arc::new(vars.collect()), settings: snapshot.packages[id].settings.clone() }
+        let vars = layers
+            .into_iter()
+            .flat_map(yaml::Node::entries)
+            .map(|(key, entry)| (key.to_owned(), entry.node.to_json()));
+        Package {
+            name: name.clone(),
+            vars: Arc::new(vars.collect()),
+            settings: snapshot.packages[id].settings.clone(),
+        }
     };
     Ok(declared.iter().enumerate().map(package).collect())
 }

@@ -8,10 +8,10 @@ use serde_json::Value as Json;
 use super::config::block;
 use super::labels::may_hold_label;
 use super::{Config, PackageId, Project, Properties, protection};
-use crate::diagnostic::{Diagnostic, Location, Result};
 use crate::jinja::settings::Settings;
+use crate::support::diagnostic::{Diagnostic, Location, Result};
+use crate::support::yaml::Node;
 use crate::warehouse::Warehouse;
-use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
 pub struct SourceTable {
@@ -64,7 +64,9 @@ impl SourceTable {
     }
 
     pub fn column(&self, name: &str) -> Option<&Column> {
-        self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))
+        self.columns
+            .iter()
+            .find(|column| column.name.eq_ignore_ascii_case(name))
     }
 
     /// A column's name as SQL, quoted if the project says so or the name needs it.
@@ -91,7 +93,8 @@ struct Block<'a> {
 
 impl<'a> Block<'a> {
     fn get(self, key: &str) -> &'a Node {
-        self.patch.map_or(&self.base[key], |patch| patch[key].or(&self.base[key]))
+        self.patch
+            .map_or(&self.base[key], |patch| patch[key].or(&self.base[key]))
     }
 
     /// A property that dbt 1.10 moved under `config`.
@@ -101,64 +104,133 @@ impl<'a> Block<'a> {
 
     /// The `meta` and `tags` that stand outside `config`, and then `config`.
     fn levels(self) -> [Config; 2] {
-        let outside = ["meta", "tags"].into_iter().filter(|key| !self.get(key).is_null());
-        [outside.map(|key| (key.to_owned(), self.get(key).to_json())).collect(), block(self.get("config"))]
+        let outside = ["meta", "tags"]
+            .into_iter()
+            .filter(|key| !self.get(key).is_null());
+        [
+            outside
+                .map(|key| (key.to_owned(), self.get(key).to_json()))
+                .collect(),
+            block(self.get("config")),
+        ]
     }
 }
 
 /// A setting that dbt-duckdb takes from a source's config or from its `meta`.
 pub fn source_setting<'a>(config: &'a Config, key: &str) -> Option<&'a Json> {
-    config.get(key).or_else(|| config.get("meta")?.get(key)).filter(|value| !value.is_null())
+    config
+        .get(key)
+        .or_else(|| config.get("meta")?.get(key))
+        .filter(|value| !value.is_null())
 }
 
-pub(super) fn tables(project: &Project, properties: &[Properties], settings: &[Settings]) -> Result<Vec<SourceTable>> {
-    let declared =
-        || properties.iter().flat_map(|file| file.root["sources"].items().iter().map(move |source| (file, source)));
+pub(super) fn tables(
+    project: &Project,
+    properties: &[Properties],
+    settings: &[Settings],
+) -> Result<Vec<SourceTable>> {
+    let declared = || {
+        properties.iter().flat_map(|file| {
+            file.root["sources"]
+                .items()
+                .iter()
+                .map(move |source| (file, source))
+        })
+    };
     let overrides: FxHashMap<_, _> = declared()
-        .filter_map(|(_, source)| Some(((source["overrides"].as_str()?, source["name"].as_str()?), source)))
+        .filter_map(|(_, source)| {
+            Some((
+                (source["overrides"].as_str()?, source["name"].as_str()?),
+                source,
+            ))
+        })
         .collect();
     let mut tables: BTreeMap<(String, String), SourceTable> = BTreeMap::new();
     for (file, base) in declared().filter(|(_, source)| source["overrides"].is_null()) {
         let settings = &settings[file.package];
         let source_name = name(file, base, "source", settings)?;
-        let patch = overrides.get(&(project.packages[file.package].name.as_str(), source_name.as_str())).copied();
+        let patch = overrides
+            .get(&(
+                project.packages[file.package].name.as_str(),
+                source_name.as_str(),
+            ))
+            .copied();
         let source = Block { base, patch };
         for base in base["tables"].items() {
             let name = name(file, base, "table", settings)?;
-            let patch =
-                patch.and_then(|patch| patch["tables"].items().iter().find(|table| table["name"] == base["name"]));
+            let patch = patch.and_then(|patch| {
+                patch["tables"]
+                    .items()
+                    .iter()
+                    .find(|table| table["name"] == base["name"])
+            });
             let table = Block { base, patch };
-            let mut path: Vec<_> = file.resource.relative.parent().into_iter().flatten().collect();
+            let mut path: Vec<_> = file
+                .resource
+                .relative
+                .parent()
+                .into_iter()
+                .flatten()
+                .collect();
             path.extend([source_name.as_str(), name.as_str()]);
-            let blocks = [source, table].into_iter().flat_map(Block::levels).collect();
+            let blocks = [source, table]
+                .into_iter()
+                .flat_map(Block::levels)
+                .collect();
             let config = project.flattened(project.layers(file.package, "sources", &path, blocks));
-            if config.get("enabled").and_then(|enabled| settings.flag(enabled)) == Some(false) {
+            if config
+                .get("enabled")
+                .and_then(|enabled| settings.flag(enabled))
+                == Some(false)
+            {
                 continue;
             }
             let text = |node: &Node| node.text().map(|text| settings.text(&text));
-            let configured = |key: &str| config.get(key).and_then(Json::as_str).map(|text| settings.text(text));
+            let configured = |key: &str| {
+                config
+                    .get(key)
+                    .and_then(Json::as_str)
+                    .map(|text| settings.text(text))
+            };
             let quote = table.get("quoting")["column"].or(&source.get("quoting")["column"]);
             let found = SourceTable {
                 source: source_name.clone(),
                 identifier: text(table.get("identifier")).unwrap_or_else(|| name.clone()),
                 declared: Declared {
-                    database: source.get("database").or(source.get("project")).or(source.get("catalog")).text(),
+                    database: source
+                        .get("database")
+                        .or(source.get("project"))
+                        .or(source.get("catalog"))
+                        .text(),
                     schema: source
                         .get("schema")
                         .or(source.get("dataset"))
                         .text()
                         .unwrap_or_else(|| source_name.clone()),
-                    identifier: table.get("identifier").text().unwrap_or_else(|| name.clone()),
+                    identifier: table
+                        .get("identifier")
+                        .text()
+                        .unwrap_or_else(|| name.clone()),
                     enabled: config.get("enabled").cloned().unwrap_or(true.into()),
                 },
                 name: name.clone(),
                 package: file.package,
                 location: file.locate(base),
-                columns: table.get("columns").items().iter().filter_map(|node| column(node, quote, settings)).collect(),
+                columns: table
+                    .get("columns")
+                    .items()
+                    .iter()
+                    .filter_map(|node| column(node, quote, settings))
+                    .collect(),
                 event_time: configured("event_time"),
-                loaded_at: text(table.setting("loaded_at_field").or(source.setting("loaded_at_field")))
-                    .or(configured("loaded_at_field")),
-                external: !table.get("external").is_null() || source_setting(&config, "external_location").is_some(),
+                loaded_at: text(
+                    table
+                        .setting("loaded_at_field")
+                        .or(source.setting("loaded_at_field")),
+                )
+                .or(configured("loaded_at_field")),
+                external: !table.get("external").is_null()
+                    || source_setting(&config, "external_location").is_some(),
                 protection: protection(&config),
                 config,
             };
@@ -170,24 +242,37 @@ pub(super) fn tables(project: &Project, properties: &[Properties], settings: &[S
 }
 
 fn name(file: &Properties, block: &Node, kind: &str, settings: &Settings) -> Result<String> {
-    block["name"].text().map(|name| settings.text(&name)).ok_or_else(|| {
-        Diagnostic::error("invalid-project", format!("this {kind} has no name"))
-            .at(file.locate(block))
-            .help(format!("write each {kind} as a list item that starts with `- name: ...`"))
-    })
+    block["name"]
+        .text()
+        .map(|name| settings.text(&name))
+        .ok_or_else(|| {
+            Diagnostic::error("invalid-project", format!("this {kind} has no name"))
+                .at(file.locate(block))
+                .help(format!(
+                    "write each {kind} as a list item that starts with `- name: ...`"
+                ))
+        })
 }
 
 /// `quote` is its table's choice, for a column that makes none.
 pub(super) fn column(node: &Node, quote: &Node, settings: &Settings) -> Option<Column> {
     let labels = [node, &node["config"]].into_iter().flat_map(|level| {
         let relevant = level.entries().filter(|(key, _)| may_hold_label(key));
-        protection(&relevant.map(|(key, entry)| (key.to_owned(), entry.node.to_json())).collect())
+        protection(
+            &relevant
+                .map(|(key, entry)| (key.to_owned(), entry.node.to_json()))
+                .collect(),
+        )
     });
     Some(Column {
         name: settings.text(&node["name"].text()?),
         data_type: node["data_type"].text().map(|text| settings.text(&text)),
-        quote: settings.flag(&node["quote"].or(quote).to_json()).unwrap_or(false),
-        policy_tags: node["config"]["policy_tags"].or(&node["policy_tags"]).texts(),
+        quote: settings
+            .flag(&node["quote"].or(quote).to_json())
+            .unwrap_or(false),
+        policy_tags: node["config"]["policy_tags"]
+            .or(&node["policy_tags"])
+            .texts(),
         protection: labels.collect(),
         line: node.mark.line,
     })

@@ -19,7 +19,7 @@ use serde::Serialize;
 use self::artifacts::Run;
 use self::saving::Saving;
 use self::summary::Summary;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result};
 
 /// BigQuery's on-demand price in the United States, in USD.
 const DEFAULT_PRICE_PER_TIB: f64 = 6.25;
@@ -108,17 +108,31 @@ pub fn run(args: &Args, context: &Context) -> Result<String> {
     };
     let (full, sampled) = rayon::join(|| Run::read(full, price), || Run::read(sampled, price));
     let (full, sampled) = (full?, sampled?);
-    let samples = args.samples.as_ref().map(|dir| Run::read(dir, price)).transpose()?;
-    present(&Report::Saving(Saving::between(&full, &sampled, samples.as_ref())?.into()), args, context)
+    let samples = args
+        .samples
+        .as_ref()
+        .map(|dir| Run::read(dir, price))
+        .transpose()?;
+    present(
+        &Report::Saving(Saving::between(&full, &sampled, samples.as_ref())?.into()),
+        args,
+        context,
+    )
 }
 
 fn price(args: &Args, context: &Context) -> Result<f64> {
-    let price = args.price.or(context.price_per_tib).unwrap_or(DEFAULT_PRICE_PER_TIB);
+    let price = args
+        .price
+        .or(context.price_per_tib)
+        .unwrap_or(DEFAULT_PRICE_PER_TIB);
     if price.is_finite() && price >= 0.0 {
         return Ok(price);
     }
-    Err(Diagnostic::error("usage", format!("{price} is not a price"))
-        .help("set --price, or price_per_tib in thimble.yml, to what one TiB costs, such as 6.25"))
+    Err(
+        Diagnostic::error("usage", format!("{price} is not a price")).help(
+            "set --price, or price_per_tib in thimble.yml, to what one TiB costs, such as 6.25",
+        ),
+    )
 }
 
 fn single_dir<'a>(args: &'a Args, context: &'a Context) -> Result<&'a Utf8Path> {
@@ -135,6 +149,8 @@ fn present(report: &Report, args: &Args, context: &Context) -> Result<String> {
     }
     Ok(match args.format {
         Format::Text => text::render(&outline::of(report, args.top)),
-        Format::Json => serde_json::to_string_pretty(report).expect("a report has only text keys") + "\n",
+        Format::Json => {
+            serde_json::to_string_pretty(report).expect("a report has only text keys") + "\n"
+        }
     })
 }

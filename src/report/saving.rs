@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::artifacts::{CODE, Node, Outcome, Run};
 use super::summary::{Summary, manifest_note, no_bytes_note};
 use super::usage::{Total, Usage};
-use crate::diagnostic::{Diagnostic, Result, count};
+use crate::support::diagnostic::{Diagnostic, Result, count};
 
 #[derive(Serialize)]
 pub struct Saving<'a> {
@@ -73,17 +73,30 @@ impl<'a> Saving<'a> {
         let total = Change::new(sum(|change| change.full), sum(|change| change.sampled));
 
         let builder = samples.unwrap_or(sampled);
-        let built: Total = sample_models(builder).map(|(_, outcome)| outcome.usage).collect();
+        let built: Total = sample_models(builder)
+            .map(|(_, outcome)| outcome.usage)
+            .collect();
         if samples.is_some() && built.count == 0 {
-            return Err(Diagnostic::error(CODE, format!("the run in {} built no model tagged `thimble`", builder.dir))
-                .help("pass --samples the artifacts of `dbt run --target sample`"));
+            return Err(Diagnostic::error(
+                CODE,
+                format!("the run in {} built no model tagged `thimble`", builder.dir),
+            )
+            .help("pass --samples the artifacts of `dbt run --target sample`"));
         }
         let built = (built.count > 0).then_some(built);
 
         let mut notes = bytes_notes(&models, full, sampled);
-        notes.extend(incremental_note(&models).filter(|_| !(full.is_full_refresh && sampled.is_full_refresh)));
+        notes.extend(
+            incremental_note(&models)
+                .filter(|_| !(full.is_full_refresh && sampled.is_full_refresh)),
+        );
         notes.extend(samples_note(builder));
-        notes.extend([full, sampled].into_iter().chain(samples).filter_map(manifest_note));
+        notes.extend(
+            [full, sampled]
+                .into_iter()
+                .chain(samples)
+                .filter_map(manifest_note),
+        );
         let (full, sampled) = rayon::join(|| Summary::of(full), || Summary::of(sampled));
         Ok(Self {
             price_per_tib: full.price_per_tib,
@@ -91,7 +104,9 @@ impl<'a> Saving<'a> {
             models,
             left_out,
             samples: built,
-            repaid_after_runs: built.map(|built| Repaid::new(built.usage, total.saved)).unwrap_or_default(),
+            repaid_after_runs: built
+                .map(|built| Repaid::new(built.usage, total.saved))
+                .unwrap_or_default(),
             notes,
             full,
             sampled,
@@ -104,15 +119,24 @@ impl Change {
     fn new(full: Usage, sampled: Usage) -> Self {
         let saved = full - sampled;
         match saved.bytes_billed {
-            Some(_) => Self { full, sampled, saved },
-            None => Self { full: full.time_only(), sampled: sampled.time_only(), saved },
+            Some(_) => Self {
+                full,
+                sampled,
+                saved,
+            },
+            None => Self {
+                full: full.time_only(),
+                sampled: sampled.time_only(),
+                saved,
+            },
         }
     }
 }
 
 impl Repaid {
     fn new(built: Usage, saved: Usage) -> Self {
-        let runs = |built: f64, saved: f64| (saved > 0.0).then(|| ((built / saved).ceil() as u64).max(1));
+        let runs =
+            |built: f64, saved: f64| (saved > 0.0).then(|| ((built / saved).ceil() as u64).max(1));
         let bytes = built.bytes_billed.zip(saved.bytes_billed);
         Self {
             time: runs(built.seconds, saved.seconds),
@@ -133,11 +157,21 @@ fn pair<'a>(full: &'a Run, sampled: &'a Run) -> (Vec<Compared<'a>>, Vec<LeftOut<
         let name = &node.name;
         match outcomes {
             [Some(full), Some(sampled)] if full.succeeded() && sampled.succeeded() => {
-                compared.push(Compared { id, name, node, change: Change::new(full.usage, sampled.usage) });
+                compared.push(Compared {
+                    id,
+                    name,
+                    node,
+                    change: Change::new(full.usage, sampled.usage),
+                });
             }
             _ => {
                 let [full, sampled] = outcomes.map(|outcome| Some(outcome?.status.as_str()));
-                left_out.push(LeftOut { id, name, full, sampled });
+                left_out.push(LeftOut {
+                    id,
+                    name,
+                    full,
+                    sampled,
+                });
             }
         }
     }
@@ -151,20 +185,35 @@ fn sample_models(run: &Run) -> impl Iterator<Item = (&Node, &Outcome)> {
 fn bytes_notes(models: &[Compared], full: &Run, sampled: &Run) -> Vec<String> {
     let mut notes = Vec::new();
     if full.adapter != sampled.adapter {
-        notes.push("The runs used different warehouses, so the samples are not the only difference.".into());
+        notes.push(
+            "The runs used different warehouses, so the samples are not the only difference."
+                .into(),
+        );
     }
-    let has_bytes = |run: &Run| run.models().any(|(_, outcome)| outcome.usage.bytes_billed.is_some());
-    let silent = models.iter().filter(|model| model.change.saved.bytes_billed.is_none()).count();
+    let has_bytes = |run: &Run| {
+        run.models()
+            .any(|(_, outcome)| outcome.usage.bytes_billed.is_some())
+    };
+    let silent = models
+        .iter()
+        .filter(|model| model.change.saved.bytes_billed.is_none())
+        .count();
     if let Some(run) = [full, sampled].into_iter().find(|run| !has_bytes(run)) {
         notes.push(no_bytes_note(run));
     } else if silent > 0 {
-        notes.push(format!("Bytes and cost leave out {} without bytes in both runs.", count(silent, "model")));
+        notes.push(format!(
+            "Bytes and cost leave out {} without bytes in both runs.",
+            count(silent, "model")
+        ));
     }
     notes
 }
 
 fn incremental_note(models: &[Compared]) -> Option<String> {
-    let incremental = models.iter().filter(|model| model.node.materialized.as_deref() == Some("incremental")).count();
+    let incremental = models
+        .iter()
+        .filter(|model| model.node.materialized.as_deref() == Some("incremental"))
+        .count();
     (incremental > 0).then(|| {
         let models = count(incremental, "incremental model");
         format!("{models} may have had more to do in one run than in the other. Use --full-refresh in both.")
@@ -173,8 +222,18 @@ fn incremental_note(models: &[Compared]) -> Option<String> {
 
 fn samples_note(builder: &Run) -> Option<String> {
     if sample_models(builder).next().is_none() {
-        return Some("To see when the samples are repaid, pass --samples the artifacts of their build.".into());
+        return Some(
+            "To see when the samples are repaid, pass --samples the artifacts of their build."
+                .into(),
+        );
     }
-    let unbuilt = sample_models(builder).filter(|(_, outcome)| !outcome.succeeded()).count();
-    (unbuilt > 0).then(|| format!("{} did not build, so a whole build takes more.", count(unbuilt, "sample")))
+    let unbuilt = sample_models(builder)
+        .filter(|(_, outcome)| !outcome.succeeded())
+        .count();
+    (unbuilt > 0).then(|| {
+        format!(
+            "{} did not build, so a whole build takes more.",
+            count(unbuilt, "sample")
+        )
+    })
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::artifacts::{Node, Outcome, Run};
 use super::dag::Dag;
 use super::usage::{Total, Usage};
-use crate::diagnostic::count;
+use crate::support::diagnostic::count;
 
 /// Every list of models or groups has the dearest first.
 #[derive(Serialize)]
@@ -68,10 +68,21 @@ impl<'a> Summary<'a> {
         let step = |(node, outcome)| Step::new(run, node, outcome);
         let mut models: Vec<_> = run.models().map(step).collect();
         models.sort_by(|a, b| a.usage.rank(&b.usage));
-        let tagged = models.iter().flat_map(|model| model.tags.iter().map(|tag| (Some(tag.as_str()), model.usage)));
+        let tagged = models.iter().flat_map(|model| {
+            model
+                .tags
+                .iter()
+                .map(|tag| (Some(tag.as_str()), model.usage))
+        });
         let dag = Dag::new(&run.nodes);
-        let sources = dag.downstream_of_sources().into_iter().filter(|(_, fed)| fed.count > 0);
-        let critical = dag.critical_path().into_iter().filter_map(|node| Some((node, node.outcome.as_ref()?)));
+        let sources = dag
+            .downstream_of_sources()
+            .into_iter()
+            .filter(|(_, fed)| fed.count > 0);
+        let critical = dag
+            .critical_path()
+            .into_iter()
+            .filter_map(|node| Some((node, node.outcome.as_ref()?)));
         Self {
             run,
             project: run.project.as_deref(),
@@ -80,13 +91,20 @@ impl<'a> Summary<'a> {
             price_per_tib: run.price_per_tib,
             elapsed_seconds: run.elapsed_seconds,
             total: models.iter().map(|model| model.usage).collect(),
-            tests: run.steps().filter(|(node, _)| node.is_test()).map(|(_, outcome)| outcome.usage).collect(),
+            tests: run
+                .steps()
+                .filter(|(node, _)| node.is_test())
+                .map(|(_, outcome)| outcome.usage)
+                .collect(),
             tags: grouped(tagged),
             owners: grouped(models.iter().map(|model| (model.owner, model.usage))),
             failures: failures(run),
             critical_path: critical.map(step).collect(),
             sources: ranked(sources.map(|(source, fed)| (Some(source.name.as_str()), fed))),
-            notes: bytes_note(run).into_iter().chain(manifest_note(run)).collect(),
+            notes: bytes_note(run)
+                .into_iter()
+                .chain(manifest_note(run))
+                .collect(),
             models,
         }
     }
@@ -123,24 +141,39 @@ fn failures(run: &Run) -> Vec<Failure<'_>> {
     let mut failures: Vec<_> = run
         .steps()
         .filter(|(_, outcome)| outcome.failed())
-        .map(|(node, outcome)| Failure { step: Step::new(run, node, outcome), message: outcome.message.as_deref() })
+        .map(|(node, outcome)| Failure {
+            step: Step::new(run, node, outcome),
+            message: outcome.message.as_deref(),
+        })
         .collect();
     failures.sort_by_key(|failure| (failure.step.owner.is_none(), failure.step.owner));
     failures
 }
 
 fn bytes_note(run: &Run) -> Option<String> {
-    if run.steps().all(|(_, outcome)| outcome.usage.bytes_billed.is_none()) {
+    if run
+        .steps()
+        .all(|(_, outcome)| outcome.usage.bytes_billed.is_none())
+    {
         return Some(no_bytes_note(run));
     }
-    let silent = run.models().filter(|(_, outcome)| outcome.succeeded() && outcome.usage.bytes_billed.is_none());
+    let silent = run
+        .models()
+        .filter(|(_, outcome)| outcome.succeeded() && outcome.usage.bytes_billed.is_none());
     let silent = silent.count();
-    (silent > 0).then(|| format!("Bytes and cost leave out {} that reported no bytes.", count(silent, "model")))
+    (silent > 0).then(|| {
+        format!(
+            "Bytes and cost leave out {} that reported no bytes.",
+            count(silent, "model")
+        )
+    })
 }
 
 pub fn no_bytes_note(run: &Run) -> String {
     let warehouse = run.adapter.as_deref().unwrap_or("warehouse's");
-    format!("The {warehouse} adapter reported no bytes billed, so there is no cost here, only time.")
+    format!(
+        "The {warehouse} adapter reported no bytes billed, so there is no cost here, only time."
+    )
 }
 
 pub fn manifest_note(run: &Run) -> Option<String> {

@@ -18,17 +18,26 @@ pub struct Usage {
 
 impl Usage {
     pub fn new(seconds: f64, bytes_billed: Option<i64>, price_per_tib: f64) -> Self {
-        Self { seconds, bytes_billed, cost: bytes_billed.map(|bytes| bytes as f64 / TIB * price_per_tib) }
+        Self {
+            seconds,
+            bytes_billed,
+            cost: bytes_billed.map(|bytes| bytes as f64 / TIB * price_per_tib),
+        }
     }
 
     pub fn time_only(self) -> Self {
-        Self { seconds: self.seconds, ..Self::default() }
+        Self {
+            seconds: self.seconds,
+            ..Self::default()
+        }
     }
 
     /// Orders the dearest first: by bytes, then by time.
     pub fn rank(&self, other: &Self) -> Ordering {
         let bytes = |usage: &Self| usage.bytes_billed.unwrap_or(0);
-        bytes(other).cmp(&bytes(self)).then(other.seconds.total_cmp(&self.seconds))
+        bytes(other)
+            .cmp(&bytes(self))
+            .then(other.seconds.total_cmp(&self.seconds))
     }
 }
 
@@ -39,7 +48,11 @@ impl Add for Usage {
     fn add(self, other: Self) -> Self {
         Self {
             seconds: self.seconds + other.seconds,
-            bytes_billed: self.bytes_billed.into_iter().chain(other.bytes_billed).reduce(i64::saturating_add),
+            bytes_billed: self
+                .bytes_billed
+                .into_iter()
+                .chain(other.bytes_billed)
+                .reduce(i64::saturating_add),
             cost: self.cost.into_iter().chain(other.cost).reduce(f64::add),
         }
     }
@@ -58,7 +71,10 @@ impl Sub for Usage {
     fn sub(self, other: Self) -> Self {
         Self {
             seconds: self.seconds - other.seconds,
-            bytes_billed: self.bytes_billed.zip(other.bytes_billed).map(|(a, b)| a.saturating_sub(b)),
+            bytes_billed: self
+                .bytes_billed
+                .zip(other.bytes_billed)
+                .map(|(a, b)| a.saturating_sub(b)),
             cost: self.cost.zip(other.cost).map(|(a, b)| a - b),
         }
     }
@@ -80,14 +96,19 @@ impl Total {
 
 impl AddAssign for Total {
     fn add_assign(&mut self, other: Self) {
-        *self = Self { count: self.count + other.count, usage: self.usage + other.usage };
+        *self = Self {
+            count: self.count + other.count,
+            usage: self.usage + other.usage,
+        };
     }
 }
 
 impl FromIterator<Usage> for Total {
     fn from_iter<I: IntoIterator<Item = Usage>>(usages: I) -> Self {
         let mut total = Self::default();
-        usages.into_iter().for_each(|usage| total += Self::one(usage));
+        usages
+            .into_iter()
+            .for_each(|usage| total += Self::one(usage));
         total
     }
 }

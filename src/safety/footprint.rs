@@ -7,12 +7,14 @@ use serde_json::Value as Json;
 use super::Views;
 use super::ownership::has_word;
 use super::statements::{self, Statement};
-use crate::diagnostic::{Location, Result};
 use crate::expand::{Effects, Expander, Expansion, NodeName, RelationName};
-use crate::files::PROJECT_FILE;
 use crate::jinja::is_template;
 use crate::jinja::settings::Target;
-use crate::project::{Config, HOOKS, NodeId, NodeKind, Project, ROOT, Relation, StoredTest, hooks, stores_failures};
+use crate::project::files::PROJECT_FILE;
+use crate::project::{
+    Config, HOOKS, NodeId, NodeKind, Project, ROOT, Relation, StoredTest, hooks, stores_failures,
+};
+use crate::support::diagnostic::{Location, Result};
 
 /// The config keys that can take a node out of the schemas that start with its target's.
 const FIXING_KEYS: [&str; 3] = ["database", "target_schema", "target_database"];
@@ -57,13 +59,21 @@ impl<'a> Writer<'a> {
         let stores_rows = |id: &NodeId| {
             let (node, expansion) = (&project.nodes[*id], &views.expansions[*id]);
             expansion.is_stored()
-                && (node.is_built() || (node.kind == NodeKind::Test && stores_failures(&expansion.config)))
+                && (node.is_built()
+                    || (node.kind == NodeKind::Test && stores_failures(&expansion.config)))
         };
-        let mut all: Vec<_> = (0..project.nodes.len()).filter(stores_rows).map(Self::Node).collect();
+        let mut all: Vec<_> = (0..project.nodes.len())
+            .filter(stores_rows)
+            .map(Self::Node)
+            .collect();
         all.extend(project.stored_tests.iter().map(Self::StoredTest));
         for key in ["on-run-start", "on-run-end"] {
             for item in project.packages[ROOT].settings[key].items() {
-                all.extend(item.as_str().map(|sql| Self::RunHook { key, sql, line: item.mark.line }));
+                all.extend(item.as_str().map(|sql| Self::RunHook {
+                    key,
+                    sql,
+                    line: item.mark.line,
+                }));
             }
         }
         all
@@ -74,11 +84,21 @@ impl<'a> Writer<'a> {
         match self {
             Self::Node(id) => {
                 let node = &project.nodes[*id];
-                let kind = if node.kind == NodeKind::Snapshot { "the snapshot " } else { "" };
+                let kind = if node.kind == NodeKind::Snapshot {
+                    "the snapshot "
+                } else {
+                    ""
+                };
                 (format!("{kind}{}", node.name), node.location())
             }
-            Self::StoredTest(test) => (format!("the failures of a `{}` test", test.name), test.location.clone()),
-            Self::RunHook { key, line, .. } => (format!("a hook in `{key}`"), Location::new(PROJECT_FILE, *line)),
+            Self::StoredTest(test) => (
+                format!("the failures of a `{}` test", test.name),
+                test.location.clone(),
+            ),
+            Self::RunHook { key, line, .. } => (
+                format!("a hook in `{key}`"),
+                Location::new(PROJECT_FILE, *line),
+            ),
         }
     }
 }
@@ -90,7 +110,9 @@ impl Write {
 
     fn is_same_as(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Relation { name, .. }, Self::Relation { name: other, .. }) => name.is_same_as(other),
+            (Self::Relation { name, .. }, Self::Relation { name: other, .. }) => {
+                name.is_same_as(other)
+            }
             _ => self == other,
         }
     }
@@ -106,22 +128,32 @@ impl<'a> Views<'a> {
             let (writes, reads) = self.writes(dev, writer)?;
             footprint.reads.extend(reads);
             if footprint.foreign.is_none() {
-                footprint.foreign =
-                    self.first_foreign(dev.target(), writer, writes)?.map(|write| (dev.target(), write));
+                footprint.foreign = self
+                    .first_foreign(dev.target(), writer, writes)?
+                    .map(|write| (dev.target(), write));
             }
         }
         Ok(footprint)
     }
 
-    fn first_foreign(&self, dev: &Target, writer: &Writer, mut writes: Vec<Write>) -> Result<Option<Write>> {
+    fn first_foreign(
+        &self,
+        dev: &Target,
+        writer: &Writer,
+        mut writes: Vec<Write>,
+    ) -> Result<Option<Write>> {
         let ownership = &self.ownership;
         writes.retain(|write| match write {
-            Write::Relation { name, .. } => !ownership.claims_schema(dev, &name.database, &name.schema),
+            Write::Relation { name, .. } => {
+                !ownership.claims_schema(dev, &name.database, &name.schema)
+            }
             Write::File(path) => !ownership.claims_path(path),
             Write::Unknown(_) => true,
         });
         let is_shown = |write: &Write| match write {
-            Write::Relation { name, .. } => ownership.shows_schema(dev, &name.database, &name.schema),
+            Write::Relation { name, .. } => {
+                ownership.shows_schema(dev, &name.database, &name.schema)
+            }
             Write::File(path) => ownership.shows_path(dev, path),
             Write::Unknown(_) => false,
         };
@@ -131,7 +163,10 @@ impl<'a> Views<'a> {
         // A name such as `dev_reports` looks like dev's, and may still be the same on every target.
         for other in &self.others {
             let (theirs, _) = self.writes(other, writer)?;
-            if let Some(shared) = writes.iter().find(|write| theirs.iter().any(|other| other.is_same_as(write))) {
+            if let Some(shared) = writes
+                .iter()
+                .find(|write| theirs.iter().any(|other| other.is_same_as(write)))
+            {
                 return Ok(Some(shared.clone()));
             }
         }
@@ -147,7 +182,10 @@ impl<'a> Views<'a> {
                 if !expansion.enabled {
                     return Ok(Default::default());
                 }
-                let name = NodeName { config: &expansion.config, ..(&self.project.nodes[*id]).into() };
+                let name = NodeName {
+                    config: &expansion.config,
+                    ..(&self.project.nodes[*id]).into()
+                };
                 let mut writes: Vec<_> = self.relation(target, name).into_iter().collect();
                 writes.extend(self.files(target, *id, &expansion));
                 (writes, target.effects(*id, &expansion, self.expansions)?)
@@ -162,26 +200,51 @@ impl<'a> Views<'a> {
                     path: &test.location.file,
                     config: &test.config,
                 };
-                (self.relation(target, name).into_iter().collect(), Effects::default())
+                (
+                    self.relation(target, name).into_iter().collect(),
+                    Effects::default(),
+                )
             }
-            Writer::RunHook { sql, .. } => (Vec::new(), target.run_hook_effects(sql, self.expansions)?),
+            Writer::RunHook { sql, .. } => {
+                (Vec::new(), target.run_hook_effects(sql, self.expansions)?)
+            }
         };
-        let Effects { sql, tables, refs, problem } = effects;
+        let Effects {
+            sql,
+            tables,
+            refs,
+            problem,
+        } = effects;
         let statements: Vec<_> = sql.iter().flat_map(|sql| statements::read(sql)).collect();
         let own_schema = target.target().schema.to_lowercase();
-        let names_own_schema = |(_, code): &(_, String)| has_word(&code.to_lowercase(), &own_schema);
+        let names_own_schema =
+            |(_, code): &(_, String)| has_word(&code.to_lowercase(), &own_schema);
         // A hook of the whole run is not built from samples unless it reads what dev has built.
-        if matches!(writer, Writer::Node(_)) || !refs.is_empty() || statements.iter().any(names_own_schema) {
-            writes.extend(self.written_by(target, statements.into_iter().map(|(statement, _)| statement)));
+        if matches!(writer, Writer::Node(_))
+            || !refs.is_empty()
+            || statements.iter().any(names_own_schema)
+        {
+            writes.extend(self.written_by(
+                target,
+                statements.into_iter().map(|(statement, _)| statement),
+            ));
             writes.extend(problem.map(Write::Unknown));
         }
-        Ok((writes, tables.into_iter().map(Relation::Table).chain(refs.into_iter().map(Relation::Node)).collect()))
+        Ok((
+            writes,
+            tables
+                .into_iter()
+                .map(Relation::Table)
+                .chain(refs.into_iter().map(Relation::Node))
+                .collect(),
+        ))
     }
 
     /// `None` also where dbt's own macros name it, in a schema that starts with one that dev owns.
     fn relation(&self, target: &Expander, node: NodeName) -> Option<Write> {
         let own = target.target();
-        let is_usual = !self.has_naming_macro && !FIXING_KEYS.iter().any(|key| node.config.contains_key(*key));
+        let is_usual =
+            !self.has_naming_macro && !FIXING_KEYS.iter().any(|key| node.config.contains_key(*key));
         let is_dev = self.devs.iter().any(|dev| dev.target() == own);
         if is_usual && is_dev && !self.ownership.has_place_below(own) {
             return None;
@@ -190,24 +253,47 @@ impl<'a> Views<'a> {
         if node.kind == NodeKind::Test && !config.contains_key("schema") {
             config.to_mut().insert("schema".into(), AUDIT_SCHEMA.into());
         }
-        let name = target.relation_pattern(&NodeName { config: &config, ..node }).ok()?;
-        Some(Write::Relation { name, by_hook: false })
+        let name = target
+            .relation_pattern(&NodeName {
+                config: &config,
+                ..node
+            })
+            .ok()?;
+        Some(Write::Relation {
+            name,
+            by_hook: false,
+        })
     }
 
     fn files(&self, target: &Expander, id: NodeId, expansion: &Expansion) -> Vec<Write> {
         let config = &expansion.config;
-        let located = self.warehouse.location_keys.iter().filter_map(|key| setting(config, key)?.as_str());
-        let mut paths: Vec<_> = located.map(|path| target.node_setting(id, expansion, self.expansions, path)).collect();
+        let located = self
+            .warehouse
+            .location_keys
+            .iter()
+            .filter_map(|key| setting(config, key)?.as_str());
+        let mut paths: Vec<_> = located
+            .map(|path| target.node_setting(id, expansion, self.expansions, path))
+            .collect();
         let materialized = config.get("materialized").and_then(Json::as_str);
-        if paths.is_empty() && materialized.is_some() && materialized == self.warehouse.file_materialization.as_deref()
+        if paths.is_empty()
+            && materialized.is_some()
+            && materialized == self.warehouse.file_materialization.as_deref()
         {
             paths.push(format!("external_root/{}", self.project.nodes[id].name));
         }
-        paths.into_iter().map(|path| file(path.trim_matches('\''))).collect()
+        paths
+            .into_iter()
+            .map(|path| file(path.trim_matches('\'')))
+            .collect()
     }
 
     /// Adding a row to a log is harmless, and so is tidying a source, as long as nothing is read for it.
-    fn written_by(&self, target: &Expander, statements: impl Iterator<Item = Statement>) -> Vec<Write> {
+    fn written_by(
+        &self,
+        target: &Expander,
+        statements: impl Iterator<Item = Statement>,
+    ) -> Vec<Write> {
         let (mut writes, mut temporary, mut has_read) = (Vec::new(), Vec::new(), false);
         for statement in statements {
             match statement {
@@ -215,7 +301,11 @@ impl<'a> Views<'a> {
                 Statement::Temporary(name) => temporary.push(name),
                 Statement::Export(path) => writes.push(file(&path)),
                 Statement::Unknown(start) => writes.push(Write::Unknown(format!("`{start} ...`"))),
-                Statement::Write { target: parts, appends, reads } => {
+                Statement::Write {
+                    target: parts,
+                    appends,
+                    reads,
+                } => {
                     let (database, schema, identifier) = match &parts[..] {
                         [name] if temporary.contains(name) => continue,
                         [name] if appends && !reads && !has_read => continue,
@@ -229,10 +319,18 @@ impl<'a> Views<'a> {
                             continue;
                         }
                     };
-                    let [database, schema, identifier] = [database, schema, identifier].map(String::clone);
-                    let name = RelationName { database, schema, identifier };
+                    let [database, schema, identifier] =
+                        [database, schema, identifier].map(String::clone);
+                    let name = RelationName {
+                        database,
+                        schema,
+                        identifier,
+                    };
                     if reads || has_read || !(appends || self.is_source(target, &name)) {
-                        writes.push(Write::Relation { name, by_hook: true });
+                        writes.push(Write::Relation {
+                            name,
+                            by_hook: true,
+                        });
                     }
                 }
             }
@@ -243,7 +341,8 @@ impl<'a> Views<'a> {
     fn is_source(&self, target: &Expander, name: &RelationName) -> bool {
         let mut tables = self.project.tables.iter().enumerate();
         tables.any(|(id, table)| {
-            table.identifier.eq_ignore_ascii_case(&name.identifier) && target.table_name(id).is_same_as(name)
+            table.identifier.eq_ignore_ascii_case(&name.identifier)
+                && target.table_name(id).is_same_as(name)
         })
     }
 
@@ -254,12 +353,18 @@ impl<'a> Views<'a> {
             return Ok(Cow::Borrowed(first));
         }
         let location_keys = self.warehouse.location_keys.iter().map(String::as_str);
-        let mut keys = FIXING_KEYS.into_iter().chain(NAMING_KEYS).chain(location_keys);
+        let mut keys = FIXING_KEYS
+            .into_iter()
+            .chain(NAMING_KEYS)
+            .chain(location_keys);
         let is_computed = |key: &str| match setting(&node.config, key) {
             Some(Json::String(text)) if is_template(text) => true,
             from_yaml => first.reads_target && from_yaml != setting(&first.config, key),
         };
-        let has_own_hooks = first.has_own_effects && HOOKS.iter().any(|key| hooks(&first.config, key).next().is_some());
+        let has_own_hooks = first.has_own_effects
+            && HOOKS
+                .iter()
+                .any(|key| hooks(&first.config, key).next().is_some());
         if keys.any(is_computed) || (has_own_hooks && first.reads_target) {
             return target.node(id).map(Cow::Owned);
         }
@@ -277,5 +382,9 @@ fn setting<'a>(config: &'a Config, key: &str) -> Option<&'a Json> {
 
 /// A path always has a `/`, by which `dev_owns` tells it from `database.schema`.
 fn file(path: &str) -> Write {
-    Write::File(if path.contains('/') { path.to_owned() } else { format!("./{path}") })
+    Write::File(if path.contains('/') {
+        path.to_owned()
+    } else {
+        format!("./{path}")
+    })
 }

@@ -18,10 +18,10 @@ pub use statements::patterns;
 
 use self::footprint::{Footprint, Write, Writer};
 use crate::config::{Config, UNKNOWN_PLACE, is_production_name};
-use crate::diagnostic::{Location, Result};
 use crate::expand::{Expander, Expansion};
 use crate::jinja::settings::Target;
 use crate::project::{NodeId, Project, Relation, TableId};
+use crate::support::diagnostic::{Location, Result};
 use crate::warehouse::Warehouse;
 
 #[derive(Debug, Default)]
@@ -62,29 +62,51 @@ pub fn assess(project: &Project, config: &Config, expansions: &[Expansion]) -> R
     for (&table, &node) in &built_by {
         let node = &project.nodes[node];
         let reason = format!("the project builds it, as {}", node.name);
-        safety.hazards.insert(table, Hazard { reason, evidence: node.location(), remedy: None });
+        safety.hazards.insert(
+            table,
+            Hazard {
+                reason,
+                evidence: node.location(),
+                remedy: None,
+            },
+        );
     }
 
     let writers = Writer::all(&views);
-    let footprints: Vec<_> = writers.par_iter().map(|writer| views.footprint(writer)).collect::<Result<_>>()?;
-    let mut graph = Graph { expansions, built_by, of_hooks: BTreeMap::new(), seen: BTreeSet::new() };
+    let footprints: Vec<_> = writers
+        .par_iter()
+        .map(|writer| views.footprint(writer))
+        .collect::<Result<_>>()?;
+    let mut graph = Graph {
+        expansions,
+        built_by,
+        of_hooks: BTreeMap::new(),
+        seen: BTreeSet::new(),
+    };
     for (writer, footprint) in writers.iter().zip(&footprints) {
         if let (Writer::Node(node), false) = (writer, footprint.reads.is_empty()) {
             graph.of_hooks.insert(*node, &footprint.reads);
         }
     }
     for (writer, Footprint { foreign, reads }) in writers.iter().zip(&footprints) {
-        let Some((dev, write)) = foreign else { continue };
+        let Some((dev, write)) = foreign else {
+            continue;
+        };
         let starts = match writer {
             Writer::Node(node) => vec![Relation::Node(*node)],
             Writer::StoredTest(test) => vec![test.tested],
             // It spells out what it reads, which may be any model.
-            Writer::RunHook { .. } if reads.is_empty() => (0..project.tables.len()).map(Relation::Table).collect(),
+            Writer::RunHook { .. } if reads.is_empty() => {
+                (0..project.tables.len()).map(Relation::Table).collect()
+            }
             Writer::RunHook { .. } => reads.clone(),
         };
         let hazard = hazard(project, writer, dev, write);
         for table in graph.new_tables_above(starts) {
-            safety.hazards.entry(table).or_insert_with(|| hazard.clone());
+            safety
+                .hazards
+                .entry(table)
+                .or_insert_with(|| hazard.clone());
             safety.needs_own_database |= write.is_in_database_of(dev);
         }
     }
@@ -96,12 +118,25 @@ impl<'a> Views<'a> {
         let dev = config.dev();
         let mut others: Vec<_> = config.others().collect();
         if !others.iter().any(|target| is_production_name(&target.name)) {
-            others.push(Target { name: "prod".into(), schema: format!("{UNKNOWN_PLACE}other_schema"), ..dev.clone() });
+            others.push(Target {
+                name: "prod".into(),
+                schema: format!("{UNKNOWN_PLACE}other_schema"),
+                ..dev.clone()
+            });
         }
-        let devs = [dev].into_iter().chain(config.dev_targets.iter().skip(1).map(|name| config.target(name)));
+        let devs = [dev].into_iter().chain(
+            config
+                .dev_targets
+                .iter()
+                .skip(1)
+                .map(|name| config.target(name)),
+        );
         Self {
             devs: devs.map(|target| Expander::new(project, &target)).collect(),
-            others: others.iter().map(|target| Expander::new(project, target)).collect(),
+            others: others
+                .iter()
+                .map(|target| Expander::new(project, target))
+                .collect(),
             ownership: Ownership::new(config),
             warehouse: config.warehouse,
             has_naming_macro: overrides(project, "generate_schema_name")
@@ -114,7 +149,11 @@ impl<'a> Views<'a> {
 
 /// Whether some package has its own version of one of dbt's macros, also as `default__name`.
 fn overrides(project: &Project, name: &str) -> bool {
-    project.macros.iter().flat_map(|file| &file.calls.macros).any(|(defined, _)| defined.ends_with(name))
+    project
+        .macros
+        .iter()
+        .flat_map(|file| &file.calls.macros)
+        .any(|(defined, _)| defined.ends_with(name))
 }
 
 /// What each node is built from.
@@ -142,7 +181,12 @@ impl Graph<'_> {
                 Relation::Node(node) => {
                     let expansion = &self.expansions[node];
                     open.extend(expansion.refs.iter().copied().map(Relation::Node));
-                    open.extend(expansion.reads.iter().map(|read| Relation::Table(read.table)));
+                    open.extend(
+                        expansion
+                            .reads
+                            .iter()
+                            .map(|read| Relation::Table(read.table)),
+                    );
                     open.extend(self.of_hooks.get(&node).copied().unwrap_or_default());
                 }
             }
@@ -154,24 +198,38 @@ impl Graph<'_> {
 fn hazard(project: &Project, writer: &Writer, dev: &Target, write: &Write) -> Hazard {
     let (subject, evidence) = writer.describe(project);
     let name = &dev.name;
-    let claim = |place: &str| format!("; or, if only {name} writes there, add `{place}` to `dev_owns`");
+    let claim =
+        |place: &str| format!("; or, if only {name} writes there, add `{place}` to `dev_owns`");
     let (fault, remedy) = match write {
-        Write::Relation { name: relation, by_hook } => {
+        Write::Relation {
+            name: relation,
+            by_hook,
+        } => {
             let place = ownership::shown_place(dev, &relation.database, &relation.schema);
             let how = if *by_hook { "writes to" } else { "is built in" };
             (
                 format!("{how} {place}, a place not shown to be {name}'s own"),
-                format!("have {name} use a schema that starts with its target's{}", claim(&place)),
+                format!(
+                    "have {name} use a schema that starts with its target's{}",
+                    claim(&place)
+                ),
             )
         }
         Write::File(path) => (
             format!("writes to {path}, a place not shown to be {name}'s own"),
-            format!("put the target's name or schema in that path{}", claim(path)),
+            format!(
+                "put the target's name or schema in that path{}",
+                claim(path)
+            ),
         ),
         Write::Unknown(what) => (
             format!("runs SQL that may write anywhere: {what}"),
             "run that SQL on other targets only, with `{% if target.name ... %}`".to_owned(),
         ),
     };
-    Hazard { reason: format!("feeds {subject}, which {fault}"), evidence, remedy: Some(remedy) }
+    Hazard {
+        reason: format!("feeds {subject}, which {fault}"),
+        evidence,
+        remedy: Some(remedy),
+    }
 }

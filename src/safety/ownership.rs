@@ -25,20 +25,39 @@ impl Ownership {
         let is_known = |text: &str| is_literal(text) && !text.contains(UNKNOWN_PLACE);
         let mut taken = Vec::new();
         for ((_, written), target) in config.other_places().zip(config.others()) {
-            if is_known(&target.schema) && (written.database.is_none() || is_known(&target.database)) {
-                let database = written.database.as_ref().map(|_| target.database.to_lowercase());
-                taken.push(Place { database, schema: target.schema.to_lowercase() });
+            if is_known(&target.schema)
+                && (written.database.is_none() || is_known(&target.database))
+            {
+                let database = written
+                    .database
+                    .as_ref()
+                    .map(|_| target.database.to_lowercase());
+                taken.push(Place {
+                    database,
+                    schema: target.schema.to_lowercase(),
+                });
             }
         }
         let of_production = |part: fn(&Place) -> Option<&String>| {
-            let production = config.other_places().filter(|(name, _)| is_production_name(name));
-            let names = production.map(|(_, place)| Some(part(place).filter(|name| is_literal(name))?.to_lowercase()));
+            let production = config
+                .other_places()
+                .filter(|(name, _)| is_production_name(name));
+            let names = production.map(|(_, place)| {
+                Some(part(place).filter(|name| is_literal(name))?.to_lowercase())
+            });
             names.collect::<Option<Vec<_>>>().unwrap_or_default()
         };
-        let mut dev_databases = config.dev_targets.iter().map(|name| config.targets.get(name)?.database.as_deref());
+        let mut dev_databases = config
+            .dev_targets
+            .iter()
+            .map(|name| config.targets.get(name)?.database.as_deref());
         let knows_dev_databases = dev_databases.all(|database| database.is_some_and(is_literal));
         Self {
-            claims: config.dev_owns.iter().map(|pattern| pattern.to_lowercase()).collect(),
+            claims: config
+                .dev_owns
+                .iter()
+                .map(|pattern| pattern.to_lowercase())
+                .collect(),
             taken,
             production_databases: if knows_dev_databases {
                 of_production(|place| place.database.as_ref())
@@ -57,12 +76,16 @@ impl Ownership {
     pub(super) fn claims_schema(&self, dev: &Target, database: &str, schema: &str) -> bool {
         let place = format!("{database}.{schema}").to_lowercase();
         let dev_database = dev.database.to_lowercase();
-        self.claims.iter().any(|pattern| matches(&pattern.replace(DEV_DATABASE, &dev_database), &place))
+        self.claims
+            .iter()
+            .any(|pattern| matches(&pattern.replace(DEV_DATABASE, &dev_database), &place))
     }
 
     /// Whether `dev_owns` lists the file or folder.
     pub(super) fn claims_path(&self, path: &str) -> bool {
-        self.claims.iter().any(|pattern| pattern.contains('/') && matches(pattern, &path.to_lowercase()))
+        self.claims
+            .iter()
+            .any(|pattern| pattern.contains('/') && matches(pattern, &path.to_lowercase()))
     }
 
     /// Whether the profile shows that the schema is dev's. With dev in `shop.alice` and production in
@@ -73,7 +96,9 @@ impl Ownership {
         if self.is_taken(&database, &schema) || self.is_taken(&own_database, &own_schema) {
             return false;
         }
-        let differs = |own: &String, production: &[String]| !production.is_empty() && !production.contains(own);
+        let differs = |own: &String, production: &[String]| {
+            !production.is_empty() && !production.contains(own)
+        };
         let is_derived = has_word(&schema, &own_schema);
         if database == own_database {
             is_derived || differs(&own_database, &self.production_databases)
@@ -84,36 +109,56 @@ impl Ownership {
 
     /// `exports/dev/orders.parquet` is the target dev's.
     pub(super) fn shows_path(&self, dev: &Target, path: &str) -> bool {
-        [&dev.name, &dev.schema].iter().any(|own| has_word(&path.to_lowercase(), &own.to_lowercase()))
+        [&dev.name, &dev.schema]
+            .iter()
+            .any(|own| has_word(&path.to_lowercase(), &own.to_lowercase()))
     }
 
     /// Whether another target builds in dev's schema, or in one that starts like it.
     pub(super) fn has_place_below(&self, dev: &Target) -> bool {
-        self.taken.iter().any(|place| place.schema.starts_with(&dev.schema.to_lowercase()))
+        self.taken
+            .iter()
+            .any(|place| place.schema.starts_with(&dev.schema.to_lowercase()))
     }
 
     fn is_taken(&self, database: &str, schema: &str) -> bool {
-        self.taken
-            .iter()
-            .any(|place| place.schema == schema && place.database.as_ref().is_none_or(|own| own == database))
+        self.taken.iter().any(|place| {
+            place.schema == schema && place.database.as_ref().is_none_or(|own| own == database)
+        })
     }
 }
 
 /// `dev_marts` has the word `dev`, and `devices` does not.
 pub(super) fn has_word(text: &str, word: &str) -> bool {
     let is_part = |c: char| c.is_ascii_alphanumeric();
-    text.match_indices(word)
-        .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part)
+    })
 }
 
 /// `database.schema`, as `dev_owns` takes it.
 pub(super) fn shown_place(dev: &Target, database: &str, schema: &str) -> String {
-    let is_unknown = |name: &str| [UNKNOWN_PLACE, UNKNOWN_ENV].iter().any(|mark| name.to_lowercase().contains(mark));
+    let is_unknown = |name: &str| {
+        [UNKNOWN_PLACE, UNKNOWN_ENV]
+            .iter()
+            .any(|mark| name.to_lowercase().contains(mark))
+    };
     let database = match database {
         _ if !is_unknown(database) => database,
         _ if database.eq_ignore_ascii_case(&dev.database) => DEV_DATABASE,
         _ => "*",
     };
-    let own_schema = if is_unknown(schema) { schema.replace(&dev.schema, "*") } else { schema.to_owned() };
-    format!("{database}.{}", if is_unknown(&own_schema) { "*" } else { &own_schema })
+    let own_schema = if is_unknown(schema) {
+        schema.replace(&dev.schema, "*")
+    } else {
+        schema.to_owned()
+    };
+    format!(
+        "{database}.{}",
+        if is_unknown(&own_schema) {
+            "*"
+        } else {
+            &own_schema
+        }
+    )
 }

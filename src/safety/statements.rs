@@ -9,17 +9,27 @@ use crate::expand::OPAQUE;
 
 /// By name, as `scaffolds/macros/statements.yml` has them.
 pub fn patterns() -> BTreeMap<String, String> {
-    serde_yaml::from_str(include_str!("../../scaffolds/macros/statements.yml")).expect("a valid scaffold")
+    serde_yaml::from_str(include_str!("../../scaffolds/macros/statements.yml"))
+        .expect("a valid scaffold")
 }
 
 /// Each is compiled on first use: most projects need few of them, or none.
 static COMPILED: LazyLock<BTreeMap<String, (String, std::sync::OnceLock<Regex>)>> =
-    LazyLock::new(|| patterns().into_iter().map(|(name, text)| (name, (text, Default::default()))).collect());
+    LazyLock::new(|| {
+        patterns()
+            .into_iter()
+            .map(|(name, text)| (name, (text, Default::default())))
+            .collect()
+    });
 
 fn pattern(name: &str) -> &'static Regex {
     let (text, compiled) = &COMPILED[name];
     compiled.get_or_init(|| {
-        RegexBuilder::new(text).case_insensitive(true).dot_matches_new_line(true).build().expect("a valid pattern")
+        RegexBuilder::new(text)
+            .case_insensitive(true)
+            .dot_matches_new_line(true)
+            .build()
+            .expect("a valid pattern")
     })
 }
 
@@ -51,9 +61,19 @@ pub fn read(sql: &str) -> Vec<(Statement, String)> {
         return Vec::new();
     }
     let sql = pattern("comment").replace_all(sql, "$1");
-    let texts = pattern("statement").find_iter(&sql).map(|found| found.as_str().trim());
-    let active = texts.filter(|text| !text.is_empty() && !text.starts_with(OPAQUE) && !pattern("inert").is_match(text));
-    let code = |text: &str| if pattern("write").is_match(text) { without_texts(text) } else { text.to_owned() };
+    let texts = pattern("statement")
+        .find_iter(&sql)
+        .map(|found| found.as_str().trim());
+    let active = texts.filter(|text| {
+        !text.is_empty() && !text.starts_with(OPAQUE) && !pattern("inert").is_match(text)
+    });
+    let code = |text: &str| {
+        if pattern("write").is_match(text) {
+            without_texts(text)
+        } else {
+            text.to_owned()
+        }
+    };
     active.map(|text| (classify(text), code(text))).collect()
 }
 
@@ -67,8 +87,15 @@ fn classify(text: &str) -> Statement {
     if pattern("query").is_match(&bare) && !pattern("stores").is_match(&bare) {
         return Statement::Query;
     }
-    if let Some(found) = pattern("write").captures(&bare).filter(|found| !pattern("escapes").is_match(&found[3])) {
-        let (verb, name, rest) = (&found[1], found[2].replace(['"', '`'], "").to_lowercase(), &found[3]);
+    if let Some(found) = pattern("write")
+        .captures(&bare)
+        .filter(|found| !pattern("escapes").is_match(&found[3]))
+    {
+        let (verb, name, rest) = (
+            &found[1],
+            found[2].replace(['"', '`'], "").to_lowercase(),
+            &found[3],
+        );
         if pattern("temporary").is_match(verb) {
             return Statement::Temporary(name);
         }
@@ -80,7 +107,12 @@ fn classify(text: &str) -> Statement {
     }
     match pattern("export").captures(text) {
         Some(found) => Statement::Export(found[1].to_owned()),
-        None => Statement::Unknown(text.split_whitespace().take(3).collect::<Vec<_>>().join(" ")),
+        None => Statement::Unknown(
+            text.split_whitespace()
+                .take(3)
+                .collect::<Vec<_>>()
+                .join(" "),
+        ),
     }
 }
 
@@ -89,11 +121,18 @@ mod tests {
     use super::*;
 
     fn kinds(sql: &str) -> Vec<Statement> {
-        read(sql).into_iter().map(|(statement, _)| statement).collect()
+        read(sql)
+            .into_iter()
+            .map(|(statement, _)| statement)
+            .collect()
     }
 
     fn write(target: &str, appends: bool, reads: bool) -> Statement {
-        Statement::Write { target: target.split('.').map(str::to_owned).collect(), appends, reads }
+        Statement::Write {
+            target: target.split('.').map(str::to_owned).collect(),
+            appends,
+            reads,
+        }
     }
 
     #[test]
@@ -106,18 +145,51 @@ mod tests {
     #[test]
     fn a_write_names_its_target() {
         for (sql, expected) in [
-            ("CREATE OR REPLACE TRANSIENT TABLE \"Db\".s.t AS SELECT * FROM x", write("db.s.t", false, true)),
-            ("insert into `my-project.audit.log` values ('from x')", write("my-project.audit.log", true, false)),
-            ("insert overwrite table s.t select 1", write("s.t", false, false)),
-            ("delete from s.t where name like 'n%'", write("s.t", false, false)),
-            ("with old as (select 1 from x) delete from s.t where true", write("s.t", false, true)),
-            ("merge into s.t using x on true when matched then update set a = 1", write("s.t", false, true)),
+            (
+                "CREATE OR REPLACE TRANSIENT TABLE \"Db\".s.t AS SELECT * FROM x",
+                write("db.s.t", false, true),
+            ),
+            (
+                "insert into `my-project.audit.log` values ('from x')",
+                write("my-project.audit.log", true, false),
+            ),
+            (
+                "insert overwrite table s.t select 1",
+                write("s.t", false, false),
+            ),
+            (
+                "delete from s.t where name like 'n%'",
+                write("s.t", false, false),
+            ),
+            (
+                "with old as (select 1 from x) delete from s.t where true",
+                write("s.t", false, true),
+            ),
+            (
+                "merge into s.t using x on true when matched then update set a = 1",
+                write("s.t", false, true),
+            ),
             ("drop table if exists s.t", write("s.t", false, false)),
-            ("create temp table Recent as select 1", Statement::Temporary("recent".into())),
-            ("copy (select * from x) to 'out/x.csv' (header)", Statement::Export("out/x.csv".into())),
-            ("copy into @files/dev/x from x header = true", Statement::Export("@files/dev/x".into())),
-            ("create table index as select 1", write("index", false, false)),
-            ("with a as (select 'insert') select * from a", Statement::Query),
+            (
+                "create temp table Recent as select 1",
+                Statement::Temporary("recent".into()),
+            ),
+            (
+                "copy (select * from x) to 'out/x.csv' (header)",
+                Statement::Export("out/x.csv".into()),
+            ),
+            (
+                "copy into @files/dev/x from x header = true",
+                Statement::Export("@files/dev/x".into()),
+            ),
+            (
+                "create table index as select 1",
+                write("index", false, false),
+            ),
+            (
+                "with a as (select 'insert') select * from a",
+                Statement::Query,
+            ),
         ] {
             assert_eq!(kinds(sql), [expected], "{sql}");
         }

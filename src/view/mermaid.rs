@@ -12,7 +12,9 @@ pub fn mermaid(plan: &PlanView) -> String {
     let mut text = String::from("flowchart LR\n");
     let mut nodes: IndexSet<&str> = IndexSet::new();
     for table in &plan.tables {
-        let detail = kept(table).filter(|_| table.percent.is_some()).unwrap_or_else(|| table.role.as_str().to_owned());
+        let detail = kept(table)
+            .filter(|_| table.percent.is_some())
+            .unwrap_or_else(|| table.role.as_str().to_owned());
         let _ = writeln!(
             text,
             "  t{}[\"{}<br>{}\"]:::{}",
@@ -34,7 +36,11 @@ pub fn mermaid(plan: &PlanView) -> String {
             JoinKind::Lookup => "-.->",
             JoinKind::Unknown => "-.-",
         };
-        let _ = writeln!(text, "  t{from} {arrow}|\"{}\"| t{to}", escape(&join.from_columns.join(", ")));
+        let _ = writeln!(
+            text,
+            "  t{from} {arrow}|\"{}\"| t{to}",
+            escape(&join.from_columns.join(", "))
+        );
     }
     text + "  classDef root stroke-width:3px\n  classDef whole stroke-dasharray:4\n"
 }
@@ -42,6 +48,12 @@ pub fn mermaid(plan: &PlanView) -> String {
 /// Anything that Mermaid, Markdown or HTML could act on becomes a character code.
 fn escape(text: &str) -> String {
     text.chars()
-        .map(|c| if c.is_alphanumeric() || " _.,-%()".contains(c) { c.into() } else { format!("#{};", c as u32) })
+        .map(|c| {
+            if c.is_alphanumeric() || " _.,-%()".contains(c) {
+                c.into()
+            } else {
+                format!("#{};", c as u32)
+            }
+        })
         .collect()
 }

@@ -1,7 +1,6 @@
 //! The plan as people and scripts read it: one set of facts, as JSON, as text and as a graph.
 
 mod explain;
-pub mod format;
 mod mermaid;
 mod overview;
 
@@ -15,10 +14,10 @@ pub use overview::{brief, overview, wrapped};
 
 use crate::analysis::Analysis;
 use crate::config::{Role, Window};
-use crate::diagnostic::Location;
 use crate::lineage::{DateOrigin, DateType, Join, JoinKind, Side};
 use crate::plan::{self, DrawMethod, Estimate, Range, Sample, TablePlan};
 use crate::project::{HOOKS, TableId, items};
+use crate::support::diagnostic::Location;
 
 /// The JSON of `plan`. Its field names are a contract.
 #[derive(Serialize)]
@@ -113,14 +112,31 @@ pub struct UncheckedView {
 
 impl PlanView {
     pub fn new(analysis: &Analysis) -> Self {
-        let Analysis { project, plan, config, .. } = analysis;
+        let Analysis {
+            project,
+            plan,
+            config,
+            ..
+        } = analysis;
         let estimates = plan::estimates(plan, project, &analysis.facts);
-        let unchecked = analysis.lineage.unchecked.iter().map(|(node, reason)| (&project.nodes[*node], reason));
+        let unchecked = analysis
+            .lineage
+            .unchecked
+            .iter()
+            .map(|(node, reason)| (&project.nodes[*node], reason));
         Self {
             adapter: config.adapter.clone(),
             dev_targets: config.dev_targets.clone(),
-            tables: plan.tables.iter().map(|(&id, table)| TableView::new(analysis, id, table, &estimates)).collect(),
-            joins: plan.joins.iter().map(|join| JoinView::new(analysis, join)).collect(),
+            tables: plan
+                .tables
+                .iter()
+                .map(|(&id, table)| TableView::new(analysis, id, table, &estimates))
+                .collect(),
+            joins: plan
+                .joins
+                .iter()
+                .map(|join| JoinView::new(analysis, join))
+                .collect(),
             real_reads: plan
                 .real_reads
                 .iter()
@@ -145,7 +161,8 @@ impl PlanView {
     /// Narrows the view to some tables and their joins.
     pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
         self.tables.retain(|table| is_wanted(&table.id));
-        self.joins.retain(|join| is_wanted(&join.from) || is_wanted(&join.to));
+        self.joins
+            .retain(|join| is_wanted(&join.from) || is_wanted(&join.to));
         self.real_reads.retain(|read| is_wanted(&read.table));
     }
 }
@@ -157,7 +174,11 @@ fn inherited(analysis: &Analysis) -> Vec<String> {
         return notes;
     }
     let config = analysis.project.inherited("models");
-    let is_set = |key: &str| config.get(key).is_some_and(|value| !items(value).is_empty());
+    let is_set = |key: &str| {
+        config
+            .get(key)
+            .is_some_and(|value| !items(value).is_empty())
+    };
     for key in HOOKS.into_iter().filter(|key| is_set(key)) {
         let hook = key.replace('_', "-");
         notes.push(format!(
@@ -171,7 +192,12 @@ fn inherited(analysis: &Analysis) -> Vec<String> {
 }
 
 impl TableView {
-    fn new(analysis: &Analysis, id: TableId, table: &TablePlan, estimates: &BTreeMap<TableId, Estimate>) -> Self {
+    fn new(
+        analysis: &Analysis,
+        id: TableId,
+        table: &TablePlan,
+        estimates: &BTreeMap<TableId, Estimate>,
+    ) -> Self {
         let name = |table: TableId| analysis.project.tables[table].id();
         let sample = table.sample.as_ref();
         let draw = sample
@@ -181,7 +207,13 @@ impl TableView {
             DrawMethod::Blocks | DrawMethod::Rows => "tablesample".to_owned(),
             DrawMethod::Random => "by row".to_owned(),
             DrawMethod::Hash(key) => {
-                format!("hash of {}", key.iter().map(|part| part.sql.as_str()).collect::<Vec<_>>().join(", "))
+                format!(
+                    "hash of {}",
+                    key.iter()
+                        .map(|part| part.sql.as_str())
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
         };
         Self {
@@ -191,14 +223,19 @@ impl TableView {
                 schema: sample.relation.schema.clone(),
                 identifier: sample.relation.identifier.clone(),
                 model: sample.name.clone(),
-                file: analysis.layout.model(&sample.folder, &sample.name).into_string(),
+                file: analysis
+                    .layout
+                    .model(&sample.folder, &sample.name)
+                    .into_string(),
                 view: sample.is_view,
                 hand_written: sample.hand_written,
             }),
             reason: table.reason.clone(),
             evidence: table.evidence.clone(),
             remedy: table.remedy.clone(),
-            follows: sample.filter(|sample| sample.draw.is_none()).map(|sample| name(sample.matches[0].table)),
+            follows: sample
+                .filter(|sample| sample.draw.is_none())
+                .map(|sample| name(sample.matches[0].table)),
             percent: draw.and(sample).map(|sample| sample.percent),
             method: draw.map(|draw| method(&draw.method)),
             range: sample.filter(|sample| !sample.hand_written).and_then(range),
@@ -212,7 +249,9 @@ impl TableView {
             partition_by: sample.and_then(|sample| Some(sample.partition.as_ref()?.column.clone())),
             scans_whole_table: sample.is_some_and(Sample::scans_whole_table),
             block_bias: draw.is_some_and(|draw| draw.method == DrawMethod::Blocks),
-            whole_below: draw.filter(|draw| draw.may_be_small).map(|_| analysis.config.whole_below),
+            whole_below: draw
+                .filter(|draw| draw.may_be_small)
+                .map(|_| analysis.config.whole_below),
             rows: analysis.facts.get(&name(id)).and_then(|facts| facts.rows),
             estimate: estimates.get(&id).copied().unwrap_or_default(),
             id: name(id),
@@ -222,8 +261,15 @@ impl TableView {
 
 fn range(sample: &Sample) -> Option<String> {
     Some(match sample.range {
-        Range::Open | Range::Window { window: Window::All, .. } => return None,
-        Range::Window { window: window @ Window::Rolling(_), .. } => format!("the last {window}"),
+        Range::Open
+        | Range::Window {
+            window: Window::All,
+            ..
+        } => return None,
+        Range::Window {
+            window: window @ Window::Rolling(_),
+            ..
+        } => format!("the last {window}"),
         Range::Window { window, .. } => window.to_string(),
         Range::SinceRoot { days } => format!("the last {days} days and later"),
         Range::Since(day) => format!("{day} and later"),
@@ -234,11 +280,23 @@ impl JoinView {
     fn new(analysis: &Analysis, join: &Join) -> Self {
         let id = |side: &Side| analysis.project.tables[side.table].id();
         let columns = |side: &Side| {
-            let names: indexmap::IndexSet<_> = side.key.iter().flat_map(|part| part.columns.iter().cloned()).collect();
+            let names: indexmap::IndexSet<_> = side
+                .key
+                .iter()
+                .flat_map(|part| part.columns.iter().cloned())
+                .collect();
             names.into_iter().collect()
         };
         let end = |side: &Side| {
-            format!("{}({})", id(side), side.key.iter().map(|part| part.sql.as_str()).collect::<Vec<_>>().join(", "))
+            format!(
+                "{}({})",
+                id(side),
+                side.key
+                    .iter()
+                    .map(|part| part.sql.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         };
         Self {
             from: id(&join.from),

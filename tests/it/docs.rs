@@ -15,16 +15,28 @@ fn page(path: &str) -> String {
 }
 
 fn pages() -> Vec<String> {
-    let docs = repository("docs").read_dir_utf8().unwrap().map(|entry| format!("docs/{}", entry.unwrap().file_name()));
-    docs.filter(|path| path.ends_with(".md")).chain(["README.md".to_owned()]).collect()
+    let docs = repository("docs")
+        .read_dir_utf8()
+        .unwrap()
+        .map(|entry| format!("docs/{}", entry.unwrap().file_name()));
+    docs.filter(|path| path.ends_with(".md"))
+        .chain(["README.md".to_owned()])
+        .collect()
 }
 
 fn blocks<'a>(text: &'a str, language: &str) -> Vec<&'a str> {
-    text.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split_once("```").unwrap().0).collect()
+    text.split(&format!("```{language}\n"))
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0)
+        .collect()
 }
 
 fn captures(pattern: &str, text: &str) -> Vec<String> {
-    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+    Regex::new(pattern)
+        .unwrap()
+        .captures_iter(text)
+        .map(|found| found[1].to_owned())
+        .collect()
 }
 
 /// Runs a page's `console` blocks in order, in a copy of the example project that has its data.
@@ -43,13 +55,23 @@ fn run_console_blocks(path: &str) {
                 .arg("-c")
                 .arg(format!("PATH='{binaries}':$PATH; exec 2>&1; {command}"))
                 .run();
-            let tidy = |text: &str| text.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+            let tidy = |text: &str| {
+                text.trim()
+                    .lines()
+                    .map(str::trim_end)
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            };
             let pattern = tidy(shown).replace("\n...\n", "\n*").replace("...", "*");
             assert!(
                 shown.trim().is_empty() || matches(&pattern, &tidy(&outcome.stdout)),
                 "{path} shows\n{shown}\nfor\n{outcome}"
             );
-            assert_eq!(outcome.code != 0, shown.contains("error["), "{path}: {outcome}");
+            assert_eq!(
+                outcome.code != 0,
+                shown.contains("error["),
+                "{path}: {outcome}"
+            );
         }
     }
 }
@@ -57,7 +79,10 @@ fn run_console_blocks(path: &str) {
 #[test]
 fn the_readme_shows_real_output() {
     run_console_blocks("README.md");
-    Scratch::example().thimble(&["init", "--dry-run"]).ok().says(blocks(&page("README.md"), "diff")[0]);
+    Scratch::example()
+        .thimble(&["init", "--dry-run"])
+        .ok()
+        .says(blocks(&page("README.md"), "diff")[0]);
 }
 
 #[test]
@@ -69,13 +94,19 @@ fn the_walkthrough_shows_real_output() {
 fn the_config_page_has_every_key_and_valid_examples() {
     let text = page("docs/config.md");
     let printed = Scratch::empty().thimble(&["schema"]).ok();
-    assert!(page("docs/thimble.schema.json") == printed.stdout, "run `dbt-thimble schema > docs/thimble.schema.json`");
+    assert!(
+        page("docs/thimble.schema.json") == printed.stdout,
+        "run `dbt-thimble schema > docs/thimble.schema.json`"
+    );
     let schema = printed.json();
     for key in [&schema, &schema["$defs"]["TableRule"]]
         .into_iter()
         .flat_map(|object| object["properties"].as_object().unwrap().keys())
     {
-        assert!(text.contains(&format!("`{key}`")), "docs/config.md lacks `{key}`");
+        assert!(
+            text.contains(&format!("`{key}`")),
+            "docs/config.md lacks `{key}`"
+        );
     }
     for example in blocks(&text, "yaml") {
         Choices::parse(example).unwrap();
@@ -85,16 +116,23 @@ fn the_config_page_has_every_key_and_valid_examples() {
 #[test]
 fn the_commands_page_has_every_command_and_flag() {
     let (text, scratch) = (page("docs/commands.md"), Scratch::empty());
-    let commands = captures(r"(?m)^  ([a-z]+)  ", &scratch.thimble(&["--help"]).ok().stdout);
+    let commands = captures(
+        r"(?m)^  ([a-z]+)  ",
+        &scratch.thimble(&["--help"]).ok().stdout,
+    );
     assert!(commands.len() > 9);
     for command in commands.iter().filter(|command| *command != "help") {
         let section = text
             .split("\n## ")
             .find(|section| section.starts_with(&format!("{command}\n")))
             .unwrap_or_else(|| panic!("no section on {command}"));
-        for flag in captures(r"(?m)^ +(?:-\w, )?(--[a-z-]+)", &scratch.thimble(&[command, "-h"]).ok().stdout) {
+        for flag in captures(
+            r"(?m)^ +(?:-\w, )?(--[a-z-]+)",
+            &scratch.thimble(&[command, "-h"]).ok().stdout,
+        ) {
             assert!(
-                section.contains(&flag) || ["--help", "--project-dir", "--profiles-dir"].contains(&flag.as_str()),
+                section.contains(&flag)
+                    || ["--help", "--project-dir", "--profiles-dir"].contains(&flag.as_str()),
                 "{command} {flag}"
             );
         }
@@ -107,12 +145,15 @@ fn the_findings_page_has_every_code() {
     let files = walkdir::WalkDir::new(repository("src"))
         .into_iter()
         .filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok());
-    let codes = captures(r#"(?:Diagnostic|Self)::(?:error|warning)\(\s*"([a-z0-9-]+)""#, &files.collect::<String>());
+    let codes = captures(
+        r#"(?:Diagnostic|Self)::(?:error|warning)\(\s*"([a-z0-9-]+)""#,
+        &files.collect::<String>(),
+    );
     assert!(codes.len() > 20);
     for code in codes {
         assert!(
-            text.lines()
-                .any(|line| line.contains(&format!("`{code}`")) || (line.starts_with("### ") && line.contains(&code))),
+            text.lines().any(|line| line.contains(&format!("`{code}`"))
+                || (line.starts_with("### ") && line.contains(&code))),
             "{code}"
         );
     }
@@ -123,13 +164,25 @@ fn links_between_pages_lead_somewhere() {
     for path in pages() {
         for link in captures(r"\]\(([^):]+)\)", &page(&path)) {
             let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
-            let target = if file.is_empty() { path.clone().into() } else { Utf8Path::new(&path).with_file_name(file) };
+            let target = if file.is_empty() {
+                path.clone().into()
+            } else {
+                Utf8Path::new(&path).with_file_name(file)
+            };
             assert!(repository(target.as_str()).exists(), "{path}: {link}");
             let is_heading = |line: &str| {
                 line.starts_with('#')
-                    && line.trim_start_matches(['#', ' ']).to_lowercase().replace('\'', "").replace(' ', "-") == anchor
+                    && line
+                        .trim_start_matches(['#', ' '])
+                        .to_lowercase()
+                        .replace('\'', "")
+                        .replace(' ', "-")
+                        == anchor
             };
-            assert!(anchor.is_empty() || page(target.as_str()).lines().any(is_heading), "{path}: {link}");
+            assert!(
+                anchor.is_empty() || page(target.as_str()).lines().any(is_heading),
+                "{path}: {link}"
+            );
         }
     }
 }

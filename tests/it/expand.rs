@@ -6,11 +6,11 @@ mod limits;
 mod naming;
 mod reads;
 
-use dbt_thimble::diagnostic::Result;
 use dbt_thimble::expand::{Expander, Expansion, placeholder};
-use dbt_thimble::files::Snapshot;
 use dbt_thimble::jinja::settings::Target;
+use dbt_thimble::project::files::Snapshot;
 use dbt_thimble::project::{NodeId, Project, Relation};
+use dbt_thimble::support::diagnostic::Result;
 
 use crate::support::Scratch;
 
@@ -38,10 +38,21 @@ impl Fixture {
 
     fn on(adapter: &str, files: &[(&str, &str)]) -> Self {
         let scratch = Scratch::new(&[&[("models/sources.yml", SOURCES)], files].concat());
-        let [name, adapter, database, schema] = ["dev", adapter, "warehouse", "dev"].map(String::from);
-        let target = Target { name, adapter, database, schema };
-        let project = Project::load(&Snapshot::read(&scratch.root).unwrap(), &target, |_| false).unwrap();
-        Self { scratch, project, target }
+        let [name, adapter, database, schema] =
+            ["dev", adapter, "warehouse", "dev"].map(String::from);
+        let target = Target {
+            name,
+            adapter,
+            database,
+            schema,
+        };
+        let project =
+            Project::load(&Snapshot::read(&scratch.root).unwrap(), &target, |_| false).unwrap();
+        Self {
+            scratch,
+            project,
+            target,
+        }
     }
 
     fn expander(&self) -> Expander<'_> {
@@ -49,12 +60,20 @@ impl Fixture {
     }
 
     fn id(&self, name: &str) -> NodeId {
-        self.project.nodes.iter().position(|node| node.name == name).unwrap()
+        self.project
+            .nodes
+            .iter()
+            .position(|node| node.name == name)
+            .unwrap()
     }
 
     /// Expands every node on threads with the stack that the tool gives its own.
     fn all(&self) -> Result<Vec<Expansion>> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).stack_size(64 << 20).build().unwrap();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(2)
+            .stack_size(64 << 20)
+            .build()
+            .unwrap();
         pool.install(|| self.expander().all())
     }
 
@@ -67,11 +86,27 @@ impl Fixture {
     fn queries(&self, name: &str) -> Vec<String> {
         let expansion = self.expansion(name);
         assert_eq!(expansion.problem, None);
-        let tables = self.project.tables.iter().enumerate().map(|(id, table)| (Relation::Table(id), table.id()));
-        let nodes = self.project.nodes.iter().enumerate().map(|(id, node)| (Relation::Node(id), node.name.clone()));
+        let tables = self
+            .project
+            .tables
+            .iter()
+            .enumerate()
+            .map(|(id, table)| (Relation::Table(id), table.id()));
+        let nodes = self
+            .project
+            .nodes
+            .iter()
+            .enumerate()
+            .map(|(id, node)| (Relation::Node(id), node.name.clone()));
         let names: Vec<_> = tables.chain(nodes).collect();
-        let named = |sql: String, (relation, name): &(_, _)| sql.replace(&placeholder(*relation), &format!("<{name}>"));
-        expansion.queries.into_iter().map(|query| one_line(&names.iter().fold(query.sql, named))).collect()
+        let named = |sql: String, (relation, name): &(_, _)| {
+            sql.replace(&placeholder(*relation), &format!("<{name}>"))
+        };
+        expansion
+            .queries
+            .into_iter()
+            .map(|query| one_line(&names.iter().fold(query.sql, named)))
+            .collect()
     }
 
     #[track_caller]

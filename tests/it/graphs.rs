@@ -11,7 +11,16 @@ use serde_json::Value as Json;
 use crate::support::Scratch;
 
 const GRAPHS: usize = 36;
-const NAMES: [&str; 8] = ["orders", "customers", "order_lines", "sessions", "products", "alpha", "beta", "gamma"];
+const NAMES: [&str; 8] = [
+    "orders",
+    "customers",
+    "order_lines",
+    "sessions",
+    "products",
+    "alpha",
+    "beta",
+    "gamma",
+];
 
 struct Table {
     name: &'static str,
@@ -49,7 +58,11 @@ impl Graph {
         rng.shuffle(&mut names);
         let table = |&name| Table {
             name,
-            rows: if rng.u8(..8) == 0 { 20 } else { rng.usize(1_000..3_000) },
+            rows: if rng.u8(..8) == 0 {
+                20
+            } else {
+                rng.usize(1_000..3_000)
+            },
             dated: rng.bool(),
             protected: rng.u8(..12) == 0,
             rule: (rng.u8(..14) == 0).then_some("role: whole"),
@@ -57,19 +70,39 @@ impl Graph {
         let mut tables: Vec<_> = names[..2 + number % 6].iter().map(table).collect();
         let count = tables.len();
         if rng.u8(..3) == 0 {
-            let rules = ["role: root", "role: root, method: hash, key: id", "role: root, percent: 35"];
+            let rules = [
+                "role: root",
+                "role: root, method: hash, key: id",
+                "role: root, percent: 35",
+            ];
             tables[rng.usize(..count)].rule = rng.choice(rules);
         }
         // A tree, and then edges that make diamonds, cycles and self-references.
-        let mut pairs: Vec<_> = (1..count).map(|table| (table, rng.usize(..table), rng.bool())).collect();
+        let mut pairs: Vec<_> = (1..count)
+            .map(|table| (table, rng.usize(..table), rng.bool()))
+            .collect();
         pairs.extend((0..rng.usize(..3)).map(|_| (rng.usize(..count), rng.usize(..count), false)));
         let edge = |(a, b, flipped)| {
             let (child, parent) = if flipped { (b, a) } else { (a, b) };
-            let stated =
-                [Stated::InConfig, Stated::InConfig, Stated::InSql, Stated::InSql, Stated::Undirected][rng.usize(..5)];
-            Edge { child, parent, composite: stated == Stated::InConfig && rng.u8(..3) == 0, stated }
+            let stated = [
+                Stated::InConfig,
+                Stated::InConfig,
+                Stated::InSql,
+                Stated::InSql,
+                Stated::Undirected,
+            ][rng.usize(..5)];
+            Edge {
+                child,
+                parent,
+                composite: stated == Stated::InConfig && rng.u8(..3) == 0,
+                stated,
+            }
         };
-        Self { source: format!("g{number}"), edges: pairs.into_iter().map(edge).collect(), tables }
+        Self {
+            source: format!("g{number}"),
+            edges: pairs.into_iter().map(edge).collect(),
+            tables,
+        }
     }
 
     fn id(&self, table: usize) -> String {
@@ -79,10 +112,18 @@ impl Graph {
     /// The pairs of child and parent columns of the edge with this index.
     fn columns(&self, index: usize) -> Vec<(String, String)> {
         match &self.edges[index] {
-            Edge { composite: true, .. } => {
-                vec![(format!("high_{index}"), "high".into()), (format!("low_{index}"), "low".into())]
+            Edge {
+                composite: true, ..
+            } => {
+                vec![
+                    (format!("high_{index}"), "high".into()),
+                    (format!("low_{index}"), "low".into()),
+                ]
             }
-            Edge { stated: Stated::Undirected, .. } => vec![(format!("near{index}"), "far".into())],
+            Edge {
+                stated: Stated::Undirected,
+                ..
+            } => vec![(format!("near{index}"), "far".into())],
             _ => vec![(format!("link{index}_id"), "id".into())],
         }
     }
@@ -99,13 +140,26 @@ impl Graph {
     fn data(&self, seed: u64) -> String {
         let mut sql = format!("create schema {};", self.source);
         for (number, table) in self.tables.iter().enumerate() {
-            let random =
-                |salt: &str, below: usize| format!("(hash(i, '{seed} {} {salt}') % {below})::int", self.id(number));
-            let day = format!("if({} = 0, null, date '2020-01-01' + {})", random("undated", 30), random("day", 200));
+            let random = |salt: &str, below: usize| {
+                format!(
+                    "(hash(i, '{seed} {} {salt}') % {below})::int",
+                    self.id(number)
+                )
+            };
+            let day = format!(
+                "if({} = 0, null, date '2020-01-01' + {})",
+                random("undated", 30),
+                random("day", 200)
+            );
             let mut columns = format!(
                 "i::int as id, i::int as far, (i // 40)::int as high, (i % 40)::int as low, {day} as day, json_object('i', i) as note"
             );
-            for (index, edge) in self.edges.iter().enumerate().filter(|(_, edge)| edge.child == number) {
+            for (index, edge) in self
+                .edges
+                .iter()
+                .enumerate()
+                .filter(|(_, edge)| edge.child == number)
+            {
                 let rows = self.tables[edge.parent].rows;
                 let one_in = if edge.child == edge.parent { 2 } else { 20 };
                 let key = format!(
@@ -113,31 +167,58 @@ impl Graph {
                     random(&format!("null {index}"), one_in),
                     random(&index.to_string(), rows + rows / 50)
                 );
-                let parts =
-                    if edge.composite { vec![format!("{key} // 40"), format!("{key} % 40")] } else { vec![key] };
+                let parts = if edge.composite {
+                    vec![format!("{key} // 40"), format!("{key} % 40")]
+                } else {
+                    vec![key]
+                };
                 columns.extend(
-                    parts.iter().zip(self.columns(index)).map(|(part, (name, _))| format!(", {part} as {name}")),
+                    parts
+                        .iter()
+                        .zip(self.columns(index))
+                        .map(|(part, (name, _))| format!(", {part} as {name}")),
                 );
             }
-            write!(sql, "create table {} as select {columns} from range({}) as r(i);", self.id(number), table.rows)
-                .unwrap();
+            write!(
+                sql,
+                "create table {} as select {columns} from range({}) as r(i);",
+                self.id(number),
+                table.rows
+            )
+            .unwrap();
         }
         sql
     }
 
     fn write(&self, project: &Scratch, tables: &mut String, joins: &mut String) {
         let mut sources = format!("sources:\n  - name: {}\n    tables:\n", self.source);
-        let read = |table: usize| format!("{{{{ source('{}', '{}') }}}}", self.source, self.tables[table].name);
+        let read = |table: usize| {
+            format!(
+                "{{{{ source('{}', '{}') }}}}",
+                self.source, self.tables[table].name
+            )
+        };
         for (number, table) in self.tables.iter().enumerate() {
-            let config = if table.dated { ", config: {event_time: day}" } else { "" };
-            let columns =
-                if table.protected { ", columns: [{name: low, config: {meta: {contains_pii: true}}}]" } else { "" };
+            let config = if table.dated {
+                ", config: {event_time: day}"
+            } else {
+                ""
+            };
+            let columns = if table.protected {
+                ", columns: [{name: low, config: {meta: {contains_pii: true}}}]"
+            } else {
+                ""
+            };
             writeln!(sources, "      - {{name: {}{config}{columns}}}", table.name).unwrap();
             project.write(
                 &format!("models/{0}/{0}_{1}.sql", self.source, table.name),
                 format!("select * from {}", read(number)),
             );
-            tables.extend(table.rule.map(|rule| format!("  {}: {{{rule}}}\n", self.id(number))));
+            tables.extend(
+                table
+                    .rule
+                    .map(|rule| format!("  {}: {{{rule}}}\n", self.id(number))),
+            );
         }
         project.write(&format!("models/{}/sources.yml", self.source), sources);
         for (index, edge) in self.edges.iter().enumerate() {
@@ -153,10 +234,21 @@ impl Graph {
                 )
                 .unwrap();
             } else {
-                let mut sides = [format!("{} as c", read(edge.child)), format!("{} as p", read(edge.parent))];
+                let mut sides = [
+                    format!("{} as c", read(edge.child)),
+                    format!("{} as p", read(edge.parent)),
+                ];
                 sides.rotate_left(index % 2);
-                let sql = format!("select c.note from {} join {} on {}", sides[0], sides[1], self.condition(index));
-                project.write(&format!("models/{0}/{0}_join_{index}.sql", self.source), sql);
+                let sql = format!(
+                    "select c.note from {} join {} on {}",
+                    sides[0],
+                    sides[1],
+                    self.condition(index)
+                );
+                project.write(
+                    &format!("models/{0}/{0}_join_{index}.sql", self.source),
+                    sql,
+                );
             }
         }
     }
@@ -164,21 +256,37 @@ impl Graph {
     /// Queries that each count the rows which break a promise.
     fn checks(&self, project: &Scratch, plan: &Json) -> Vec<(String, String)> {
         let planned = |table: usize| {
-            plan["tables"].as_array().unwrap().iter().find(|planned| planned["id"] == self.id(table)).unwrap()
+            plan["tables"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|planned| planned["id"] == self.id(table))
+                .unwrap()
         };
         let in_dev = |table: usize| {
-            planned(table)["sample"]["identifier"].as_str().map_or(self.id(table), |name| format!("sample_raw.{name}"))
+            planned(table)["sample"]["identifier"]
+                .as_str()
+                .map_or(self.id(table), |name| format!("sample_raw.{name}"))
         };
         let mut checks = Vec::new();
         for table in 0..self.tables.len() {
             checks.push((
                 format!("{} has duplicates", self.id(table)),
-                format!("select count(*) - count(distinct id) from {}", in_dev(table)),
+                format!(
+                    "select count(*) - count(distinct id) from {}",
+                    in_dev(table)
+                ),
             ));
         }
         for (index, edge) in self.edges.iter().enumerate() {
-            let (on, name) =
-                (self.condition(index), format!("{} -> {} ({index})", self.id(edge.child), self.id(edge.parent)));
+            let (on, name) = (
+                self.condition(index),
+                format!(
+                    "{} -> {} ({index})",
+                    self.id(edge.child),
+                    self.id(edge.parent)
+                ),
+            );
             let orphans = format!(
                 "select count(*) from {} as c where exists (from {} as p where {on}) and not exists (from {} as p where {on})",
                 in_dev(edge.child),
@@ -188,8 +296,16 @@ impl Graph {
             checks.push((format!("{name} has orphans"), orphans));
             if planned(edge.parent)["role"] == "root" && edge.child != edge.parent {
                 // Where a root is built in two steps, the rows of its draft are the ones it drew.
-                let draft = planned(edge.parent)["sample"]["file"].as_str().unwrap().replace(".sql", "__draft.sql");
-                let drawn = in_dev(edge.parent) + if project.exists(&draft) { "__draft" } else { "" };
+                let draft = planned(edge.parent)["sample"]["file"]
+                    .as_str()
+                    .unwrap()
+                    .replace(".sql", "__draft.sql");
+                let drawn = in_dev(edge.parent)
+                    + if project.exists(&draft) {
+                        "__draft"
+                    } else {
+                        ""
+                    };
                 let lost = format!(
                     "select count(*) from {} as c where exists (from {drawn} as p where {on}) and c.id not in (select id from {})
                      and (c.day is null or c.day >= (select min(day) from {drawn}))",
@@ -203,25 +319,44 @@ impl Graph {
 }
 
 fn sampled_graphs_keep_their_joins(seed: u64, window: &str) {
-    let seed = std::env::var("THIMBLE_SEED").map_or(seed, |base| base.parse::<u64>().unwrap() * 10 + seed);
+    let seed =
+        std::env::var("THIMBLE_SEED").map_or(seed, |base| base.parse::<u64>().unwrap() * 10 + seed);
     let mut rng = Rng::with_seed(seed);
-    let graphs: Vec<_> = (0..GRAPHS).map(|number| Graph::random(number, &mut rng)).collect();
+    let graphs: Vec<_> = (0..GRAPHS)
+        .map(|number| Graph::random(number, &mut rng))
+        .collect();
     let project = Scratch::new(&[]);
     let (mut tables, mut joins) = (String::new(), String::new());
-    graphs.iter().for_each(|graph| graph.write(&project, &mut tables, &mut joins));
+    graphs
+        .iter()
+        .for_each(|graph| graph.write(&project, &mut tables, &mut joins));
     project.write(
         "thimble.yml",
         format!("window: {window}\nwhole_below: 50\ntables:\n  '*': {{allow_empty: true}}\n{tables}joins:\n{joins}"),
     );
-    project.sql(&graphs.iter().map(|graph| graph.data(seed)).collect::<String>());
+    project.sql(
+        &graphs
+            .iter()
+            .map(|graph| graph.data(seed))
+            .collect::<String>(),
+    );
     project.thimble(&["init"]).ok();
     project.thimble(&["check"]).ok();
-    project.dbt(&["build", "--target", "sample", "--warn-error"]).ok();
+    project
+        .dbt(&["build", "--target", "sample", "--warn-error"])
+        .ok();
 
     let plan = project.thimble(&["plan", "--format", "json"]).ok().json();
-    let checks = graphs.iter().flat_map(|graph| graph.checks(&project, &plan));
-    let checks: Vec<_> = checks.map(|(name, query)| format!("select '{name}' as problem, ({query}) as n")).collect();
-    let broken = project.sql(&format!("from ({}) where n > 0", checks.join(" union all ")));
+    let checks = graphs
+        .iter()
+        .flat_map(|graph| graph.checks(&project, &plan));
+    let checks: Vec<_> = checks
+        .map(|(name, query)| format!("select '{name}' as problem, ({query}) as n"))
+        .collect();
+    let broken = project.sql(&format!(
+        "from ({}) where n > 0",
+        checks.join(" union all ")
+    ));
     assert!(broken.is_empty(), "with the seed {seed}: {broken:#?}");
 
     // None of that would be hard with samples that are empty or whole.
@@ -229,15 +364,26 @@ fn sampled_graphs_keep_their_joins(seed: u64, window: &str) {
         .as_array()
         .unwrap()
         .iter()
-        .filter_map(|table| Some((table["id"].as_str()?, table["sample"]["identifier"].as_str()?)));
+        .filter_map(|table| {
+            Some((
+                table["id"].as_str()?,
+                table["sample"]["identifier"].as_str()?,
+            ))
+        });
     let shares: Vec<_> = sampled
         .map(|(id, sample)| {
             format!("select (select count(*) from sample_raw.{sample}) / (select count(*) from {id}) as share")
         })
         .collect();
-    let small = project.count(&format!("({}) where share > 0 and share < 0.5", shares.join(" union all "))) as usize;
+    let small = project.count(&format!(
+        "({}) where share > 0 and share < 0.5",
+        shares.join(" union all ")
+    )) as usize;
     let all = plan["tables"].as_array().unwrap().len();
-    assert!(small * 3 > all, "with the seed {seed}, only {small} of {all} tables have a small sample");
+    assert!(
+        small * 3 > all,
+        "with the seed {seed}, only {small} of {all} tables have a small sample"
+    );
 }
 
 #[test]

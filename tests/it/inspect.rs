@@ -14,7 +14,10 @@ const MODEL: &str = "select * from {{ source('erp', 'orders') }} as orders
 join {{ source('erp', 'regions') }} as regions on orders.region_id = regions.id";
 
 fn shop() -> Scratch {
-    let project = Scratch::new(&[("models/sources.yml", SOURCES), ("models/orders.sql", MODEL)]);
+    let project = Scratch::new(&[
+        ("models/sources.yml", SOURCES),
+        ("models/orders.sql", MODEL),
+    ]);
     project.sql(
         "create schema erp;
          create table erp.orders as select range as id, range % 5 as region_id, date '2024-01-01' as day from range(54321);
@@ -25,12 +28,19 @@ fn shop() -> Scratch {
 }
 
 fn facts(project: &Scratch) -> Json {
-    dbt_thimble::yaml::parse(FACTS.as_ref(), &project.read(FACTS)).unwrap()["tables"].to_json()
+    dbt_thimble::support::yaml::parse(FACTS.as_ref(), &project.read(FACTS)).unwrap()["tables"]
+        .to_json()
 }
 
 fn role(project: &Scratch, id: &str) -> Json {
     let plan = project.thimble(&["plan", "--format", "json"]).ok().json();
-    plan["tables"].as_array().unwrap().iter().find(|table| table["id"] == id).unwrap()["role"].clone()
+    plan["tables"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|table| table["id"] == id)
+        .unwrap()["role"]
+        .clone()
 }
 
 #[test]
@@ -39,10 +49,20 @@ fn recorded_sizes_leave_a_small_table_whole() {
     project.thimble(&["init"]).ok();
     assert_eq!(role(&project, "erp.regions"), "follows");
 
-    project.thimble(&["inspect"]).ok().says("Inspecting erp.regions (3 of 3)").says("dbt-thimble sync");
+    project
+        .thimble(&["inspect"])
+        .ok()
+        .says("Inspecting erp.regions (3 of 3)")
+        .says("dbt-thimble sync");
     let columns = json!({"id": "BIGINT", "region_id": "BIGINT", "day": "DATE"});
-    assert_eq!(facts(&project)["erp.orders"], json!({"kind": "table", "rows": 54_000, "columns": columns}));
-    assert_eq!(facts(&project)["erp.recent"], json!({"kind": "view", "columns": columns}));
+    assert_eq!(
+        facts(&project)["erp.orders"],
+        json!({"kind": "table", "rows": 54_000, "columns": columns})
+    );
+    assert_eq!(
+        facts(&project)["erp.recent"],
+        json!({"kind": "view", "columns": columns})
+    );
     assert_eq!(role(&project, "erp.regions"), "whole");
     project.thimble(&["check"]).fails(1);
     project.thimble(&["sync"]).ok();
@@ -55,8 +75,14 @@ fn recorded_sizes_leave_a_small_table_whole() {
 fn the_users_artifacts_are_left_alone() {
     let project = shop();
     project.dbt(&["run"]).ok();
-    let artifacts =
-        || ["target/run_results.json", "target/manifest.json", "logs/dbt.log"].map(|path| project.read(path));
+    let artifacts = || {
+        [
+            "target/run_results.json",
+            "target/manifest.json",
+            "logs/dbt.log",
+        ]
+        .map(|path| project.read(path))
+    };
     let before = artifacts();
     project.thimble(&["inspect"]).ok();
     assert!(artifacts() == before);
@@ -65,24 +91,48 @@ fn the_users_artifacts_are_left_alone() {
 #[test]
 fn it_runs_from_anywhere_with_the_given_dbt_profile_and_target() {
     let project = shop();
-    project.write("../elsewhere/profiles.yml", project.read("profiles.yml").replace("    prod:", "    live:"));
+    project.write(
+        "../elsewhere/profiles.yml",
+        project
+            .read("profiles.yml")
+            .replace("    prod:", "    live:"),
+    );
     project.remove("profiles.yml");
-    std::os::unix::fs::symlink(repository("tests/engines/bin/dbt"), project.home.join("my-dbt")).unwrap();
+    std::os::unix::fs::symlink(
+        repository("tests/engines/bin/dbt"),
+        project.home.join("my-dbt"),
+    )
+    .unwrap();
     let inspect = |target| {
         let mut command = project.command_with_dbt(env!("CARGO_BIN_EXE_dbt-thimble"));
-        command.current_dir(&project.home).env("THIMBLE_DBT", "./my-dbt");
         command
-            .args(["inspect", "--project-dir", "../project", "--profiles-dir", "../elsewhere", "--target", target])
+            .current_dir(&project.home)
+            .env("THIMBLE_DBT", "./my-dbt");
+        command
+            .args([
+                "inspect",
+                "--project-dir",
+                "../project",
+                "--profiles-dir",
+                "../elsewhere",
+                "--target",
+                target,
+            ])
             .run()
     };
-    inspect("prod").fails(2).says("does not have a target named 'prod'");
+    inspect("prod")
+        .fails(2)
+        .says("does not have a target named 'prod'");
     inspect("live").ok().says("Recorded 3 tables");
 }
 
 #[test]
 fn a_selection_keeps_the_other_facts_and_a_missing_table_is_named() {
     let project = shop();
-    project.thimble(&["inspect", "--select", "erp.re*"]).ok().says("Recorded 2 tables");
+    project
+        .thimble(&["inspect", "--select", "erp.re*"])
+        .ok()
+        .says("Recorded 2 tables");
     project.sql("drop view erp.recent");
     project.replace("models/sources.yml", "{name: regions}, ", "");
     project.remove("models/orders.sql");
@@ -91,8 +141,18 @@ fn a_selection_keeps_the_other_facts_and_a_missing_table_is_named() {
         .ok()
         .says("did not find 1 table")
         .says("erp.recent");
-    assert_eq!(facts(&project).as_object().unwrap().keys().collect::<Vec<_>>(), ["erp.orders", "erp.recent"]);
-    project.thimble(&["inspect", "--select", "erp.order"]).fails(2).says("did you mean `erp.orders`?");
+    assert_eq!(
+        facts(&project)
+            .as_object()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
+        ["erp.orders", "erp.recent"]
+    );
+    project
+        .thimble(&["inspect", "--select", "erp.order"])
+        .fails(2)
+        .says("did you mean `erp.orders`?");
 }
 
 #[test]
@@ -106,30 +166,64 @@ sources:
     let project = Scratch::new(&[("models/sources.yml", sources)]);
     project.sql(r#"create schema "o'clock; --"; create table "o'clock; --"."Odd 'Name'" as select 1 as "{{ 7 }}: no""#);
     project.thimble(&["inspect"]).ok();
-    assert_eq!(facts(&project)["it's.a \"b\" %} c"]["columns"], json!({"{{ 7 }}: no": "INTEGER"}));
+    assert_eq!(
+        facts(&project)["it's.a \"b\" %} c"]["columns"],
+        json!({"{{ 7 }}: no": "INTEGER"})
+    );
 }
 
 #[test]
 fn more_tables_than_fit_one_run_of_dbt() {
     let name = |n| format!("{}_{n}", "long".repeat(250));
-    let tables: String = (0..150).map(|n| format!("      - {{name: {}, identifier: orders}}\n", name(n))).collect();
+    let tables: String = (0..150)
+        .map(|n| format!("      - {{name: {}, identifier: orders}}\n", name(n)))
+        .collect();
     let project = shop();
-    project.write("models/more.yml", format!("sources:\n  - name: many\n    schema: erp\n    tables:\n{tables}"));
-    project.thimble(&["inspect"]).ok().says("Recorded 153 tables");
-    assert_eq!(facts(&project)[format!("many.{}", name(149))]["rows"], 54_000);
+    project.write(
+        "models/more.yml",
+        format!("sources:\n  - name: many\n    schema: erp\n    tables:\n{tables}"),
+    );
+    project
+        .thimble(&["inspect"])
+        .ok()
+        .says("Recorded 153 tables");
+    assert_eq!(
+        facts(&project)[format!("many.{}", name(149))]["rows"],
+        54_000
+    );
 }
 
 #[test]
 fn failures_name_their_cause_and_write_nothing() {
     let project = Scratch::new(&[("models/sources.yml", SOURCES)]);
-    project.thimble(&["inspect", "--dbt", "no-such-dbt"]).fails(2).says("cannot run `no-such-dbt`").says("THIMBLE_DBT");
-    project.thimble(&["inspect", "--dbt", "true"]).fails(2).says("dbt printed nothing");
-    project.thimble(&["inspect"]).fails(2).says("found no source table in the warehouse");
-    project.thimble(&["inspect", "--catalog"]).fails(2).says("catalog.json");
+    project
+        .thimble(&["inspect", "--dbt", "no-such-dbt"])
+        .fails(2)
+        .says("cannot run `no-such-dbt`")
+        .says("THIMBLE_DBT");
+    project
+        .thimble(&["inspect", "--dbt", "true"])
+        .fails(2)
+        .says("dbt printed nothing");
+    project
+        .thimble(&["inspect"])
+        .fails(2)
+        .says("found no source table in the warehouse");
+    project
+        .thimble(&["inspect", "--catalog"])
+        .fails(2)
+        .says("catalog.json");
     project.write("target/catalog.json", "{\"sources\": [");
-    project.thimble(&["inspect", "--catalog"]).fails(2).says("dbt docs generate");
+    project
+        .thimble(&["inspect", "--catalog"])
+        .fails(2)
+        .says("dbt docs generate");
     project.write("models/broken.sql", "select * from {{ ref('nowhere') }}");
-    project.thimble(&["inspect"]).fails(2).says("dbt said").says("depends on a node named 'nowhere'");
+    project
+        .thimble(&["inspect"])
+        .fails(2)
+        .says("dbt said")
+        .says("depends on a node named 'nowhere'");
     assert!(!project.exists(".thimble"));
 }
 
@@ -146,8 +240,10 @@ fn init_uses_the_catalog_that_dbt_wrote() {
 #[test]
 fn each_adapters_statistics_are_read_without_dbt() {
     let table = |kind: &str, stats: &[(&str, Json, bool)]| {
-        let stats: Json =
-            stats.iter().map(|(id, value, include)| (*id, json!({"value": value, "include": include}))).collect();
+        let stats: Json = stats
+            .iter()
+            .map(|(id, value, include)| (*id, json!({"value": value, "include": include})))
+            .collect();
         let columns = json!({
             "at": {"type": "DATE", "index": 3}, "who": {"type": "STRUCT<id INT64>", "index": 1}, "who.id": {"type": "INT64", "index": 2},
         });
@@ -164,9 +260,14 @@ fn each_adapters_statistics_are_read_without_dbt() {
         "source.shop.erp.recent": table("EXTERNAL TABLE", &[("rows", json!(7), false), ("size", json!(5e6), true)]),
     }});
     let earlier = "version: 1\ntables:\n  erp.orders: {partition: {column: at, required: true}, protected: [who]}\n";
-    let project =
-        Scratch::new(&[("models/sources.yml", SOURCES), ("made.json", &catalog.to_string()), (FACTS, earlier)]);
-    project.thimble(&["inspect", "--catalog", "made.json", "--dbt", "no-such-dbt"]).ok();
+    let project = Scratch::new(&[
+        ("models/sources.yml", SOURCES),
+        ("made.json", &catalog.to_string()),
+        (FACTS, earlier),
+    ]);
+    project
+        .thimble(&["inspect", "--catalog", "made.json", "--dbt", "no-such-dbt"])
+        .ok();
 
     let columns = json!({"who": "STRUCT<id INT64>", "at": "DATE"});
     let partition = json!({"column": "at", "required": true});
@@ -182,11 +283,12 @@ fn each_adapters_statistics_are_read_without_dbt() {
 fn one_sync_resolves_a_merge_conflict_in_the_facts() {
     let project = shop();
     project.thimble(&["init"]).ok();
-    let conflict =
-        "<<<<<<< ours\n  erp.orders:\n    rows: 54000\n=======\n  erp.regions:\n    rows: 5\n>>>>>>> theirs\n";
-    project.write(FACTS, format!("version: 1\ntables:\n{conflict}    kind: table\n"));
+    let conflict = "<<<<<<< ours\n  erp.orders:\n    rows: 54000\n=======\n  erp.regions:\n    rows: 5\n>>>>>>> theirs\n";
+    project.write(
+        FACTS,
+        format!("version: 1\ntables:\n{conflict}    kind: table\n"),
+    );
     project.thimble(&["sync"]).ok();
-    let expected =
-        json!({"erp.orders": {"kind": "table", "rows": 54_000}, "erp.regions": {"kind": "table", "rows": 5}});
+    let expected = json!({"erp.orders": {"kind": "table", "rows": 54_000}, "erp.regions": {"kind": "table", "rows": 5}});
     assert_eq!(facts(&project), expected);
 }

@@ -4,7 +4,10 @@ use crate::shop::{ORDERS, SOURCES, sampled_shop, shop, stocked_shop};
 use crate::support::{Outcome, PROJECT, Scratch};
 
 const VISITS: [(&str, &str); 2] = [
-    ("models/web.yml", "sources:\n  - name: web\n    tables: [{name: visits, config: {event_time: visited_on}}]\n"),
+    (
+        "models/web.yml",
+        "sources:\n  - name: web\n    tables: [{name: visits, config: {event_time: visited_on}}]\n",
+    ),
     (
         "models/visitors.sql",
         "select *\nfrom {{ source('web', 'visits') }} as v\njoin {{ ref('stg_customers') }} as c on v.customer_id = c.id",
@@ -17,7 +20,13 @@ fn check(tables: &[&str]) -> Outcome {
     let project = shop(&VISITS);
     project.write(
         "thimble.yml",
-        format!("tables:\n{}", tables.iter().map(|entry| format!("  {entry}\n")).collect::<String>()),
+        format!(
+            "tables:\n{}",
+            tables
+                .iter()
+                .map(|entry| format!("  {entry}\n"))
+                .collect::<String>()
+        ),
     );
     let before = project.tree();
     let synced = project.thimble(&["sync"]);
@@ -27,18 +36,27 @@ fn check(tables: &[&str]) -> Outcome {
 
 #[test]
 fn event_tables_that_share_a_parent_are_each_a_root() {
-    assert_eq!(shop(&VISITS).roles(), "erp.customers=follows erp.lines=follows erp.orders=root web.visits=root");
+    assert_eq!(
+        shop(&VISITS).roles(),
+        "erp.customers=follows erp.lines=follows erp.orders=root web.visits=root"
+    );
 }
 
 #[test]
 fn roles_and_ignored_joins_overrule_the_planner() {
     let roles = |config: &str| shop(&[("thimble.yml", config)]).roles();
-    assert_eq!(roles("tables: {erp.lines: {percent: 5}}"), "erp.customers=follows erp.lines=root erp.orders=follows");
+    assert_eq!(
+        roles("tables: {erp.lines: {percent: 5}}"),
+        "erp.customers=follows erp.lines=root erp.orders=follows"
+    );
     assert_eq!(
         roles("tables: {erp.customers: {role: root}}"),
         "erp.customers=root erp.lines=follows erp.orders=follows"
     );
-    assert_eq!(roles("tables: {erp.orders: {role: whole}}"), "erp.customers=whole erp.lines=root erp.orders=whole");
+    assert_eq!(
+        roles("tables: {erp.orders: {role: whole}}"),
+        "erp.customers=whole erp.lines=root erp.orders=whole"
+    );
     assert_eq!(
         roles("tables: {'erp.*': {role: whole}, erp.lines: {role: root}}"),
         "erp.customers=whole erp.lines=root erp.orders=whole"
@@ -52,35 +70,57 @@ fn roles_and_ignored_joins_overrule_the_planner() {
 #[test]
 fn an_event_table_is_no_parent_by_a_key_with_few_values() {
     let project = shop(&[
-        ("models/geo.yml", "sources:\n  - name: geo\n    tables: [{name: areas}]\n"),
+        (
+            "models/geo.yml",
+            "sources:\n  - name: geo\n    tables: [{name: areas}]\n",
+        ),
         (
             "models/by_area.sql",
             "select * from {{ source('geo', 'areas') }} as a left join {{ ref('stg_orders') }} as o on a.country = o.country",
         ),
     ]);
-    assert_eq!(project.roles(), "erp.customers=follows erp.lines=follows erp.orders=root geo.areas=follows");
-    assert_eq!(project.planned("erp.orders")["reason"], "other tables hang off it");
+    assert_eq!(
+        project.roles(),
+        "erp.customers=follows erp.lines=follows erp.orders=root geo.areas=follows"
+    );
+    assert_eq!(
+        project.planned("erp.orders")["reason"],
+        "other tables hang off it"
+    );
 }
 
 #[test]
 fn a_key_that_many_tables_join_to_is_their_parent() {
     let project = Scratch::new(&[("thimble.yml", "tables: {s.hub: {role: whole}}")]);
-    let spokes: String = (0..8).map(|number| format!(", {{name: t{number}}}")).collect();
-    project.write("models/sources.yml", format!("sources:\n  - name: s\n    tables: [{{name: hub}}{spokes}]\n"));
+    let spokes: String = (0..8)
+        .map(|number| format!(", {{name: t{number}}}"))
+        .collect();
+    project.write(
+        "models/sources.yml",
+        format!("sources:\n  - name: s\n    tables: [{{name: hub}}{spokes}]\n"),
+    );
     for number in 0..8 {
         let spoke = format!("{{{{ source('s', 't{number}') }}}}");
         project.write(
             &format!("models/m{number}.sql"),
-            format!("select 1 from {{{{ source('s', 'hub') }}}} as a join {spoke} as b on a.x = b.y"),
+            format!(
+                "select 1 from {{{{ source('s', 'hub') }}}} as a join {spoke} as b on a.x = b.y"
+            ),
         );
-        assert_eq!(project.planned("s.t0")["role"], if number < 7 { "whole" } else { "root" });
+        assert_eq!(
+            project.planned("s.t0")["role"],
+            if number < 7 { "whole" } else { "root" }
+        );
     }
 }
 
 #[test]
 fn a_table_that_extends_a_parent_goes_with_it() {
     let project = shop(&[
-        ("models/crm.yml", "sources:\n  - name: crm\n    tables: [{name: segments_of}, {name: schemes}]\n"),
+        (
+            "models/crm.yml",
+            "sources:\n  - name: crm\n    tables: [{name: segments_of}, {name: schemes}]\n",
+        ),
         (
             "models/segmented.sql",
             "select * from {{ ref('stg_customers') }} as c
@@ -88,25 +128,49 @@ fn a_table_that_extends_a_parent_goes_with_it() {
              join {{ source('crm', 'schemes') }} as k on s.scheme_id = k.id",
         ),
     ]);
-    assert!(project.roles().starts_with("crm.schemes=follows crm.segments_of=follows"), "{}", project.roles());
-    assert_eq!(project.planned("crm.segments_of")["reason"], "a child of erp.customers");
+    assert!(
+        project
+            .roles()
+            .starts_with("crm.schemes=follows crm.segments_of=follows"),
+        "{}",
+        project.roles()
+    );
+    assert_eq!(
+        project.planned("crm.segments_of")["reason"],
+        "a child of erp.customers"
+    );
     project.write("thimble.yml", "tables: {erp.customers: {role: whole}}");
-    assert!(project.roles().starts_with("crm.schemes=whole crm.segments_of=whole"), "{}", project.roles());
+    assert!(
+        project
+            .roles()
+            .starts_with("crm.schemes=whole crm.segments_of=whole"),
+        "{}",
+        project.roles()
+    );
 }
 
 #[test]
 fn select_starts_a_team_with_one_source() {
     let project = shop(&VISITS);
     project.thimble(&["init", "--select", "web"]).ok();
-    assert_eq!(project.roles(), "erp.customers=whole erp.lines=whole erp.orders=whole web.visits=root");
+    assert_eq!(
+        project.roles(),
+        "erp.customers=whole erp.lines=whole erp.orders=whole web.visits=root"
+    );
     assert!(!project.read("models/stg_orders.sql").contains("sample"));
-    shop(&[]).thimble(&["init", "--select", "erp.ordrs"]).fails(2).says("did you mean `erp.orders`");
+    shop(&[])
+        .thimble(&["init", "--select", "erp.ordrs"])
+        .fails(2)
+        .says("did you mean `erp.orders`");
 }
 
 #[test]
 fn a_join_that_cannot_be_traced_leaves_one_side_whole() {
     let project = shop(&[
-        ("models/fx.yml", "sources:\n  - name: fx\n    tables: [{name: bands}]\n"),
+        (
+            "models/fx.yml",
+            "sources:\n  - name: fx\n    tables: [{name: bands}]\n",
+        ),
         (
             "models/banded.sql",
             "select * from {{ ref('stg_lines') }} as l\njoin {{ source('fx', 'bands') }} as b on l.amount between b.low and b.high",
@@ -128,14 +192,30 @@ fn recorded_sizes_leave_small_tables_whole_and_give_estimates() {
   erp.orders: {kind: table, rows: 3650000, bytes: 365000000, partition: {column: ordered_on, days: 900}, columns: {id: INT64, customer_id: INT64, ordered_on: DATE}}
   erp.lines: {kind: table, rows: 7300000, bytes: 500000000}
 ";
-    let project = shop(&[(".thimble/facts.yml", facts), ("thimble.yml", "adapter: bigquery\n")]);
-    assert_eq!(project.roles(), "erp.customers=whole erp.lines=follows erp.orders=root");
+    let project = shop(&[
+        (".thimble/facts.yml", facts),
+        ("thimble.yml", "adapter: bigquery\n"),
+    ]);
+    assert_eq!(
+        project.roles(),
+        "erp.customers=whole erp.lines=follows erp.orders=root"
+    );
     let (orders, lines) = (project.planned("erp.orders"), project.planned("erp.lines"));
-    let near = |value: &serde_json::Value, expected: u64| value.as_u64().unwrap().abs_diff(expected) <= 1;
-    assert!(near(&orders["rows_kept"], 36_500) && near(&orders["bytes_scanned"], 36_500_000), "{orders}");
-    assert!(near(&lines["rows_kept"], 73_000) && near(&lines["bytes_scanned"], 500_000_000), "{lines}");
+    let near =
+        |value: &serde_json::Value, expected: u64| value.as_u64().unwrap().abs_diff(expected) <= 1;
+    assert!(
+        near(&orders["rows_kept"], 36_500) && near(&orders["bytes_scanned"], 36_500_000),
+        "{orders}"
+    );
+    assert!(
+        near(&lines["rows_kept"], 73_000) && near(&lines["bytes_scanned"], 500_000_000),
+        "{lines}"
+    );
     // Its partitions are far smaller than a storage block.
-    assert_eq!((&orders["method"], &orders["partition_by"]), (&"by row".into(), &"ordered_on".into()));
+    assert_eq!(
+        (&orders["method"], &orders["partition_by"]),
+        (&"by row".into(), &"ordered_on".into())
+    );
 }
 
 #[test]
@@ -152,9 +232,12 @@ fn roots_joined_through_another_table_need_one_range() {
     .says("models/visitors.sql:3")
     .says("models/sales.sql:4")
     .says(&format!("set `window: {FIRST_QUARTER}`"));
-    check(&["erp.orders: {window: 30 days}", "web.visits: {where: \"visited_on >= '2020-01-01'\"}"])
-        .fails(1)
-        .says("only one of the two ranges rolls");
+    check(&[
+        "erp.orders: {window: 30 days}",
+        "web.visits: {where: \"visited_on >= '2020-01-01'\"}",
+    ])
+    .fails(1)
+    .says("only one of the two ranges rolls");
     check(&[
         &format!("erp.orders: {{window: {FIRST_QUARTER}}}"),
         "web.visits: {where: \"visited_on between '2020-01-01' and '2020-03-31'\"}",
@@ -165,10 +248,22 @@ fn roots_joined_through_another_table_need_one_range() {
 #[test]
 fn a_range_set_for_one_root_goes_for_those_joined_to_it() {
     let project = shop(&VISITS);
-    project.write("thimble.yml", format!("tables:\n  web.visits: {{window: {FIRST_QUARTER}}}\n"));
-    assert_eq!(project.planned("erp.orders")["range"], "2020-01-01..2020-04-01");
-    project.write("thimble.yml", project.read("thimble.yml") + "window: 90 days\n");
-    project.thimble(&["sync"]).fails(1).says("misaligned-ranges");
+    project.write(
+        "thimble.yml",
+        format!("tables:\n  web.visits: {{window: {FIRST_QUARTER}}}\n"),
+    );
+    assert_eq!(
+        project.planned("erp.orders")["range"],
+        "2020-01-01..2020-04-01"
+    );
+    project.write(
+        "thimble.yml",
+        project.read("thimble.yml") + "window: 90 days\n",
+    );
+    project
+        .thimble(&["sync"])
+        .fails(1)
+        .says("misaligned-ranges");
 }
 
 #[test]
@@ -184,7 +279,9 @@ fn a_childs_range_must_cover_its_roots() {
         .says("would miss 2020-03-01..2020-04-01")
         .says("window: {from: 2020-01-01}");
     with_lines(FIRST_QUARTER).ok().says("late-rows");
-    with_lines("{from: 2020-01-01, to: 2020-09-01}").ok().never_says("warning");
+    with_lines("{from: 2020-01-01, to: 2020-09-01}")
+        .ok()
+        .never_says("warning");
     check(&["erp.lines: {date: shipped_on, window: 30 days}"])
         .fails(1)
         .says("the first 60 days")
@@ -193,18 +290,31 @@ fn a_childs_range_must_cover_its_roots() {
 
 #[test]
 fn a_parent_takes_no_range_or_where() {
-    check(&["erp.customers: {window: 90 days}"]).fails(1).says("follows as a parent").says("delete `window`");
-    check(&["erp.customers: {where: email is not null}"]).fails(1).says("delete `where`").says("thimble.yml:2");
+    check(&["erp.customers: {window: 90 days}"])
+        .fails(1)
+        .says("follows as a parent")
+        .says("delete `window`");
+    check(&["erp.customers: {where: email is not null}"])
+        .fails(1)
+        .says("delete `where`")
+        .says("thimble.yml:2");
 }
 
 #[test]
 fn joined_tables_are_never_sampled_independently() {
-    check(&["erp.orders: {role: root}", "erp.lines: {role: root, percent: 30}"])
-        .fails(1)
-        .says("independent-samples")
-        .says("only about 3% of the joined pairs")
-        .says("set `role: follows` for erp.lines");
-    check(&["erp.orders: {method: hash, key: id}", "erp.lines: {method: hash, key: order_id}"]).ok();
+    check(&[
+        "erp.orders: {role: root}",
+        "erp.lines: {role: root, percent: 30}",
+    ])
+    .fails(1)
+    .says("independent-samples")
+    .says("only about 3% of the joined pairs")
+    .says("set `role: follows` for erp.lines");
+    check(&[
+        "erp.orders: {method: hash, key: id}",
+        "erp.lines: {method: hash, key: order_id}",
+    ])
+    .ok();
 }
 
 #[test]
@@ -219,9 +329,20 @@ fn a_hand_written_sample_is_kept_and_its_range_is_checked() {
         "select * from {{ source('erp', 'orders') }}\nwhere id % 50 = 0 and ordered_on >= '2020-02-01'\n",
     );
     project.write(path, own);
-    project.thimble(&["sync"]).fails(1).says("hand_written: true");
-    project.replace("thimble.yml", "erp.orders: {window: {from: 2020-03-01}}", "erp.orders: {hand_written: true}");
-    project.thimble(&["check"]).fails(1).says("would miss 2020-02-01..2020-03-01").says(path);
+    project
+        .thimble(&["sync"])
+        .fails(1)
+        .says("hand_written: true");
+    project.replace(
+        "thimble.yml",
+        "erp.orders: {window: {from: 2020-03-01}}",
+        "erp.orders: {hand_written: true}",
+    );
+    project
+        .thimble(&["check"])
+        .fails(1)
+        .says("would miss 2020-02-01..2020-03-01")
+        .says(path);
     project.replace("thimble.yml", "2020-03-01", "2020-02-01");
     project.thimble(&["sync"]).ok();
     project.build_samples();
@@ -235,13 +356,20 @@ fn a_hand_written_sample_is_kept_and_its_range_is_checked() {
 #[test]
 fn a_hand_written_follower_must_read_its_leader() {
     let project = sampled_shop(&[]);
-    project.write("thimble.yml", "tables:\n  erp.lines: {hand_written: true}\n");
+    project.write(
+        "thimble.yml",
+        "tables:\n  erp.lines: {hand_written: true}\n",
+    );
     project.thimble(&["check"]).ok();
     project.write(
         "models/samples/erp/sample_erp__lines.sql",
         "select * from {{ source('erp', 'lines') }} tablesample (10 percent)",
     );
-    project.thimble(&["check"]).fails(1).says("missed-join").says("ref('sample_erp__orders')");
+    project
+        .thimble(&["check"])
+        .fails(1)
+        .says("missed-join")
+        .says("ref('sample_erp__orders')");
 }
 
 /// Orders and lines sampled and switched by hand, with ranges that differ.
@@ -252,7 +380,9 @@ fn recipe() -> Scratch {
         )
     };
     let sample = |table: &str, bound: &str| {
-        format!("select * from {{{{ source('erp', '{table}') }}}} tablesample bernoulli (30 percent)\nwhere {bound}")
+        format!(
+            "select * from {{{{ source('erp', '{table}') }}}} tablesample bernoulli (30 percent)\nwhere {bound}"
+        )
     };
     let copies = "sources:\n  - name: sample_erp\n    schema: sample_raw\n    tables: [{name: orders, identifier: sample_erp__orders}, {name: lines, identifier: few_lines}]\n";
     let project = stocked_shop(&[
@@ -262,16 +392,28 @@ fn recipe() -> Scratch {
                 "{PROJECT}models:\n  shop:\n    samples:\n      +enabled: \"{{{{ target.name == 'sample' }}}}\"\n      +materialized: table\n"
             ),
         ),
-        ("models/sources.yml", &format!("{SOURCES}      - name: visits\n")),
-        ("models/visits.sql", "select * from {{ source('erp', 'visits') }}"),
+        (
+            "models/sources.yml",
+            &format!("{SOURCES}      - name: visits\n"),
+        ),
+        (
+            "models/visits.sql",
+            "select * from {{ source('erp', 'visits') }}",
+        ),
         ("models/stg_orders.sql", &switch("orders")),
         ("models/stg_lines.sql", &switch("lines")),
         ("models/samples/sample_source.yml", copies),
         (
             "models/samples/erp/sample_erp__orders.sql",
-            &sample("orders", "ordered_on >= '2020-01-01' and ordered_on < '2020-04-01'"),
+            &sample(
+                "orders",
+                "ordered_on >= '2020-01-01' and ordered_on < '2020-04-01'",
+            ),
         ),
-        ("models/samples/erp/few_lines.sql", &sample("lines", "shipped_on >= '2020-02-01'")),
+        (
+            "models/samples/erp/few_lines.sql",
+            &sample("lines", "shipped_on >= '2020-02-01'"),
+        ),
     ]);
     project.sql("create table erp.visits as from erp.orders");
     project
@@ -281,11 +423,19 @@ fn recipe() -> Scratch {
 fn a_project_that_follows_the_recipe_by_hand_is_left_in_place_and_checked() {
     let project = recipe();
     let before = project.tree();
-    project.init_leaving_alone("prod").says("sampled and switched by hand");
+    project
+        .init_leaving_alone("prod")
+        .says("sampled and switched by hand");
     let after = project.tree();
-    let changed: Vec<_> = before.keys().filter(|path| before[*path] != after[*path]).collect();
+    let changed: Vec<_> = before
+        .keys()
+        .filter(|path| before[*path] != after[*path])
+        .collect();
     assert_eq!(changed, ["dbt_project.yml", "models/visits.sql"]);
-    assert_eq!(project.roles(), "erp.customers=whole erp.lines=root erp.orders=root erp.visits=root");
+    assert_eq!(
+        project.roles(),
+        "erp.customers=whole erp.lines=root erp.orders=root erp.visits=root"
+    );
     project.thimble(&["sync"]).ok().says("Nothing to change");
     project
         .thimble(&["check"])
@@ -299,19 +449,28 @@ fn a_project_that_follows_the_recipe_by_hand_is_left_in_place_and_checked() {
     project.build_samples();
     project.dbt(&["run", "--warn-error"]).ok();
     for model in ["stg_orders", "stg_lines", "visits"] {
-        assert!((1..ORDERS).contains(&project.count(&format!("dev.{model}"))), "{model}");
+        assert!(
+            (1..ORDERS).contains(&project.count(&format!("dev.{model}"))),
+            "{model}"
+        );
     }
 }
 
 #[test]
 fn a_table_of_samples_is_not_taken_for_a_hand_made_sample() {
     let plan = |table: &str| {
-        let sources = format!("sources:\n  - name: lab\n    tables: [{{name: tests}}, {{name: {table}}}]\n");
+        let sources =
+            format!("sources:\n  - name: lab\n    tables: [{{name: tests}}, {{name: {table}}}]\n");
         let switch = format!(
             "select * from {{% if target.name == 'prod' %}} {{{{ source('lab', 'tests') }}}}\n\
              {{% else %}} {{{{ source('lab', '{table}') }}}} {{% endif %}}"
         );
-        shop(&[("models/lab.yml", &sources), ("models/results.sql", &switch)]).thimble(&["plan", "lab.tests"]).ok()
+        shop(&[
+            ("models/lab.yml", &sources),
+            ("models/results.sql", &switch),
+        ])
+        .thimble(&["plan", "lab.tests"])
+        .ok()
     };
     plan("tests_sample").says("switched by hand");
     plan("blood_samples").never_says("switched by hand");

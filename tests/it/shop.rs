@@ -36,9 +36,18 @@ create table erp.lines as select i as id, i // 3 as order_id, date '2020-01-04' 
 pub fn shop(files: &[(&str, &str)]) -> Scratch {
     let own = [
         ("models/sources.yml", SOURCES),
-        ("models/stg_orders.sql", "select * from {{ source('erp', 'orders') }}\n"),
-        ("models/stg_lines.sql", "select * from {{ source('erp', 'lines') }}\n"),
-        ("models/stg_customers.sql", "select * from {{ source('erp', 'customers') }}\n"),
+        (
+            "models/stg_orders.sql",
+            "select * from {{ source('erp', 'orders') }}\n",
+        ),
+        (
+            "models/stg_lines.sql",
+            "select * from {{ source('erp', 'lines') }}\n",
+        ),
+        (
+            "models/stg_customers.sql",
+            "select * from {{ source('erp', 'customers') }}\n",
+        ),
         ("models/sales.sql", SALES),
     ];
     Scratch::new(&[&own, files].concat())
@@ -61,7 +70,8 @@ pub fn sampled_shop(files: &[(&str, &str)]) -> Scratch {
 impl Scratch {
     #[track_caller]
     pub fn build_samples(&self) {
-        self.dbt(&["run", "--target", "sample", "--warn-error"]).ok();
+        self.dbt(&["run", "--target", "sample", "--warn-error"])
+            .ok();
     }
 
     #[track_caller]
@@ -84,8 +94,20 @@ impl Scratch {
     /// `source.table=role` for each table.
     #[track_caller]
     pub fn roles(&self) -> String {
-        let role = |table: &Json| format!("{}={}", table["id"].as_str().unwrap(), table["role"].as_str().unwrap());
-        self.plan()["tables"].as_array().unwrap().iter().map(role).collect::<Vec<_>>().join(" ")
+        let role = |table: &Json| {
+            format!(
+                "{}={}",
+                table["id"].as_str().unwrap(),
+                table["role"].as_str().unwrap()
+            )
+        };
+        self.plan()["tables"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(role)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub fn manifest(&self) -> Json {
@@ -95,17 +117,31 @@ impl Scratch {
     /// The SQL of every node on `target`, apart from our hook, which must be empty.
     #[track_caller]
     pub fn compiled_sql(&self, target: &str) -> BTreeMap<String, String> {
-        self.dbt(&["compile", "--target", target, "--warn-error"]).ok();
+        self.dbt(&["compile", "--target", target, "--warn-error"])
+            .ok();
         let manifest = self.manifest();
         let (ours, theirs): (Vec<_>, Vec<_>) = manifest["nodes"]
             .as_object()
             .unwrap()
             .iter()
             .partition(|(_, node)| node["raw_code"].as_str().unwrap().contains("thimble_guard"));
-        assert!(ours.iter().all(|(_, hook)| hook["compiled_code"].as_str().unwrap_or_default().is_empty()));
+        assert!(ours.iter().all(|(_, hook)| {
+            hook["compiled_code"]
+                .as_str()
+                .unwrap_or_default()
+                .is_empty()
+        }));
         theirs
             .into_iter()
-            .map(|(id, node)| (id.clone(), node["compiled_code"].as_str().unwrap_or_default().to_owned()))
+            .map(|(id, node)| {
+                (
+                    id.clone(),
+                    node["compiled_code"]
+                        .as_str()
+                        .unwrap_or_default()
+                        .to_owned(),
+                )
+            })
             .collect()
     }
 
@@ -119,6 +155,8 @@ impl Scratch {
     }
 
     pub fn has_table(&self, schema: &str, name: &str) -> bool {
-        self.count(&format!("information_schema.tables where table_schema = '{schema}' and table_name = '{name}'")) == 1
+        self.count(&format!(
+            "information_schema.tables where table_schema = '{schema}' and table_name = '{name}'"
+        )) == 1
     }
 }

@@ -15,8 +15,14 @@ impl Render<'_> {
         let first = args.all().next().cloned().unwrap_or_default();
         Ok(match name {
             "adapter.dispatch" => {
-                let (name, namespace) = (args.str(0, "macro_name").unwrap_or_default(), args.str(1, "macro_namespace"));
-                let id = expander.library.dispatch(self.context.subject.name.package, name, namespace);
+                let (name, namespace) = (
+                    args.str(0, "macro_name").unwrap_or_default(),
+                    args.str(1, "macro_namespace"),
+                );
+                let id =
+                    expander
+                        .library
+                        .dispatch(self.context.subject.name.package, name, namespace);
                 id.map(|id| Callable::Macro(id).into()).unwrap_or_default()
             }
             "adapter.type" => expander.target.adapter.as_str().into(),
@@ -39,9 +45,13 @@ impl Render<'_> {
             "thimble.opaque" => self.missing_macro(name, &args)?,
             "thimble.star_except" => {
                 let names = self.items(&first)?;
-                let names: Vec<_> = names.iter().filter_map(|name| Some(warehouse()?.column(name.as_str()?))).collect();
-                let sql =
-                    warehouse().and_then(|warehouse| warehouse.star_except.as_ref()).filter(|_| !names.is_empty());
+                let names: Vec<_> = names
+                    .iter()
+                    .filter_map(|name| Some(warehouse()?.column(name.as_str()?)))
+                    .collect();
+                let sql = warehouse()
+                    .and_then(|warehouse| warehouse.star_except.as_ref())
+                    .filter(|_| !names.is_empty());
                 sql.map_or("*".into(), |sql| fill(sql, &names.join(", ")).into())
             }
             _ => self.guess(format_args!("`{name}` needs the warehouse"))?,
@@ -50,20 +60,35 @@ impl Render<'_> {
 
     /// Every relation exists, except for the node's own before its first build.
     fn existing(&mut self, relation: Value) -> Value {
-        let is_own = known(&relation).is_some_and(|known| Some(known) == self.context.subject.id.map(Relation::Node));
-        if is_own && !self.is_incremental() { ().into() } else { relation }
+        let is_own = known(&relation)
+            .is_some_and(|known| Some(known) == self.context.subject.id.map(Relation::Node));
+        if is_own && !self.is_incremental() {
+            ().into()
+        } else {
+            relation
+        }
     }
 
     fn columns(&self, relation: &Value) -> Value {
         let project = self.context.expander.project;
         let documented: Vec<_> = match known(relation) {
-            Some(Relation::Table(id)) => {
-                project.tables[id].columns.iter().map(|known| column(&known.name, known.data_type.as_deref())).collect()
-            }
-            Some(Relation::Node(id)) => project.nodes[id].columns.iter().map(|name| column(name, None)).collect(),
+            Some(Relation::Table(id)) => project.tables[id]
+                .columns
+                .iter()
+                .map(|known| column(&known.name, known.data_type.as_deref()))
+                .collect(),
+            Some(Relation::Node(id)) => project.nodes[id]
+                .columns
+                .iter()
+                .map(|name| column(name, None))
+                .collect(),
             None => Vec::new(),
         };
-        if documented.is_empty() { list([column(ANY_COLUMN, None)]) } else { list(documented) }
+        if documented.is_empty() {
+            list([column(ANY_COLUMN, None)])
+        } else {
+            list(documented)
+        }
     }
 }
 
@@ -73,7 +98,8 @@ fn known(relation: &Value) -> Option<Relation> {
 
 fn column(name: &str, data_type: Option<&str>) -> Value {
     let names = ["name", "column", "quoted"].map(|key| (key, name.into()));
-    let types = ["dtype", "data_type"].map(|key| (key, data_type.map_or_else(Unknown::value, Value::from)));
+    let types =
+        ["dtype", "data_type"].map(|key| (key, data_type.map_or_else(Unknown::value, Value::from)));
     fixed(names.into_iter().chain(types))
 }
 
@@ -84,9 +110,16 @@ pub(super) fn column_method(receiver: &Value, name: &str) -> Option<Value> {
         "is_integer" => &["int"],
         "is_float" => &["float", "double", "real"],
         "is_numeric" => &["numeric", "decimal"],
-        "is_number" => &["int", "float", "double", "real", "numeric", "decimal", "number"],
+        "is_number" => &[
+            "int", "float", "double", "real", "numeric", "decimal", "number",
+        ],
         _ => return None,
     };
-    let data_type = receiver.get_attr("dtype").ok()?.as_str().unwrap_or_default().to_lowercase();
+    let data_type = receiver
+        .get_attr("dtype")
+        .ok()?
+        .as_str()
+        .unwrap_or_default()
+        .to_lowercase();
     Some(hints.iter().any(|hint| data_type.contains(hint)).into())
 }

@@ -41,7 +41,11 @@ impl Time {
 
     /// A value of this one's type at another time.
     fn at(self, moment: DateTime) -> Self {
-        if matches!(self, Self::Day(_)) { Self::Day(moment.date()) } else { Self::Moment(moment) }
+        if matches!(self, Self::Day(_)) {
+            Self::Day(moment.date())
+        } else {
+            Self::Moment(moment)
+        }
     }
 }
 
@@ -57,12 +61,20 @@ pub(super) fn function(name: &str, args: &Args) -> Option<Value> {
         "datetime" => Time::Moment(with_fields(TODAY.into(), args)?),
         "date.fromisoformat" => Time::Day(args.str(0, "")?.parse().ok()?),
         "datetime.fromisoformat" => Time::Moment(args.str(0, "")?.parse().ok()?),
-        "datetime.strptime" => Time::Moment(DateTime::strptime(args.str(1, "")?, args.str(0, "")?).ok()?),
+        "datetime.strptime" => {
+            Time::Moment(DateTime::strptime(args.str(1, "")?, args.str(0, "")?).ok()?)
+        }
         "timedelta" => {
-            let units =
-                [(0, "days", DAY), (1, "seconds", 1), (4, "minutes", 60), (5, "hours", 3600), (6, "weeks", 7 * DAY)];
-            let seconds =
-                |(position, name, unit)| Some(f64::try_from(args.get(position, name)?.clone()).ok()? * unit as f64);
+            let units = [
+                (0, "days", DAY),
+                (1, "seconds", 1),
+                (4, "minutes", 60),
+                (5, "hours", 3600),
+                (6, "weeks", 7 * DAY),
+            ];
+            let seconds = |(position, name, unit)| {
+                Some(f64::try_from(args.get(position, name)?.clone()).ok()? * unit as f64)
+            };
             Time::Span(units.into_iter().filter_map(seconds).sum::<f64>() as i64)
         }
         _ => return None,
@@ -72,19 +84,41 @@ pub(super) fn function(name: &str, args: &Args) -> Option<Value> {
 
 fn with_fields(base: DateTime, args: &Args) -> Option<DateTime> {
     let given = |position, name| args.get(position, name).and_then(Value::as_i64);
-    let field = |position, name, old: i8| given(position, name).map_or(Some(old), |new| new.try_into().ok());
+    let field = |position, name, old: i8| {
+        given(position, name).map_or(Some(old), |new| new.try_into().ok())
+    };
     let year = given(0, "year").map_or(Some(base.year()), |year| year.try_into().ok())?;
-    let (month, day) = (field(1, "month", base.month())?, field(2, "day", base.day())?);
-    let (hour, minute) = (field(3, "hour", base.hour())?, field(4, "minute", base.minute())?);
-    DateTime::new(year, month, day, hour, minute, field(5, "second", base.second())?, 0).ok()
+    let (month, day) = (
+        field(1, "month", base.month())?,
+        field(2, "day", base.day())?,
+    );
+    let (hour, minute) = (
+        field(3, "hour", base.hour())?,
+        field(4, "minute", base.minute())?,
+    );
+    DateTime::new(
+        year,
+        month,
+        day,
+        hour,
+        minute,
+        field(5, "second", base.second())?,
+        0,
+    )
+    .ok()
 }
 
 pub(super) fn method(receiver: &Value, name: &str, args: &Args) -> Option<Value> {
     let time = *receiver.downcast_object_ref::<Time>()?;
     Some(match (name, time) {
         ("total_seconds", Time::Span(seconds)) => (seconds as f64).into(),
-        ("strftime", _) => strtime::format(args.str(0, "format")?, time.moment()?).ok()?.into(),
-        ("isoformat", _) => receiver.to_string().replace(' ', args.str(0, "sep").unwrap_or("T")).into(),
+        ("strftime", _) => strtime::format(args.str(0, "format")?, time.moment()?)
+            .ok()?
+            .into(),
+        ("isoformat", _) => receiver
+            .to_string()
+            .replace(' ', args.str(0, "sep").unwrap_or("T"))
+            .into(),
         ("date", _) => Time::Day(time.moment()?.date()).into(),
         ("replace", _) => time.at(with_fields(time.moment()?, args)?).into(),
         ("astimezone", _) => receiver.clone(),
@@ -95,13 +129,27 @@ pub(super) fn method(receiver: &Value, name: &str, args: &Args) -> Option<Value>
 }
 
 pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
-    let shifted =
-        |time: Time, seconds| Some(time.at(time.moment()?.checked_add(SignedDuration::from_secs(seconds)).ok()?));
-    let result = match (operator, *left.downcast_object_ref()?, *right.downcast_object_ref()?) {
+    let shifted = |time: Time, seconds| {
+        Some(
+            time.at(time
+                .moment()?
+                .checked_add(SignedDuration::from_secs(seconds))
+                .ok()?),
+        )
+    };
+    let result = match (
+        operator,
+        *left.downcast_object_ref()?,
+        *right.downcast_object_ref()?,
+    ) {
         (Operator::Add, Time::Span(a), Time::Span(b)) => Time::Span(a.checked_add(b)?),
-        (Operator::Add, time, Time::Span(span)) | (Operator::Add, Time::Span(span), time) => shifted(time, span)?,
+        (Operator::Add, time, Time::Span(span)) | (Operator::Add, Time::Span(span), time) => {
+            shifted(time, span)?
+        }
         (Operator::Sub, time, Time::Span(span)) => shifted(time, span.checked_neg()?)?,
-        (Operator::Sub, end, start) => Time::Span(end.moment()?.duration_since(start.moment()?).as_secs()),
+        (Operator::Sub, end, start) => {
+            Time::Span(end.moment()?.duration_since(start.moment()?).as_secs())
+        }
         _ => return None,
     };
     Some(result.into())

@@ -6,7 +6,9 @@ use minijinja::value::{Kwargs, Tuple};
 use serde_json::Value as Json;
 
 use super::{Mode, dates};
-use crate::expand::engine::{Args, Outcome, Render, Stop, dict, fail, from_json, is_unknown, list, to_json};
+use crate::expand::engine::{
+    Args, Outcome, Render, Stop, dict, fail, from_json, is_unknown, list, to_json,
+};
 use crate::jinja::calls::{ALIAS, CONDITION};
 use crate::jinja::settings::env_var;
 use crate::project::{Config, HOOKS};
@@ -20,24 +22,39 @@ impl Render<'_> {
             "source" => self.source(&args),
             "return" => Err(Stop::Return(args.value(0, "data"))),
             "var" => self.var(&args),
-            "var.has_var" => Ok(first.as_str().and_then(|name| self.declared_var(name)).is_some().into()),
+            "var.has_var" => Ok(first
+                .as_str()
+                .and_then(|name| self.declared_var(name))
+                .is_some()
+                .into()),
             "env_var" => Ok(self.env_var(&args)),
             "config" => self.set_config(args),
-            "config.set" => {
-                self.set_config(Args { positional: Vec::new(), named: vec![(first, args.value(1, "value"))] })
-            }
+            "config.set" => self.set_config(Args {
+                positional: Vec::new(),
+                named: vec![(first, args.value(1, "value"))],
+            }),
             "config.get" | "config.require" => Ok(self.configured(&args, |config| Some(config))),
             "config.meta_get" | "config.meta_require" => {
                 Ok(self.configured(&args, |config| config.get("meta")?.as_object()))
             }
             "is_incremental" => Ok(self.is_incremental().into()),
             CONDITION => Ok(false.into()),
-            ALIAS | "log" | "print" | "debug" | "write" | "doc" | "store_result" | "store_raw_result" => Ok("".into()),
+            ALIAS | "log" | "print" | "debug" | "write" | "doc" | "store_result"
+            | "store_raw_result" => Ok("".into()),
             "exceptions.warn" => Ok("".into()),
             "context.get" => self
                 .global(first.as_str().unwrap_or_default())
-                .map(|found| if found.is_undefined() { args.get(1, "default").cloned().into() } else { found }),
-            "graph.get" => Ok(self.context.expander.graph_part(first.as_str().unwrap_or_default())),
+                .map(|found| {
+                    if found.is_undefined() {
+                        args.get(1, "default").cloned().into()
+                    } else {
+                        found
+                    }
+                }),
+            "graph.get" => Ok(self
+                .context
+                .expander
+                .graph_part(first.as_str().unwrap_or_default())),
             "render" => self.render_value(&self.text(&first)?, None),
             "statement" => {
                 self.guess("a query needs the warehouse")?;
@@ -54,9 +71,14 @@ impl Render<'_> {
             "load_result" => self.guess("a query needs the warehouse"),
             _ => match name.split_once('.') {
                 Some(("exceptions", _)) if self.context.guessed => Ok("".into()),
-                Some(("exceptions", _)) => fail(format!("the project raises an error: {}", self.text(&first)?.trim())),
+                Some(("exceptions", _)) => fail(format!(
+                    "the project raises an error: {}",
+                    self.text(&first)?.trim()
+                )),
                 Some(("adapter" | "api" | "thimble", _)) => self.adapter(name, args),
-                _ if args.all().any(is_unknown) && !matches!(name, "dict" | "namespace") => self.guess(name),
+                _ if args.all().any(is_unknown) && !matches!(name, "dict" | "namespace") => {
+                    self.guess(name)
+                }
                 _ => self.library_function(name, args),
             },
         }
@@ -73,33 +95,52 @@ impl Render<'_> {
     fn library_function(&mut self, name: &str, args: Args) -> Outcome<Value> {
         args.all().try_for_each(|value| self.weigh(value))?;
         let first = args.all().next().cloned().unwrap_or_default();
-        let parsed =
-            |json: Option<Json>| json.map_or_else(|| args.get(1, "default").cloned().into(), |json| from_json(&json));
+        let parsed = |json: Option<Json>| {
+            json.map_or_else(
+                || args.get(1, "default").cloned().into(),
+                |json| from_json(&json),
+            )
+        };
         let text = first.as_str().unwrap_or_default();
         self.spend(text.len())?;
         Ok(match name {
             "range" => self.range(&args)?,
             "dict" | "namespace" => {
-                let given = args.positional.first().map(|given| self.pairs(given)).transpose()?;
+                let given = args
+                    .positional
+                    .first()
+                    .map(|given| self.pairs(given))
+                    .transpose()?;
                 dict(given.into_iter().flatten().chain(args.named))
             }
             "set" | "set_strict" => self.items(&first).and_then(|items| self.distinct(items))?,
             "zip" | "zip_strict" => {
                 let columns = self.sequences(&args)?;
                 let rows = 0..columns.iter().map(Vec::len).min().unwrap_or_default();
-                list(rows.map(|row| Tuple::new(columns.iter().map(|column| column[row].clone()).collect())))
+                list(rows.map(|row| {
+                    Tuple::new(columns.iter().map(|column| column[row].clone()).collect())
+                }))
             }
             "modules.itertools.chain" => list(self.sequences(&args)?.concat()),
             "modules.itertools.product" => self.product(&args)?,
             "fromjson" => parsed(serde_json::from_str(text).ok()),
-            "fromyaml" => parsed(crate::yaml::parse("".into(), text).ok().map(|node| node.to_json())),
+            "fromyaml" => parsed(
+                crate::support::yaml::parse("".into(), text)
+                    .ok()
+                    .map(|node| node.to_json()),
+            ),
             "tojson" | "toyaml" => python_json(&to_json(&first)).into(),
-            "local_md5" => Md5::digest(text).iter().map(|byte| format!("{byte:02x}")).collect::<String>().into(),
+            "local_md5" => Md5::digest(text)
+                .iter()
+                .map(|byte| format!("{byte:02x}"))
+                .collect::<String>()
+                .into(),
             _ => {
                 if let Some(function) = name.strip_prefix("modules.re.") {
                     return self.pattern_function(function, &args);
                 }
-                self.context.tolerate(format_args!("`{name}` is only known when dbt runs"))?;
+                self.context
+                    .tolerate(format_args!("`{name}` is only known when dbt runs"))?;
                 return name
                     .strip_prefix("modules.datetime.")
                     .and_then(|name| dates::function(name, &args))
@@ -109,23 +150,38 @@ impl Render<'_> {
     }
 
     fn sequences(&self, args: &Args) -> Outcome<Vec<Vec<Value>>> {
-        args.positional.iter().map(|sequence| self.items(sequence)).collect()
+        args.positional
+            .iter()
+            .map(|sequence| self.items(sequence))
+            .collect()
     }
 
     fn product(&self, args: &Args) -> Outcome<Value> {
         let mut rows = vec![Vec::new()];
         for items in self.sequences(args)? {
-            self.spend(rows.len().saturating_mul(items.len()).saturating_mul(args.positional.len()))?;
+            self.spend(
+                rows.len()
+                    .saturating_mul(items.len())
+                    .saturating_mul(args.positional.len()),
+            )?;
             rows = rows
                 .iter()
-                .flat_map(|row| items.iter().map(|item| [row, std::slice::from_ref(item)].concat()))
+                .flat_map(|row| {
+                    items
+                        .iter()
+                        .map(|item| [row, std::slice::from_ref(item)].concat())
+                })
                 .collect();
         }
         Ok(list(rows.into_iter().map(Tuple::new)))
     }
 
     fn range(&mut self, args: &Args) -> Outcome<Value> {
-        let numbers: Option<Vec<_>> = args.positional.iter().map(|number| number.as_i64().map(i128::from)).collect();
+        let numbers: Option<Vec<_>> = args
+            .positional
+            .iter()
+            .map(|number| number.as_i64().map(i128::from))
+            .collect();
         let (start, stop, step) = match numbers.as_deref() {
             Some(&[stop]) => (0, stop, 1),
             Some(&[start, stop]) => (start, stop, 1),
@@ -145,11 +201,17 @@ impl Render<'_> {
     fn env_var(&mut self, args: &Args) -> Value {
         let default = args.get(1, "default").cloned();
         self.context.guessed |= default.is_none() && !self.context.is_exact();
-        env_var(args.str(0, "var").unwrap_or_default(), default, Kwargs::from_iter([("", Value::UNDEFINED); 0]))
+        env_var(
+            args.str(0, "var").unwrap_or_default(),
+            default,
+            Kwargs::from_iter([("", Value::UNDEFINED); 0]),
+        )
     }
 
     fn declared_var(&self, name: &str) -> Option<&Json> {
-        self.context.expander.project.packages[self.context.subject.name.package].vars.get(name)
+        self.context.expander.project.packages[self.context.subject.name.package]
+            .vars
+            .get(name)
     }
 
     fn var(&mut self, args: &Args) -> Outcome<Value> {
@@ -157,13 +219,22 @@ impl Render<'_> {
         let known = self.context.vars.get(name).cloned();
         let Some(value) = known.or_else(|| self.declared_var(name).map(from_json)) else {
             let default = args.get(1, "default").cloned();
-            return default.map_or_else(|| self.guess(format_args!("the variable `{name}` has no value")), Ok);
+            return default.map_or_else(
+                || self.guess(format_args!("the variable `{name}` has no value")),
+                Ok,
+            );
         };
         self.context.vars.insert(name.to_owned(), value.clone());
-        match value.as_str().filter(|text| crate::jinja::is_template(text)) {
-            Some(text) => {
-                self.render_value(text, self.context.expander.line_of_var(self.context.subject.name.package, name))
-            }
+        match value
+            .as_str()
+            .filter(|text| crate::jinja::is_template(text))
+        {
+            Some(text) => self.render_value(
+                text,
+                self.context
+                    .expander
+                    .line_of_var(self.context.subject.name.package, name),
+            ),
             None => Ok(value),
         }
     }
@@ -172,10 +243,20 @@ impl Render<'_> {
         if self.context.mode == Mode::Full {
             args.all().try_for_each(|value| self.weigh(value))?;
             let given = args.positional.first().filter(|given| !is_unknown(given));
-            let given = given.map(|given| self.pairs(given)).transpose()?.into_iter().flatten().chain(args.named);
-            let own: Config = given.map(|(key, value)| (key.to_string().replace('-', "_"), to_json(&value))).collect();
+            let given = given
+                .map(|given| self.pairs(given))
+                .transpose()?
+                .into_iter()
+                .flatten()
+                .chain(args.named);
+            let own: Config = given
+                .map(|(key, value)| (key.to_string().replace('-', "_"), to_json(&value)))
+                .collect();
             self.context.findings.set_hooks |= HOOKS.iter().any(|key| own.contains_key(*key));
-            self.context.expander.project.overlay(&mut self.context.findings.config, own);
+            self.context
+                .expander
+                .project
+                .overlay(&mut self.context.findings.config, own);
             self.context.globals.remove("model");
         }
         Ok("".into())
@@ -184,8 +265,14 @@ impl Render<'_> {
     /// The value that `args` ask for in the `part` of the node's config.
     fn configured(&self, args: &Args, part: fn(&Config) -> Option<&Config>) -> Value {
         let key = args.str(0, "name").unwrap_or_default();
-        let layers = [&self.context.findings.config, self.context.subject.name.config];
-        match layers.into_iter().find_map(|config| part(config)?.get(key).filter(|value| !value.is_null())) {
+        let layers = [
+            &self.context.findings.config,
+            self.context.subject.name.config,
+        ];
+        match layers
+            .into_iter()
+            .find_map(|config| part(config)?.get(key).filter(|value| !value.is_null()))
+        {
             Some(value) => from_json(value),
             None if key == "materialized" => "view".into(),
             None if key == "meta" => from_json(&Config::new().into()),
@@ -197,10 +284,18 @@ impl Render<'_> {
 /// JSON with the spaces that Python puts in it.
 fn python_json(json: &Json) -> String {
     match json {
-        Json::Array(items) => format!("[{}]", items.iter().map(python_json).collect::<Vec<_>>().join(", ")),
+        Json::Array(items) => format!(
+            "[{}]",
+            items.iter().map(python_json).collect::<Vec<_>>().join(", ")
+        ),
         Json::Object(entries) => {
-            let entry = |(key, value): (&String, _)| format!("{}: {}", Json::from(key.as_str()), python_json(value));
-            format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
+            let entry = |(key, value): (&String, _)| {
+                format!("{}: {}", Json::from(key.as_str()), python_json(value))
+            };
+            format!(
+                "{{{}}}",
+                entries.iter().map(entry).collect::<Vec<_>>().join(", ")
+            )
         }
         scalar => scalar.to_string(),
     }

@@ -18,13 +18,15 @@ pub use self::dates::arithmetic as date_arithmetic;
 pub use self::node::{Graph, unnamed_node};
 use self::relation::RelationValue;
 pub use self::relation::is_relation;
-use super::engine::{Args, Callable, Dict, Frame, Origin, Outcome, Render, Unknown, dict, fail, list};
+use super::engine::{
+    Args, Callable, Dict, Frame, Origin, Outcome, Render, Unknown, dict, fail, list,
+};
 use super::macros::MacroId;
 use super::{Expander, Expansion, NodeName, Read, opaque};
-use crate::diagnostic::Location;
-use crate::files::PROJECT_FILE;
 use crate::jinja::calls::{ALIAS, CONDITION, SWITCH};
+use crate::project::files::PROJECT_FILE;
 use crate::project::{Config, Node, NodeId, TableId};
+use crate::support::diagnostic::Location;
 
 /// The names that are functions, or hold functions.
 const BUILTINS: [&str; 41] = [
@@ -84,12 +86,24 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     /// `config` is the node's, rendered for the target.
     pub fn of(id: NodeId, node: &'a Node, config: &'a Config) -> Self {
-        Self { id: Some(id), switchable: node.is_switchable(), ..Self::unlisted(NodeName { config, ..node.into() }) }
+        Self {
+            id: Some(id),
+            switchable: node.is_switchable(),
+            ..Self::unlisted(NodeName {
+                config,
+                ..node.into()
+            })
+        }
     }
 
     /// Something that is not among the project's nodes.
     pub fn unlisted(name: NodeName<'a>) -> Self {
-        Self { id: None, name, switchable: false, relations: Relations::Placeholders }
+        Self {
+            id: None,
+            name,
+            switchable: false,
+            relations: Relations::Placeholders,
+        }
     }
 }
 
@@ -149,7 +163,12 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(expander: &'a Expander<'a>, subject: Subject<'a>, mode: Mode, findings: &'a mut Findings) -> Self {
+    pub fn new(
+        expander: &'a Expander<'a>,
+        subject: Subject<'a>,
+        mode: Mode,
+        findings: &'a mut Findings,
+    ) -> Self {
         let (globals, vars, relations, patterns) = Default::default();
         Self {
             expander,
@@ -175,7 +194,11 @@ impl<'a> Context<'a> {
 
     /// Goes on past something that might not be so in dbt, unless the render must be exact.
     pub fn tolerate(&self, doubt: impl Display) -> Outcome<()> {
-        if self.is_exact() { fail(doubt.to_string()) } else { Ok(()) }
+        if self.is_exact() {
+            fail(doubt.to_string())
+        } else {
+            Ok(())
+        }
     }
 
     /// The place that `frame` has reached, if it lies in the user's files.
@@ -191,7 +214,11 @@ impl<'a> Context<'a> {
     }
 
     fn remembered(&mut self, name: &'static str, make: impl FnOnce(&Self) -> Value) -> Value {
-        let value = self.globals.get(name).cloned().unwrap_or_else(|| make(self));
+        let value = self
+            .globals
+            .get(name)
+            .cloned()
+            .unwrap_or_else(|| make(self));
         self.globals.entry(name).or_insert(value).clone()
     }
 }
@@ -200,7 +227,12 @@ impl Render<'_> {
     /// What `name` means where no variable has it. Macros come first, so they can replace `ref`.
     pub fn global(&mut self, name: &str) -> Outcome<Value> {
         let name = if name == SWITCH { "source" } else { name };
-        match self.context.expander.library.find(self.context.subject.name.package, name) {
+        match self
+            .context
+            .expander
+            .library
+            .find(self.context.subject.name.package, name)
+        {
             Some(id) => Ok(Callable::Macro(id).into()),
             None => self.provided(name),
         }
@@ -221,11 +253,14 @@ impl Render<'_> {
             "dbt_version" => "1.11.0".into(),
             // What dbt gives `on-run-end`.
             "schemas" if self.context.is_run_hook() => list([expander.target.schema.as_str()]),
-            "database_schemas" if self.context.is_run_hook() => {
-                list([list([expander.target.database.as_str(), expander.target.schema.as_str()])])
-            }
+            "database_schemas" if self.context.is_run_hook() => list([list([
+                expander.target.database.as_str(),
+                expander.target.schema.as_str(),
+            ])]),
             "varargs" => list([0; 0]),
-            "kwargs" => self.context.remembered("kwargs", |_| dict([("", Value::UNDEFINED); 0])),
+            "kwargs" => self
+                .context
+                .remembered("kwargs", |_| dict([("", Value::UNDEFINED); 0])),
             "graph"
             | "flags"
             | "invocation_args_dict"
@@ -236,7 +271,8 @@ impl Render<'_> {
             | "schema"
             | "database"
             | "dbt_metadata_envs" => {
-                self.context.tolerate(format_args!("`{name}` is only known when dbt runs"))?;
+                self.context
+                    .tolerate(format_args!("`{name}` is only known when dbt runs"))?;
                 self.of_this_run(name)?
             }
             _ if expander.library.is_namespace(name) => Callable::Namespace(name.to_owned()).into(),
@@ -266,14 +302,24 @@ impl Render<'_> {
     }
 
     fn model(&mut self) -> Outcome<Value> {
-        self.context.tolerate("there is no `model` while dbt names a node")?;
+        self.context
+            .tolerate("there is no `model` while dbt names a node")?;
         if !self.context.globals.contains_key("model") {
-            self.spend(serde_json::to_vec(&self.context.findings.config).map_or(0, |config| config.len()))?;
+            self.spend(
+                serde_json::to_vec(&self.context.findings.config).map_or(0, |config| config.len()),
+            )?;
         }
         Ok(self.context.remembered("model", |context| {
             let mut config = context.subject.name.config.clone();
             config.extend(context.findings.config.clone());
-            node::node(context.expander, NodeName { config: &config, ..context.subject.name }, context.subject.id)
+            node::node(
+                context.expander,
+                NodeName {
+                    config: &config,
+                    ..context.subject.name
+                },
+                context.subject.id,
+            )
         }))
     }
 
@@ -287,7 +333,9 @@ impl Render<'_> {
             }
             Callable::Builtin(path) if path == "builtins" => self.provided(name)?,
             Callable::Builtin(path) if path == "context" && name != "get" => self.global(name)?,
-            Callable::Builtin(path) if path == "graph" && name != "get" => self.context.expander.graph_part(name),
+            Callable::Builtin(path) if path == "graph" && name != "get" => {
+                self.context.expander.graph_part(name)
+            }
             Callable::Builtin(path) => {
                 let path = format!("{path}.{name}");
                 patterns::constant(&path).unwrap_or_else(|| Callable::Builtin(path.into()).into())
@@ -297,7 +345,12 @@ impl Render<'_> {
     }
 
     /// The method `name` of one of the context's own values, if `receiver` is one.
-    pub fn context_method(&mut self, receiver: &Value, name: &str, args: &Args) -> Outcome<Option<Value>> {
+    pub fn context_method(
+        &mut self,
+        receiver: &Value,
+        name: &str,
+        args: &Args,
+    ) -> Outcome<Option<Value>> {
         if receiver.as_object().is_none() {
             return Ok(None);
         }
@@ -317,7 +370,9 @@ impl Render<'_> {
 
     /// What a macro gives that is not there, most likely because its package is not installed.
     pub fn missing_macro(&mut self, name: &str, args: &Args) -> Outcome<Value> {
-        self.guess(format_args!("`{name}` is not defined, or its package is not installed"))?;
+        self.guess(format_args!(
+            "`{name}` is not defined, or its package is not installed"
+        ))?;
         args.all().try_for_each(|value| self.weigh(value))?;
         Ok(Value::from_object(Unknown(opaque::call(args))))
     }

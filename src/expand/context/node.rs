@@ -7,7 +7,9 @@ use serde_json::Value as Json;
 
 use crate::expand::engine::{Dict, fixed, fixed_from_json};
 use crate::expand::{Expander, NodeName, RelationName, config, placeholder};
-use crate::project::{Config, Node, NodeId, NodeKind, Project, Relation, SourceTable, TableId, items};
+use crate::project::{
+    Config, Node, NodeId, NodeKind, Project, Relation, SourceTable, TableId, items,
+};
 
 type Fields = Vec<(&'static str, Value)>;
 
@@ -21,12 +23,30 @@ pub struct Graph {
 impl Expander<'_> {
     pub(super) fn graph_part(&self, name: &str) -> Value {
         let project = self.project;
-        let nodes = project.nodes.iter().enumerate().filter(|(_, node)| node.enabled).map(|(id, declared)| {
-            let config = config::rendered(&declared.config, &self.settings[declared.package]);
-            (unique_id(project, declared.into()), node(self, NodeName { config: &config, ..declared.into() }, Some(id)))
-        });
-        let sources =
-            project.tables.iter().enumerate().map(|(id, table)| (source_id(project, table), source(self, id)));
+        let nodes = project
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(_, node)| node.enabled)
+            .map(|(id, declared)| {
+                let config = config::rendered(&declared.config, &self.settings[declared.package]);
+                (
+                    unique_id(project, declared.into()),
+                    node(
+                        self,
+                        NodeName {
+                            config: &config,
+                            ..declared.into()
+                        },
+                        Some(id),
+                    ),
+                )
+            });
+        let sources = project
+            .tables
+            .iter()
+            .enumerate()
+            .map(|(id, table)| (source_id(project, table), source(self, id)));
         match name {
             "nodes" => self.graph.nodes.get_or_init(|| fixed(nodes)).clone(),
             "sources" => self.graph.sources.get_or_init(|| fixed(sources)).clone(),
@@ -37,9 +57,18 @@ impl Expander<'_> {
 
 /// A node's custom names as they stand, and the target's where it has none.
 pub(super) fn default_name(expander: &Expander, node: NodeName) -> RelationName {
-    let configured =
-        |key| node.config.get(key).and_then(Json::as_str).map(|text| expander.settings[node.package].text(text));
-    let versioned = || node.version.map_or_else(|| node.name.to_owned(), |version| format!("{}_v{version}", node.name));
+    let configured = |key| {
+        node.config
+            .get(key)
+            .and_then(Json::as_str)
+            .map(|text| expander.settings[node.package].text(text))
+    };
+    let versioned = || {
+        node.version.map_or_else(
+            || node.name.to_owned(),
+            |version| format!("{}_v{version}", node.name),
+        )
+    };
     RelationName {
         database: configured("database").unwrap_or_else(|| expander.target.database.clone()),
         schema: configured("schema").unwrap_or_else(|| expander.target.schema.clone()),
@@ -50,23 +79,49 @@ pub(super) fn default_name(expander: &Expander, node: NodeName) -> RelationName 
 /// The node as the naming macros get it.
 pub fn unnamed_node(expander: &Expander, name: NodeName) -> Value {
     let config = config::rendered(name.config, &expander.settings[name.package]);
-    Dict::partial(described(expander.project, NodeName { config: &config, ..name }, name.config))
+    Dict::partial(described(
+        expander.project,
+        NodeName {
+            config: &config,
+            ..name
+        },
+        name.config,
+    ))
 }
 
 /// The node once dbt has parsed the whole project.
 pub(super) fn node(expander: &Expander, name: NodeName, id: Option<NodeId>) -> Value {
-    let RelationName { database, schema, identifier } = default_name(expander, name);
+    let RelationName {
+        database,
+        schema,
+        identifier,
+    } = default_name(expander, name);
     let declared = id.map(|id| &expander.project.nodes[id]);
-    let parents = declared.map(|node| parents(expander.project, node)).unwrap_or_default();
-    let mut fields = described(expander.project, name, declared.map_or(name.config, |node| &node.config));
+    let parents = declared
+        .map(|node| parents(expander.project, node))
+        .unwrap_or_default();
+    let mut fields = described(
+        expander.project,
+        name,
+        declared.map_or(name.config, |node| &node.config),
+    );
     fields.extend([
         ("database", database.into()),
         ("schema", schema.into()),
         ("alias", identifier.into()),
         ("description", "".into()),
-        ("relation_name", id.map(|id| placeholder(Relation::Node(id))).into()),
-        ("columns", columns(declared.iter().flat_map(|node| &node.columns))),
-        ("depends_on", fixed([("nodes", parents.into()), ("macros", no_items())])),
+        (
+            "relation_name",
+            id.map(|id| placeholder(Relation::Node(id))).into(),
+        ),
+        (
+            "columns",
+            columns(declared.iter().flat_map(|node| &node.columns)),
+        ),
+        (
+            "depends_on",
+            fixed([("nodes", parents.into()), ("macros", no_items())]),
+        ),
     ]);
     fixed(fields)
 }
@@ -75,7 +130,11 @@ fn described(project: &Project, node: NodeName, unrendered: &Config) -> Fields {
     let package = project.packages[node.package].name.as_str();
     let folders = || node.folders.iter().map(String::as_str);
     let version = node.version.map(|version| format!("v{version}"));
-    let fqn = [package].into_iter().chain(folders()).chain([node.name]).chain(version.as_deref());
+    let fqn = [package]
+        .into_iter()
+        .chain(folders())
+        .chain([node.name])
+        .chain(version.as_deref());
     let config = with_defaults(node);
     let mut fields = vec![
         ("name", node.name.into()),
@@ -85,11 +144,29 @@ fn described(project: &Project, node: NodeName, unrendered: &Config) -> Fields {
         ("fqn", fqn.collect()),
         ("path", path(node).into()),
         ("original_file_path", node.path.as_str().into()),
-        ("version", node.version.map(|text| text.parse::<i64>().map_or_else(|_| text.into(), Value::from)).into()),
-        ("language", if node.kind == NodeKind::PythonModel { "python" } else { "sql" }.into()),
+        (
+            "version",
+            node.version
+                .map(|text| {
+                    text.parse::<i64>()
+                        .map_or_else(|_| text.into(), Value::from)
+                })
+                .into(),
+        ),
+        (
+            "language",
+            if node.kind == NodeKind::PythonModel {
+                "python"
+            } else {
+                "sql"
+            }
+            .into(),
+        ),
         ("unrendered_config", fixed(entries(unrendered))),
     ];
-    fields.extend(["tags", "meta", "group"].map(|key| (key, config.get_attr(key).unwrap_or_default())));
+    fields.extend(
+        ["tags", "meta", "group"].map(|key| (key, config.get_attr(key).unwrap_or_default())),
+    );
     fields.push(("config", config));
     fields
 }
@@ -99,21 +176,45 @@ fn path(node: NodeName) -> String {
     let (file, folders) = (node.path.file_name().unwrap_or_default(), node.folders);
     let is_yaml = matches!(node.path.extension(), Some("yml" | "yaml"));
     // The folders of a snapshot block end with its file's name.
-    let depth = folders.len().saturating_sub(usize::from(node.kind == NodeKind::Snapshot && !is_yaml));
+    let depth = folders
+        .len()
+        .saturating_sub(usize::from(node.kind == NodeKind::Snapshot && !is_yaml));
     let path = [&folders[..depth], &[file.to_owned()]].concat().join("/");
-    if is_yaml { format!("{path}/{}.sql", node.name) } else { path }
+    if is_yaml {
+        format!("{path}/{}.sql", node.name)
+    } else {
+        path
+    }
 }
 
 fn with_defaults(node: NodeName) -> Value {
-    let defaults =
-        [("enabled", true.into()), ("materialized", default_materialization(node.kind).into()), ("meta", no_entries())];
+    let defaults = [
+        ("enabled", true.into()),
+        ("materialized", default_materialization(node.kind).into()),
+        ("meta", no_entries()),
+    ];
     let unset = ["database", "schema", "alias", "group"].map(|key| (key, ().into()));
-    let tags = node.config.get("tags").map(items).unwrap_or_default().iter().map(fixed_from_json).collect();
-    fixed(defaults.into_iter().chain(unset).chain(entries(node.config)).chain([("tags", tags)]))
+    let tags = node
+        .config
+        .get("tags")
+        .map(items)
+        .unwrap_or_default()
+        .iter()
+        .map(fixed_from_json)
+        .collect();
+    fixed(
+        defaults
+            .into_iter()
+            .chain(unset)
+            .chain(entries(node.config))
+            .chain([("tags", tags)]),
+    )
 }
 
 fn entries(config: &Config) -> impl Iterator<Item = (&str, Value)> {
-    config.iter().map(|(key, value)| (key.as_str(), fixed_from_json(value)))
+    config
+        .iter()
+        .map(|(key, value)| (key.as_str(), fixed_from_json(value)))
 }
 
 fn source(expander: &Expander, id: TableId) -> Value {
@@ -121,30 +222,51 @@ fn source(expander: &Expander, id: TableId) -> Value {
     fixed([
         ("unique_id", source_id(project, table).into()),
         ("resource_type", "source".into()),
-        ("package_name", project.packages[table.package].name.as_str().into()),
+        (
+            "package_name",
+            project.packages[table.package].name.as_str().into(),
+        ),
         ("source_name", table.source.as_str().into()),
         ("name", table.name.as_str().into()),
         ("database", expander.target.database.as_str().into()),
         ("schema", table.source.as_str().into()),
         ("identifier", table.identifier.as_str().into()),
         ("relation_name", placeholder(Relation::Table(id)).into()),
-        ("columns", columns(table.columns.iter().map(|column| &column.name))),
+        (
+            "columns",
+            columns(table.columns.iter().map(|column| &column.name)),
+        ),
         ("tags", no_items()),
         ("meta", no_entries()),
     ])
 }
 
 fn parents(project: &Project, node: &Node) -> Vec<String> {
-    let nodes = node.calls.refs.iter().filter_map(|(name, _)| project.node(None, name, None));
-    let tables =
-        node.calls.sources.iter().filter_map(|call| project.table(call.source.as_ref()?, call.table.as_ref()?));
+    let nodes = node
+        .calls
+        .refs
+        .iter()
+        .filter_map(|(name, _)| project.node(None, name, None));
+    let tables = node
+        .calls
+        .sources
+        .iter()
+        .filter_map(|call| project.table(call.source.as_ref()?, call.table.as_ref()?));
     let nodes = nodes.map(|id| unique_id(project, (&project.nodes[id]).into()));
-    nodes.chain(tables.map(|id| source_id(project, &project.tables[id]))).collect()
+    nodes
+        .chain(tables.map(|id| source_id(project, &project.tables[id])))
+        .collect()
 }
 
 fn columns<'a>(names: impl Iterator<Item = &'a String>) -> Value {
     let (meta, tags) = (no_entries(), no_items());
-    let column = |name: &str| fixed([("name", name.into()), ("meta", meta.clone()), ("tags", tags.clone())]);
+    let column = |name: &str| {
+        fixed([
+            ("name", name.into()),
+            ("meta", meta.clone()),
+            ("tags", tags.clone()),
+        ])
+    };
     fixed(names.map(|name| (name.as_str(), column(name))))
 }
 
@@ -157,12 +279,24 @@ fn no_items() -> Value {
 }
 
 fn unique_id(project: &Project, node: NodeName) -> String {
-    let version = node.version.map(|version| format!(".v{version}")).unwrap_or_default();
-    format!("{}.{}.{}{version}", resource_type(node.kind), project.packages[node.package].name, node.name)
+    let version = node
+        .version
+        .map(|version| format!(".v{version}"))
+        .unwrap_or_default();
+    format!(
+        "{}.{}.{}{version}",
+        resource_type(node.kind),
+        project.packages[node.package].name,
+        node.name
+    )
 }
 
 fn source_id(project: &Project, table: &SourceTable) -> String {
-    format!("source.{}.{}", project.packages[table.package].name, table.id())
+    format!(
+        "source.{}.{}",
+        project.packages[table.package].name,
+        table.id()
+    )
 }
 
 fn resource_type(kind: NodeKind) -> &'static str {

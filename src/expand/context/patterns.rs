@@ -12,8 +12,12 @@ use rustc_hash::FxHashMap;
 use crate::expand::engine::{Args, Outcome, Render, list};
 
 /// Python's flags, with their values and their letters inside a pattern.
-const FLAGS: [(&str, i64, &str); 4] =
-    [("IGNORECASE", 2, "I"), ("MULTILINE", 8, "M"), ("DOTALL", 16, "S"), ("VERBOSE", 64, "X")];
+const FLAGS: [(&str, i64, &str); 4] = [
+    ("IGNORECASE", 2, "I"),
+    ("MULTILINE", 8, "M"),
+    ("DOTALL", 16, "S"),
+    ("VERBOSE", 64, "X"),
+];
 
 /// What a render pays for each pattern, whether or not another render has compiled it already.
 const COMPILE_STEPS: usize = 10_000;
@@ -38,21 +42,31 @@ impl Object for Match {
     }
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        let named = || self.0.iter().find(|(name, _)| name.is_some() && name.as_deref() == key.as_str());
-        key.as_usize().map_or_else(named, |index| self.0.get(index)).map(|(_, text)| text.clone())
+        let named = || {
+            self.0
+                .iter()
+                .find(|(name, _)| name.is_some() && name.as_deref() == key.as_str())
+        };
+        key.as_usize()
+            .map_or_else(named, |index| self.0.get(index))
+            .map(|(_, text)| text.clone())
     }
 }
 
 pub(super) fn constant(path: &str) -> Option<Value> {
     let name = path.strip_prefix("modules.re.")?;
-    FLAGS.iter().find(|(long, _, short)| name == *long || name == *short).map(|flag| flag.1.into())
+    FLAGS
+        .iter()
+        .find(|(long, _, short)| name == *long || name == *short)
+        .map(|flag| flag.1.into())
 }
 
 impl Render<'_> {
     pub(super) fn pattern_function(&mut self, name: &str, args: &Args) -> Outcome<Value> {
         let pattern = args.value(0, "pattern");
-        let pattern =
-            pattern.downcast_object_ref::<Pattern>().map_or_else(|| pattern.to_string(), |known| known.0.clone());
+        let pattern = pattern
+            .downcast_object_ref::<Pattern>()
+            .map_or_else(|| pattern.to_string(), |known| known.0.clone());
         let (text_at, flags_at) = match name {
             "escape" => return Ok(regex::escape(&pattern).into()),
             "compile" => (0, 1),
@@ -61,14 +75,20 @@ impl Render<'_> {
             _ => (1, 2),
         };
         let flags = args.value(flags_at, "flags").as_i64().unwrap_or_default();
-        let letters =
-            FLAGS.iter().filter(|flag| flags & flag.1 != 0).map(|flag| format!("(?{})", flag.2.to_lowercase()));
+        let letters = FLAGS
+            .iter()
+            .filter(|flag| flags & flag.1 != 0)
+            .map(|flag| format!("(?{})", flag.2.to_lowercase()));
         let pattern = letters.collect::<String>() + &pattern;
         let text = args.value(text_at, "string").to_string();
         self.check_known(&text.as_str().into())?;
         let is_new = self.context.patterns.insert(pattern.clone());
         // A counted repeat is compiled once for each count.
-        let compile_steps = if pattern.contains('{') { 20 * COMPILE_STEPS } else { COMPILE_STEPS };
+        let compile_steps = if pattern.contains('{') {
+            20 * COMPILE_STEPS
+        } else {
+            COMPILE_STEPS
+        };
         self.spend(pattern.len() + text.len() + if is_new { compile_steps } else { 0 })?;
         let regex = match name {
             "compile" => return Ok(Value::from_object(Pattern(pattern))),
@@ -76,32 +96,67 @@ impl Render<'_> {
             "fullmatch" => compiled(format!(r"\A(?:{pattern})\z")),
             _ => compiled(pattern),
         };
-        let Some(regex) = regex else { return self.guess("the regular expression is not supported") };
+        let Some(regex) = regex else {
+            return self.guess("the regular expression is not supported");
+        };
         Ok(match name {
-            "match" | "fullmatch" | "search" => regex.captures(&text).map(|found| groups(&regex, &found)).into(),
-            "finditer" => list(regex.captures_iter(&text).map(|found| groups(&regex, &found))),
+            "match" | "fullmatch" | "search" => regex
+                .captures(&text)
+                .map(|found| groups(&regex, &found))
+                .into(),
+            "finditer" => list(
+                regex
+                    .captures_iter(&text)
+                    .map(|found| groups(&regex, &found)),
+            ),
             "findall" => list(regex.captures_iter(&text).map(|found| found_texts(&found))),
             "split" => list(regex.split(&text)),
             "sub" => {
                 let replacement = replacement(args.str(1, "repl").unwrap_or_default());
-                self.spend_on_text(regex.find_iter(&text).count().saturating_mul(replacement.len()))?;
-                regex.replacen(&text, args.value(3, "count").as_usize().unwrap_or_default(), replacement).into()
+                self.spend_on_text(
+                    regex
+                        .find_iter(&text)
+                        .count()
+                        .saturating_mul(replacement.len()),
+                )?;
+                regex
+                    .replacen(
+                        &text,
+                        args.value(3, "count").as_usize().unwrap_or_default(),
+                        replacement,
+                    )
+                    .into()
             }
             _ => self.guess(format_args!("`re.{name}` is not supported"))?,
         })
     }
 
-    pub(super) fn pattern_method(&mut self, receiver: &Value, name: &str, args: &Args) -> Outcome<Option<Value>> {
+    pub(super) fn pattern_method(
+        &mut self,
+        receiver: &Value,
+        name: &str,
+        args: &Args,
+    ) -> Outcome<Option<Value>> {
         if receiver.downcast_object_ref::<Pattern>().is_some() {
             let mut args = args.clone();
             args.positional.insert(0, receiver.clone());
             return self.pattern_function(name, &args).map(Some);
         }
         Ok(match (receiver.downcast_object_ref::<Match>(), name) {
-            (Some(_), "group") => receiver.get_item(args.positional.first().unwrap_or(&0.into())).ok(),
-            (Some(found), "groups") => {
-                Some(Tuple::new(found.0.iter().skip(1).map(|group| group.1.clone()).collect()).into())
-            }
+            (Some(_), "group") => receiver
+                .get_item(args.positional.first().unwrap_or(&0.into()))
+                .ok(),
+            (Some(found), "groups") => Some(
+                Tuple::new(
+                    found
+                        .0
+                        .iter()
+                        .skip(1)
+                        .map(|group| group.1.clone())
+                        .collect(),
+                )
+                .into(),
+            ),
             _ => None,
         })
     }
@@ -109,13 +164,23 @@ impl Render<'_> {
 
 fn compiled(pattern: String) -> Option<Rc<Regex>> {
     COMPILED.with_borrow_mut(|all| {
-        all.entry(pattern).or_insert_with_key(|pattern| Regex::new(pattern).ok().map(Rc::new)).clone()
+        all.entry(pattern)
+            .or_insert_with_key(|pattern| Regex::new(pattern).ok().map(Rc::new))
+            .clone()
     })
 }
 
 fn groups(regex: &Regex, found: &Captures) -> Value {
-    let texts = found.iter().map(|group| group.map(|group| group.as_str()).into());
-    Value::from_object(Match(regex.capture_names().map(|name| name.map(str::to_owned)).zip(texts).collect()))
+    let texts = found
+        .iter()
+        .map(|group| group.map(|group| group.as_str()).into());
+    Value::from_object(Match(
+        regex
+            .capture_names()
+            .map(|name| name.map(str::to_owned))
+            .zip(texts)
+            .collect(),
+    ))
 }
 
 /// What `findall` lists for one match: all of it, its one group, or a tuple of its groups.
@@ -131,5 +196,7 @@ fn found_texts(found: &Captures) -> Value {
 fn replacement(python: &str) -> String {
     let escaped = python.replace('$', "$$");
     let group = compiled(r"\\(?:([0-9]+)|g<([A-Za-z0-9_]+)>)".into());
-    group.map_or(escaped.clone(), |group| group.replace_all(&escaped, "$${${1}${2}}").into())
+    group.map_or(escaped.clone(), |group| {
+        group.replace_all(&escaped, "$${${1}${2}}").into()
+    })
 }

@@ -60,15 +60,30 @@ impl Object for RelationValue {
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.known {
             _ if self.is_spelled => {
-                let RelationName { database, schema, identifier } = &self.name;
-                let parts = [database, schema, identifier].into_iter().filter(|part| !part.is_empty());
-                f.write_str(&parts.map(|part| format!("\"{part}\"")).collect::<Vec<_>>().join("."))
+                let RelationName {
+                    database,
+                    schema,
+                    identifier,
+                } = &self.name;
+                let parts = [database, schema, identifier]
+                    .into_iter()
+                    .filter(|part| !part.is_empty());
+                f.write_str(
+                    &parts
+                        .map(|part| format!("\"{part}\""))
+                        .collect::<Vec<_>>()
+                        .join("."),
+                )
             }
             Some(relation) => f.write_str(&placeholder(relation)),
             None if self.name.schema == SAMPLE => f.write_str(SAMPLE),
             None => {
                 let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
-                write!(f, "thimble_unknown_{}", self.name.identifier.chars().map(plain).collect::<String>())
+                write!(
+                    f,
+                    "thimble_unknown_{}",
+                    self.name.identifier.chars().map(plain).collect::<String>()
+                )
             }
         }
     }
@@ -77,7 +92,9 @@ impl Object for RelationValue {
 impl Context<'_> {
     /// Notes that a part of `value` is being used, if it is a relation.
     pub fn take_apart(&mut self, value: &Value) {
-        let Some(relation) = value.downcast_object_ref::<RelationValue>() else { return };
+        let Some(relation) = value.downcast_object_ref::<RelationValue>() else {
+            return;
+        };
         self.took_relation_apart = true;
         if let Some(Relation::Table(table)) = relation.known {
             self.findings.taken_apart.insert(table);
@@ -86,17 +103,28 @@ impl Context<'_> {
 
     /// `sql` with a placeholder wherever it spells a relation out from its schema and identifier.
     pub fn with_placeholders(&self, sql: String) -> String {
-        let relations = if self.took_relation_apart { &self.relations[..] } else { &[] };
+        let relations = if self.took_relation_apart {
+            &self.relations[..]
+        } else {
+            &[]
+        };
         let mentioned = relations.iter().filter(|relation| {
             let mut places = memchr::memmem::find_iter(sql.as_bytes(), &relation.name.identifier);
             places.any(|at| matches!(sql.as_bytes()[..at].last(), Some(b'.' | b'"' | b'`')))
         });
-        let key = |name: &RelationName| (name.schema.to_lowercase(), name.identifier.to_lowercase());
-        let known: FxHashMap<_, _> = mentioned.map(|relation| (key(&relation.name), relation.known)).collect();
+        let key =
+            |name: &RelationName| (name.schema.to_lowercase(), name.identifier.to_lowercase());
+        let known: FxHashMap<_, _> = mentioned
+            .map(|relation| (key(&relation.name), relation.known))
+            .collect();
         if known.is_empty() {
             return sql;
         }
-        replace_qualified(&sql, |schema, identifier| known.get(&(schema.into(), identifier.into()))?.map(placeholder))
+        replace_qualified(&sql, |schema, identifier| {
+            known
+                .get(&(schema.into(), identifier.into()))?
+                .map(placeholder)
+        })
     }
 }
 
@@ -106,21 +134,33 @@ impl Render<'_> {
         let (source, name) = (args.value(0, "source_name"), args.value(1, "table_name"));
         let (source, name) = (self.text(&source)?, self.text(&name)?);
         let table = project.table(&source, &name);
-        let is_open = |text: &str| text.contains(OPAQUE) || text.to_lowercase().contains(UNKNOWN_ENV);
+        let is_open =
+            |text: &str| text.contains(OPAQUE) || text.to_lowercase().contains(UNKNOWN_ENV);
         self.context.findings.has_open_source |= is_open(&source) || is_open(&name);
         let read = table.and_then(|table| self.read(table));
         let name = RelationName {
             database: self.context.expander.target.database.clone(),
             schema: source.into(),
-            identifier: table.map_or(&*name, |table| &project.tables[table].identifier).to_owned(),
+            identifier: table
+                .map_or(&*name, |table| &project.tables[table].identifier)
+                .to_owned(),
         };
         let known = table.map(Relation::Table);
         let (known, name) = match (self.context.subject.relations, &read) {
-            (Relations::Spelled(_), Some(read)) => (known, self.context.expander.table_name(read.table)),
+            (Relations::Spelled(_), Some(read)) => {
+                (known, self.context.expander.table_name(read.table))
+            }
             (Relations::Switched { every_call }, Some(read)) if every_call || read.switchable => {
                 if every_call || read.usage == Usage::Rows {
                     let identifier = format!("{SAMPLE}_{}", read.table);
-                    (known, RelationName { schema: SAMPLE.into(), identifier, ..name })
+                    (
+                        known,
+                        RelationName {
+                            schema: SAMPLE.into(),
+                            identifier,
+                            ..name
+                        },
+                    )
                 } else {
                     // The real table, which is not what the other calls read.
                     (None, name)
@@ -138,7 +178,11 @@ impl Render<'_> {
     fn frames_outside_override(&self) -> &[Frame<'_>] {
         let library = &self.context.expander.library;
         let is_override = |frame: &Frame| matches!(frame.origin, Origin::Macro(id) if library.name(id) == "source");
-        &self.frames[..self.frames.iter().position(is_override).unwrap_or(self.frames.len())]
+        &self.frames[..self
+            .frames
+            .iter()
+            .position(is_override)
+            .unwrap_or(self.frames.len())]
     }
 
     /// The read that the current call makes. One through the project's own `source` macro counts
@@ -157,8 +201,16 @@ impl Render<'_> {
         let callee = text.get(caller.at..)?.split('(').next()?.trim_end();
         let is_plain = callee == "source" || callee.ends_with(SWITCH);
         let usage = Usage::of(text, caller.at..caller.call_end);
-        let location = frames.iter().rev().find_map(|frame| self.context.location(frame))?;
-        Some(Read { table, location, switchable: is_writable && is_plain, usage })
+        let location = frames
+            .iter()
+            .rev()
+            .find_map(|frame| self.context.location(frame))?;
+        Some(Read {
+            table,
+            location,
+            switchable: is_writable && is_plain,
+            usage,
+        })
     }
 
     pub(super) fn reference(&mut self, args: &Args) -> Outcome<Value> {
@@ -168,33 +220,65 @@ impl Render<'_> {
             [name] => (None, self.text(name)?),
             [] => (None, "".into()),
         };
-        let version = args.keyword("version").or(args.keyword("v")).filter(|version| !version.is_none());
+        let version = args
+            .keyword("version")
+            .or(args.keyword("v"))
+            .filter(|version| !version.is_none());
         let version = version.map(|version| self.text(version)).transpose()?;
         let find = |package| expander.project.node(package, &name, version.as_deref());
-        let own = expander.project.packages[self.context.subject.name.package].name.as_str();
-        let id = find(package.or(Some(own))).filter(|&id| expander.project.nodes[id].enabled).or_else(|| find(package));
+        let own = expander.project.packages[self.context.subject.name.package]
+            .name
+            .as_str();
+        let id = find(package.or(Some(own)))
+            .filter(|&id| expander.project.nodes[id].enabled)
+            .or_else(|| find(package));
         self.context.findings.refs.extend(id);
-        let node =
-            id.map_or(NodeName { name: &name, ..self.context.subject.name }, |id| (&expander.project.nodes[id]).into());
+        let node = id.map_or(
+            NodeName {
+                name: &name,
+                ..self.context.subject.name
+            },
+            |id| (&expander.project.nodes[id]).into(),
+        );
         let real = match (self.context.subject.relations, id) {
-            (Relations::Spelled(all), Some(id)) => {
-                expander.relation_pattern(&NodeName { config: &all[id].config, ..node }).ok()
-            }
+            (Relations::Spelled(all), Some(id)) => expander
+                .relation_pattern(&NodeName {
+                    config: &all[id].config,
+                    ..node
+                })
+                .ok(),
             _ => None,
         };
-        self.relation(id.map(Relation::Node), real.unwrap_or_else(|| default_name(expander, node)))
+        self.relation(
+            id.map(Relation::Node),
+            real.unwrap_or_else(|| default_name(expander, node)),
+        )
     }
 
     pub(super) fn this(&mut self) -> Outcome<Value> {
         let subject = self.context.subject;
         let mut name = default_name(self.context.expander, subject.name);
-        let own = |key| self.context.findings.config.get(key).and_then(|value| value.as_str()).map(str::to_owned);
+        let own = |key| {
+            self.context
+                .findings
+                .config
+                .get(key)
+                .and_then(|value| value.as_str())
+                .map(str::to_owned)
+        };
         name.identifier = own("alias").unwrap_or(name.identifier);
         name.schema = own("schema").unwrap_or(name.schema);
         if let Relations::Spelled(_) = subject.relations {
             // Where the naming macros cannot be rendered, the guard checks that the node is dev's.
-            let own_schema = || RelationName { schema: self.context.expander.target.schema.clone(), ..name.clone() };
-            name = self.context.expander.relation_pattern(&subject.name).unwrap_or_else(|_| own_schema());
+            let own_schema = || RelationName {
+                schema: self.context.expander.target.schema.clone(),
+                ..name.clone()
+            };
+            name = self
+                .context
+                .expander
+                .relation_pattern(&subject.name)
+                .unwrap_or_else(|_| own_schema());
         }
         self.relation(subject.id.map(Relation::Node), name)
     }
@@ -216,35 +300,62 @@ impl Render<'_> {
     }
 
     fn relation(&mut self, known: Option<Relation>, name: RelationName) -> Outcome<Value> {
-        self.context.tolerate("other relations are not known while dbt names a node")?;
+        self.context
+            .tolerate("other relations are not known while dbt names a node")?;
         self.spend(16)?;
         let is_spelled = matches!(self.context.subject.relations, Relations::Spelled(_));
-        let relation = Arc::new(RelationValue { known, name, is_spelled });
+        let relation = Arc::new(RelationValue {
+            known,
+            name,
+            is_spelled,
+        });
         if known.is_some() && !is_spelled {
             self.context.relations.push(relation.clone());
         }
         Ok(Value::from_dyn_object(relation))
     }
 
-    pub(super) fn relation_method(&mut self, receiver: &Value, name: &str, args: &Args) -> Option<Value> {
+    pub(super) fn relation_method(
+        &mut self,
+        receiver: &Value,
+        name: &str,
+        args: &Args,
+    ) -> Option<Value> {
         let relation = receiver.downcast_object_ref::<RelationValue>()?;
         Some(match name {
             "render" | "__str__" => receiver.to_string().into(),
             "include" | "quote" | "render_limited" => receiver.clone(),
             "replace_path" | "incorporate" => {
                 let mut changed = relation.clone();
-                let RelationName { database, schema, identifier } = &mut changed.name;
-                for (key, part) in [("database", database), ("schema", schema), ("identifier", identifier)] {
-                    let given = args.keyword(key).cloned().or_else(|| args.keyword("path")?.get_attr(key).ok());
-                    given.as_ref().and_then(Value::as_str).into_iter().for_each(|given| given.clone_into(part));
+                let RelationName {
+                    database,
+                    schema,
+                    identifier,
+                } = &mut changed.name;
+                for (key, part) in [
+                    ("database", database),
+                    ("schema", schema),
+                    ("identifier", identifier),
+                ] {
+                    let given = args
+                        .keyword(key)
+                        .cloned()
+                        .or_else(|| args.keyword("path")?.get_attr(key).ok());
+                    given
+                        .as_ref()
+                        .and_then(Value::as_str)
+                        .into_iter()
+                        .for_each(|given| given.clone_into(part));
                 }
                 // The switch gives a sample without calling the project's own `source` macro.
-                let is_moved =
-                    changed.name != relation.name && self.frames_outside_override().len() == self.frames.len();
+                let is_moved = changed.name != relation.name
+                    && self.frames_outside_override().len() == self.frames.len();
                 if is_moved {
                     self.context.take_apart(receiver);
                 }
-                if changed.name.identifier != relation.name.identifier || (is_moved && relation.name.schema == SAMPLE) {
+                if changed.name.identifier != relation.name.identifier
+                    || (is_moved && relation.name.schema == SAMPLE)
+                {
                     changed.known = None;
                 }
                 Value::from_object(changed)

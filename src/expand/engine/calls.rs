@@ -47,7 +47,10 @@ pub struct Args {
 
 impl From<Vec<Value>> for Args {
     fn from(positional: Vec<Value>) -> Self {
-        Self { positional, named: Vec::new() }
+        Self {
+            positional,
+            named: Vec::new(),
+        }
     }
 }
 
@@ -58,7 +61,10 @@ impl Args {
     }
 
     pub fn keyword(&self, name: &str) -> Option<&Value> {
-        self.named.iter().rfind(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value)
+        self.named
+            .iter()
+            .rfind(|(key, _)| key.as_str() == Some(name))
+            .map(|(_, value)| value)
     }
 
     /// Like [`Args::get`], and undefined where it is missing.
@@ -71,37 +77,53 @@ impl Args {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Value> {
-        self.positional.iter().chain(self.named.iter().map(|(_, value)| value))
+        self.positional
+            .iter()
+            .chain(self.named.iter().map(|(_, value)| value))
     }
 
     /// As minijinja passes them, with the keywords last.
     pub(super) fn into_values(mut self) -> Vec<Value> {
         if !self.named.is_empty() {
-            let keywords: Kwargs = self.named.into_iter().map(|(key, value)| (key.to_string(), value)).collect();
+            let keywords: Kwargs = self
+                .named
+                .into_iter()
+                .map(|(key, value)| (key.to_string(), value))
+                .collect();
             self.positional.push(keywords.into());
         }
         self.positional
     }
 
     fn take(&mut self, name: &str) -> Option<Value> {
-        let position = self.named.iter().position(|(key, _)| key.as_str() == Some(name))?;
+        let position = self
+            .named
+            .iter()
+            .position(|(key, _)| key.as_str() == Some(name))?;
         Some(self.named.remove(position).1)
     }
 }
 
 impl<'a> Render<'a> {
-    pub(super) fn call_expression(&mut self, call: &'a Spanned<Call<'a>>, caller: Option<Value>) -> Outcome<Value> {
+    pub(super) fn call_expression(
+        &mut self,
+        call: &'a Spanned<Call<'a>>,
+        caller: Option<Value>,
+    ) -> Outcome<Value> {
         let (receiver, method) = match &call.expr {
             Expr::GetAttr(access) => (self.evaluate(&access.expr)?, Some(access.name)),
             callee => (self.evaluate(callee)?, None),
         };
         let mut args = self.arguments(&call.args)?;
-        args.named.extend(caller.map(|caller| ("caller".into(), caller)));
+        args.named
+            .extend(caller.map(|caller| ("caller".into(), caller)));
         self.frame().at = call.span().start_offset as usize;
         self.frame().call_end = call.span().end_offset as usize;
         let callee = match (method, receiver.downcast_object_ref::<Callable>()) {
             (Some(name), Some(holder)) => self.member(holder, name)?,
-            (Some(name), None) if !receiver.is_undefined() => return self.method(&receiver, name, args),
+            (Some(name), None) if !receiver.is_undefined() => {
+                return self.method(&receiver, name, args);
+            }
             _ => receiver,
         };
         if callee.is_undefined() {
@@ -115,11 +137,15 @@ impl<'a> Render<'a> {
         for argument in written {
             match argument {
                 CallArg::Pos(value) => args.positional.push(self.evaluate(value)?),
-                CallArg::Kwarg(name, value) => args.named.push(((*name).into(), self.evaluate(value)?)),
-                CallArg::PosSplat(values) => {
-                    args.positional.extend(self.evaluate(values).and_then(|v| self.items(&v))?)
+                CallArg::Kwarg(name, value) => {
+                    args.named.push(((*name).into(), self.evaluate(value)?))
                 }
-                CallArg::KwargSplat(values) => args.named.extend(self.evaluate(values).and_then(|v| self.pairs(&v))?),
+                CallArg::PosSplat(values) => args
+                    .positional
+                    .extend(self.evaluate(values).and_then(|v| self.items(&v))?),
+                CallArg::KwargSplat(values) => args
+                    .named
+                    .extend(self.evaluate(values).and_then(|v| self.pairs(&v))?),
             }
         }
         Ok(args)
@@ -138,9 +164,15 @@ impl<'a> Render<'a> {
     pub fn call_macro(&mut self, id: MacroId, args: Args) -> Outcome<Value> {
         let library = &self.context.expander.library;
         self.context.findings.macros.insert(id);
-        let template = library.template(id).or_else(|stop| fail(format!("in `{}`: {stop}", library.name(id))))?;
-        let Some(definition) = template.as_macro() else { return fail("the macro cannot be read") };
-        match self.in_frame(Origin::Macro(id), template, None, |render| render.run_macro(definition, args)) {
+        let template = library
+            .template(id)
+            .or_else(|stop| fail(format!("in `{}`: {stop}", library.name(id))))?;
+        let Some(definition) = template.as_macro() else {
+            return fail("the macro cannot be read");
+        };
+        match self.in_frame(Origin::Macro(id), template, None, |render| {
+            render.run_macro(definition, args)
+        }) {
             Err(Stop::Return(value)) => Ok(value),
             result => result,
         }
@@ -153,8 +185,12 @@ impl<'a> Render<'a> {
 
     fn call_closure(&mut self, index: usize, args: Args) -> Outcome<Value> {
         let (definition, parent) = self.closures[index];
-        let Some(home) = self.frames.get(parent) else { return fail("a macro is called outside its definer") };
-        match self.in_frame(home.origin, home.template, Some(parent), |render| render.run_macro(definition, args)) {
+        let Some(home) = self.frames.get(parent) else {
+            return fail("a macro is called outside its definer");
+        };
+        match self.in_frame(home.origin, home.template, Some(parent), |render| {
+            render.run_macro(definition, args)
+        }) {
             Err(Stop::Return(value)) if definition.name != "caller" => Ok(value),
             result => result,
         }
@@ -162,10 +198,18 @@ impl<'a> Render<'a> {
 
     fn run_macro(&mut self, definition: &'a Macro<'a>, mut args: Args) -> Outcome<Value> {
         let mut positional = std::mem::take(&mut args.positional).into_iter();
-        let required = definition.args.len().saturating_sub(definition.defaults.len());
+        let required = definition
+            .args
+            .len()
+            .saturating_sub(definition.defaults.len());
         for (position, parameter) in definition.args.iter().enumerate() {
-            let Expr::Var(parameter) = parameter else { continue };
-            let value = match (positional.next().or_else(|| args.take(parameter.id)), position.checked_sub(required)) {
+            let Expr::Var(parameter) = parameter else {
+                continue;
+            };
+            let value = match (
+                positional.next().or_else(|| args.take(parameter.id)),
+                position.checked_sub(required),
+            ) {
                 (Some(value), _) => value,
                 (None, Some(default)) => self.evaluate(&definition.defaults[default])?,
                 (None, None) => Value::UNDEFINED,

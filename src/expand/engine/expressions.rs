@@ -1,7 +1,9 @@
 //! Evaluates expressions.
 
 use minijinja::Value;
-use minijinja::machinery::ast::{BinOp, BinOpKind, Compare, CompareOpKind, Expr, Map, Slice, UnaryOpKind};
+use minijinja::machinery::ast::{
+    BinOp, BinOpKind, Compare, CompareOpKind, Expr, Map, Slice, UnaryOpKind,
+};
 use minijinja::value::Tuple;
 
 use super::values::is_hashable;
@@ -20,11 +22,14 @@ impl<'a> Render<'a> {
         match expression {
             Expr::Const(constant) => Ok(constant.value.clone()),
             Expr::Var(variable) => self.lookup(variable.id),
-            Expr::GetAttr(access) => {
-                self.evaluate(&access.expr).and_then(|value| self.item(&value, &access.name.into()))
-            }
+            Expr::GetAttr(access) => self
+                .evaluate(&access.expr)
+                .and_then(|value| self.item(&value, &access.name.into())),
             Expr::GetItem(access) => {
-                let (value, key) = (self.evaluate(&access.expr)?, self.evaluate(&access.subscript_expr)?);
+                let (value, key) = (
+                    self.evaluate(&access.expr)?,
+                    self.evaluate(&access.subscript_expr)?,
+                );
                 self.item(&value, &key)
             }
             Expr::Slice(slice) => self.slice_expression(slice),
@@ -39,8 +44,11 @@ impl<'a> Render<'a> {
             Expr::Compare(chain) => self.comparisons(chain),
             Expr::IfExpr(choice) => {
                 let condition = self.evaluate(&choice.test_expr)?;
-                let chosen =
-                    if self.is_true(&condition)? { Some(&choice.true_expr) } else { choice.false_expr.as_ref() };
+                let chosen = if self.is_true(&condition)? {
+                    Some(&choice.true_expr)
+                } else {
+                    choice.false_expr.as_ref()
+                };
                 chosen.map_or(Ok(Value::UNDEFINED), |chosen| self.evaluate(chosen))
             }
             Expr::Filter(_) => self.filter_chain(expression, &Value::UNDEFINED),
@@ -57,11 +65,17 @@ impl<'a> Render<'a> {
 
     fn evaluate_all(&mut self, expressions: &'a [Expr<'a>]) -> Outcome<Vec<Value>> {
         self.spend(CONTAINER_STEPS)?;
-        expressions.iter().map(|expression| self.evaluate(expression)).collect()
+        expressions
+            .iter()
+            .map(|expression| self.evaluate(expression))
+            .collect()
     }
 
     fn dict_literal(&mut self, literal: &'a Map<'a>) -> Outcome<Value> {
-        let (keys, values) = (self.evaluate_all(&literal.keys)?, self.evaluate_all(&literal.values)?);
+        let (keys, values) = (
+            self.evaluate_all(&literal.keys)?,
+            self.evaluate_all(&literal.values)?,
+        );
         if !keys.iter().all(is_hashable) {
             return fail("a list or dict cannot be a key");
         }
@@ -74,7 +88,9 @@ impl<'a> Render<'a> {
             BinOpKind::ScAnd if !self.is_true(&left)? => Ok(left),
             BinOpKind::ScOr if self.is_true(&left)? => Ok(left),
             BinOpKind::ScAnd | BinOpKind::ScOr => self.evaluate(&binary.right),
-            operator => self.evaluate(&binary.right).and_then(|right| self.operate(operator, &left, &right)),
+            operator => self
+                .evaluate(&binary.right)
+                .and_then(|right| self.operate(operator, &left, &right)),
         }
     }
 
@@ -103,9 +119,17 @@ impl<'a> Render<'a> {
     fn slice_expression(&mut self, slice: &'a Slice<'a>) -> Outcome<Value> {
         let value = self.evaluate(&slice.expr)?;
         let mut bound = |bound: &'a Option<Expr<'a>>| -> Outcome<_> {
-            Ok(bound.as_ref().map(|bound| self.evaluate(bound)).transpose()?.and_then(|bound| bound.as_i64()))
+            Ok(bound
+                .as_ref()
+                .map(|bound| self.evaluate(bound))
+                .transpose()?
+                .and_then(|bound| bound.as_i64()))
         };
-        let bounds = [bound(&slice.start)?, bound(&slice.stop)?, bound(&slice.step)?];
+        let bounds = [
+            bound(&slice.start)?,
+            bound(&slice.stop)?,
+            bound(&slice.step)?,
+        ];
         self.slice(&value, bounds)
     }
 
@@ -114,14 +138,17 @@ impl<'a> Render<'a> {
         self.check_known(value)?;
         self.check_known(key)?;
         self.context.take_apart(value);
-        if let (Some(callable), Some(name)) = (value.downcast_object_ref::<Callable>(), key.as_str()) {
+        if let (Some(callable), Some(name)) =
+            (value.downcast_object_ref::<Callable>(), key.as_str())
+        {
             return self.member(callable, name);
         }
         if is_unknown(value) || is_unknown(key) {
             return Ok(Unknown::value());
         }
         if value.is_undefined() {
-            self.context.tolerate("an undefined value has no attributes")?;
+            self.context
+                .tolerate("an undefined value has no attributes")?;
         }
         self.spend_on_text(value.as_str().map_or(0, str::len))?;
         let item = value.get_item(key).unwrap_or_default();
@@ -134,7 +161,8 @@ impl<'a> Render<'a> {
     /// An exact render cannot take a key for missing when dbt's own value might have it.
     pub(super) fn check_missing(&self, value: &Value, key: &Value) -> Outcome<()> {
         if Dict::is_partial(value) {
-            self.context.tolerate(format_args!("`{key}` is only known to dbt"))
+            self.context
+                .tolerate(format_args!("`{key}` is only known to dbt"))
         } else {
             Ok(())
         }
@@ -142,7 +170,11 @@ impl<'a> Render<'a> {
 
     /// An exact render cannot decide anything by a variable of the environment.
     pub fn check_known(&self, value: &Value) -> Outcome<()> {
-        if self.context.is_exact() && value.as_str().is_some_and(|text| text.to_lowercase().contains(UNKNOWN_ENV)) {
+        if self.context.is_exact()
+            && value
+                .as_str()
+                .is_some_and(|text| text.to_lowercase().contains(UNKNOWN_ENV))
+        {
             return fail("it depends on an environment variable that has no default");
         }
         Ok(())

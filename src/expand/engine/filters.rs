@@ -14,20 +14,42 @@ const FUEL: u64 = 10_000_000;
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = crate::jinja::settings::environment();
     environment.set_fuel(Some(FUEL));
-    environment.add_filter("int", |value: Value, default: Option<Value>, keywords: Kwargs| {
-        let whole = value.as_i64().or_else(|| value.as_str()?.trim().parse().ok());
-        let whole = whole.or_else(|| number(&value).map(|number| number as i64));
-        whole.map(Value::from).or(default).or(keywords.get("default").ok()).unwrap_or(0.into())
+    environment.add_filter(
+        "int",
+        |value: Value, default: Option<Value>, keywords: Kwargs| {
+            let whole = value
+                .as_i64()
+                .or_else(|| value.as_str()?.trim().parse().ok());
+            let whole = whole.or_else(|| number(&value).map(|number| number as i64));
+            whole
+                .map(Value::from)
+                .or(default)
+                .or(keywords.get("default").ok())
+                .unwrap_or(0.into())
+        },
+    );
+    environment.add_filter(
+        "float",
+        |value: Value, default: Option<Value>, keywords: Kwargs| {
+            number(&value)
+                .map(Value::from)
+                .or(default)
+                .or(keywords.get("default").ok())
+                .unwrap_or(0.0.into())
+        },
+    );
+    environment.add_filter("is_list", |value: Value| {
+        value.downcast_object_ref::<List>().is_some()
     });
-    environment.add_filter("float", |value: Value, default: Option<Value>, keywords: Kwargs| {
-        number(&value).map(Value::from).or(default).or(keywords.get("default").ok()).unwrap_or(0.0.into())
+    environment.add_test("callable", |value: Value| {
+        value.downcast_object_ref::<Callable>().is_some()
     });
-    environment.add_filter("is_list", |value: Value| value.downcast_object_ref::<List>().is_some());
-    environment.add_test("callable", |value: Value| value.downcast_object_ref::<Callable>().is_some());
     for name in ["sequence", "iterable"] {
         environment.add_test(name, |value: Value| {
-            matches!(value.kind(), ValueKind::String | ValueKind::Seq | ValueKind::Map | ValueKind::Iterable)
-                && !crate::expand::context::is_relation(&value)
+            matches!(
+                value.kind(),
+                ValueKind::String | ValueKind::Seq | ValueKind::Map | ValueKind::Iterable
+            ) && !crate::expand::context::is_relation(&value)
         });
     }
     environment
@@ -38,18 +60,31 @@ pub(super) fn state() -> State<'static, 'static> {
 }
 
 fn number(value: &Value) -> Option<f64> {
-    value.as_str().map_or_else(|| f64::try_from(value.clone()).ok(), |text| text.trim().parse().ok())
+    value.as_str().map_or_else(
+        || f64::try_from(value.clone()).ok(),
+        |text| text.trim().parse().ok(),
+    )
 }
 
 impl<'a> Render<'a> {
-    pub(super) fn filtered_block(&mut self, body: &'a [Stmt<'a>], filter: Option<&'a Expr<'a>>) -> Outcome<Value> {
+    pub(super) fn filtered_block(
+        &mut self,
+        body: &'a [Stmt<'a>],
+        filter: Option<&'a Expr<'a>>,
+    ) -> Outcome<Value> {
         let text = self.capture(body)?;
         filter.map_or(Ok(text.clone()), |filter| self.filter_chain(filter, &text))
     }
 
     /// `block` is the input where the first filter has none of its own.
-    pub(super) fn filter_chain(&mut self, expression: &'a Expr<'a>, block: &Value) -> Outcome<Value> {
-        let Expr::Filter(filter) = expression else { return self.evaluate(expression) };
+    pub(super) fn filter_chain(
+        &mut self,
+        expression: &'a Expr<'a>,
+        block: &Value,
+    ) -> Outcome<Value> {
+        let Expr::Filter(filter) = expression else {
+            return self.evaluate(expression);
+        };
         let input = match &filter.expr {
             Some(input) => self.nested(|render| render.filter_chain(input, block))?,
             None => block.clone(),
@@ -61,9 +96,13 @@ impl<'a> Render<'a> {
     pub(super) fn filter(&mut self, name: &str, input: Value, mut args: Args) -> Outcome<Value> {
         match name {
             "default" | "d" => {
-                let is_missing =
-                    input.is_undefined() || (args.value(1, "boolean").is_true() && !self.is_true(&input)?);
-                return Ok(if is_missing { args.get(0, "default_value").cloned().unwrap_or("".into()) } else { input });
+                let is_missing = input.is_undefined()
+                    || (args.value(1, "boolean").is_true() && !self.is_true(&input)?);
+                return Ok(if is_missing {
+                    args.get(0, "default_value").cloned().unwrap_or("".into())
+                } else {
+                    input
+                });
             }
             "length" | "count" => {
                 self.check_known(&input)?;
@@ -81,10 +120,12 @@ impl<'a> Render<'a> {
                         .iter()
                         .map(|item| self.item(item, &attribute))
                         .collect::<Outcome<Vec<_>>>()?;
-                    args.named.retain(|(key, _)| key.as_str() != Some("attribute"));
+                    args.named
+                        .retain(|(key, _)| key.as_str() != Some("attribute"));
                     return self.filter(name, list(picked), args);
                 }
-                args.positional.extend(args.named.drain(..).map(|(_, value)| value));
+                args.positional
+                    .extend(args.named.drain(..).map(|(_, value)| value));
             }
             "upper" | "lower" | "trim" | "string" => {}
             _ => self.check_known(&input)?,
@@ -93,7 +134,9 @@ impl<'a> Render<'a> {
         args.all().try_for_each(|value| self.weigh(value))?;
         match self.state.apply_filter(name, &args.into_values()) {
             Ok(result) => self.adopt(result),
-            Err(error) if error.kind() == ErrorKind::UnknownFilter => fail(format!("there is no filter `{name}`")),
+            Err(error) if error.kind() == ErrorKind::UnknownFilter => {
+                fail(format!("there is no filter `{name}`"))
+            }
             Err(error) => Err(error.into()),
         }
     }
@@ -101,7 +144,9 @@ impl<'a> Render<'a> {
     pub(super) fn test(&mut self, name: &str, value: Value, mut args: Args) -> Outcome<bool> {
         if !args.positional.is_empty() {
             self.check_known(&value)?;
-            args.all().chain([&value]).try_for_each(|value| self.weigh(value))?;
+            args.all()
+                .chain([&value])
+                .try_for_each(|value| self.weigh(value))?;
         }
         args.positional.insert(0, value);
         Ok(self.state.perform_test(name, &args.into_values())?)
@@ -110,7 +155,9 @@ impl<'a> Render<'a> {
     /// Takes over a result of minijinja's: it is paid for, and a list can then be changed.
     pub(super) fn adopt(&self, result: Value) -> Outcome<Value> {
         self.spend_on_text(result.as_str().map_or(0, str::len))?;
-        let is_ours = result.is_tuple() || is_unknown(&result) || result.downcast_object_ref::<List>().is_some();
+        let is_ours = result.is_tuple()
+            || is_unknown(&result)
+            || result.downcast_object_ref::<List>().is_some();
         match result.kind() {
             ValueKind::Seq | ValueKind::Iterable if !is_ours => self.items(&result).map(list),
             _ => Ok(result),

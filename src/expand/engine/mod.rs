@@ -18,7 +18,9 @@ use minijinja::{ErrorKind, State, Value};
 use typed_arena::Arena;
 
 pub use self::calls::{Args, Callable};
-pub use self::values::{Dict, List, Unknown, dict, fixed, fixed_from_json, from_json, is_unknown, list, to_json};
+pub use self::values::{
+    Dict, List, Unknown, dict, fixed, fixed_from_json, from_json, is_unknown, list, to_json,
+};
 use super::context::{Context, Findings, Mode, Subject};
 use super::macros::MacroId;
 use super::query::Output;
@@ -52,14 +54,20 @@ pub enum Stop {
 }
 
 pub fn fail<T>(reason: impl Into<Box<str>>) -> Outcome<T> {
-    Err(Stop::Failed { reason: reason.into(), located: false })
+    Err(Stop::Failed {
+        reason: reason.into(),
+        located: false,
+    })
 }
 
 impl From<minijinja::Error> for Stop {
     fn from(error: minijinja::Error) -> Self {
         match error.kind() {
             ErrorKind::OutOfFuel => TOO_SLOW,
-            _ => Self::Failed { reason: error.to_string().into(), located: false },
+            _ => Self::Failed {
+                reason: error.to_string().into(),
+                located: false,
+            },
         }
     }
 }
@@ -69,7 +77,9 @@ impl fmt::Display for Stop {
         match self {
             Self::Failed { reason, .. } => f.write_str(reason),
             Self::Limit(limit) => write!(f, "the Jinja {limit}"),
-            Self::Return(_) | Self::Break | Self::Continue => f.write_str("`return()` stands outside a macro"),
+            Self::Return(_) | Self::Break | Self::Continue => {
+                f.write_str("`return()` stands outside a macro")
+            }
         }
     }
 }
@@ -120,15 +130,27 @@ impl<'a> Render<'a> {
         arena: &'a Arena<Template>,
     ) -> Self {
         let context = Context::new(expander, subject, mode, findings);
-        Self { context, frames: Vec::new(), closures: Vec::new(), arena, state: filters::state(), depth: 0 }
+        Self {
+            context,
+            frames: Vec::new(),
+            closures: Vec::new(),
+            arena,
+            state: filters::state(),
+            depth: 0,
+        }
     }
 
     /// Renders the node's own template.
     pub fn run(mut self, template: &'a Template) -> Outcome<Query> {
         let mut output = Output::with_lines();
-        self.in_frame(Origin::Node, template, None, |render| render.statements(template.body(), &mut output))?;
+        self.in_frame(Origin::Node, template, None, |render| {
+            render.statements(template.body(), &mut output)
+        })?;
         let Query { sql, lines } = output.into_query(template);
-        Ok(Query { sql: opaque::settle(self.context.with_placeholders(sql))?, lines })
+        Ok(Query {
+            sql: opaque::settle(self.context.with_placeholders(sql))?,
+            lines,
+        })
     }
 
     /// Renders a value that may hold Jinja. `line` is its place in `dbt_project.yml`.
@@ -138,7 +160,9 @@ impl<'a> Render<'a> {
         }
         self.spend(text.len())?;
         let template = &*self.arena.alloc(Template::parse(text, 1)?);
-        self.in_frame(Origin::Value(line), template, None, |render| render.capture(template.body()))
+        self.in_frame(Origin::Value(line), template, None, |render| {
+            render.capture(template.body())
+        })
     }
 
     fn in_frame<T>(
@@ -148,7 +172,15 @@ impl<'a> Render<'a> {
         parent: Option<usize>,
         body: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<T> {
-        self.frames.push(Frame { origin, template, at: 0, call_end: 0, variables: Vec::new(), scope: 0, parent });
+        self.frames.push(Frame {
+            origin,
+            template,
+            at: 0,
+            call_end: 0,
+            variables: Vec::new(),
+            scope: 0,
+            parent,
+        });
         let result = body(self).map_err(|stop| self.locate(stop));
         self.frames.pop();
         result
@@ -156,10 +188,22 @@ impl<'a> Render<'a> {
 
     /// Says where in the user's files a failure happened.
     fn locate(&self, stop: Stop) -> Stop {
-        match (stop, self.frames.last().and_then(|frame| self.context.location(frame))) {
-            (Stop::Failed { reason, located: false }, Some(location)) => {
-                Stop::Failed { reason: format!("{reason} ({location})").into(), located: true }
-            }
+        match (
+            stop,
+            self.frames
+                .last()
+                .and_then(|frame| self.context.location(frame)),
+        ) {
+            (
+                Stop::Failed {
+                    reason,
+                    located: false,
+                },
+                Some(location),
+            ) => Stop::Failed {
+                reason: format!("{reason} ({location})").into(),
+                located: true,
+            },
             (stop, _) => stop,
         }
     }
@@ -197,7 +241,11 @@ impl<'a> Render<'a> {
 
     /// Pays for a text of `length` bytes before it is made.
     pub fn spend_on_text(&self, length: usize) -> Outcome<()> {
-        if length > MAX_TEXT { Err(TOO_LONG) } else { self.spend(length / 64) }
+        if length > MAX_TEXT {
+            Err(TOO_LONG)
+        } else {
+            self.spend(length / 64)
+        }
     }
 
     fn lookup(&mut self, name: &str) -> Outcome<Value> {
@@ -214,7 +262,10 @@ impl<'a> Render<'a> {
 
     fn set(&mut self, name: &'a str, value: Value) {
         let frame = self.frame();
-        match frame.variables[frame.scope..].iter_mut().rfind(|(known, _)| *known == name) {
+        match frame.variables[frame.scope..]
+            .iter_mut()
+            .rfind(|(known, _)| *known == name)
+        {
             Some((_, old)) => *old = value,
             None => frame.variables.push((name, value)),
         }
@@ -233,11 +284,22 @@ impl<'a> Render<'a> {
             },
             Expr::List(targets) => {
                 let count = targets.items.len();
-                let values = if is_unknown(&value) { vec![value; count] } else { self.items(&value)? };
+                let values = if is_unknown(&value) {
+                    vec![value; count]
+                } else {
+                    self.items(&value)?
+                };
                 if values.len() != count {
-                    return fail(format!("cannot unpack {} values into {count}", values.len()));
+                    return fail(format!(
+                        "cannot unpack {} values into {count}",
+                        values.len()
+                    ));
                 }
-                targets.items.iter().zip(values).try_for_each(|(target, value)| self.assign(target, value))?;
+                targets
+                    .items
+                    .iter()
+                    .zip(values)
+                    .try_for_each(|(target, value)| self.assign(target, value))?;
             }
             _ => return fail("cannot assign to this"),
         }
@@ -251,7 +313,8 @@ impl<'a> Render<'a> {
     }
 
     fn statements(&mut self, body: &'a [Stmt<'a>], output: &mut Output) -> Outcome<()> {
-        body.iter().try_for_each(|statement| self.nested(|render| render.statement(statement, output)))
+        body.iter()
+            .try_for_each(|statement| self.nested(|render| render.statement(statement, output)))
     }
 
     fn statement(&mut self, statement: &'a Stmt<'a>, output: &mut Output) -> Outcome<()> {
@@ -266,10 +329,19 @@ impl<'a> Render<'a> {
             }
             Stmt::IfCond(branch) => {
                 let condition = self.evaluate_at(&branch.expr)?;
-                self.statements(if self.is_true(&condition)? { &branch.true_body } else { &branch.false_body }, output)
+                self.statements(
+                    if self.is_true(&condition)? {
+                        &branch.true_body
+                    } else {
+                        &branch.false_body
+                    },
+                    output,
+                )
             }
             Stmt::ForLoop(repeat) => self.for_loop(repeat, output),
-            Stmt::Set(set) => self.evaluate_at(&set.expr).and_then(|value| self.assign(&set.target, value)),
+            Stmt::Set(set) => self
+                .evaluate_at(&set.expr)
+                .and_then(|value| self.assign(&set.target, value)),
             Stmt::SetBlock(set) => {
                 let value = self.filtered_block(&set.body, set.filter.as_ref())?;
                 self.assign(&set.target, value)
@@ -280,11 +352,15 @@ impl<'a> Render<'a> {
             }
             Stmt::WithBlock(block) => self.scoped(|render| {
                 for (target, expression) in &block.assignments {
-                    render.evaluate_at(expression).and_then(|value| render.assign(target, value))?;
+                    render
+                        .evaluate_at(expression)
+                        .and_then(|value| render.assign(target, value))?;
                 }
                 render.statements(&block.body, output)
             }),
-            Stmt::Macro(definition) => self.closure(definition).map(|closure| self.set(definition.name, closure)),
+            Stmt::Macro(definition) => self
+                .closure(definition)
+                .map(|closure| self.set(definition.name, closure)),
             Stmt::CallBlock(block) => {
                 let caller = self.closure(&block.macro_decl)?;
                 let value = self.call_expression(&block.call, Some(caller))?;
@@ -311,7 +387,9 @@ impl<'a> Render<'a> {
             let passes = |condition| {
                 self.scoped(|render| {
                     render.assign(&repeat.target, item.clone())?;
-                    render.evaluate(condition).and_then(|value| render.is_true(&value))
+                    render
+                        .evaluate(condition)
+                        .and_then(|value| render.is_true(&value))
                 })
             };
             if repeat.filter_expr.as_ref().map_or(Ok(true), passes)? {
@@ -324,7 +402,13 @@ impl<'a> Render<'a> {
         let items: std::sync::Arc<[Value]> = items.into();
         for (index, item) in items.iter().enumerate() {
             let turn = self.scoped(|render| {
-                render.set("loop", Value::from_object(values::Loop { index, items: items.clone() }));
+                render.set(
+                    "loop",
+                    Value::from_object(values::Loop {
+                        index,
+                        items: items.clone(),
+                    }),
+                );
                 render.assign(&repeat.target, item.clone())?;
                 render.statements(&repeat.body, output)
             });

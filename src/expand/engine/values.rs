@@ -44,7 +44,9 @@ pub struct Loop {
 }
 
 pub fn list(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
-    Value::from_object(List(Mutex::new(items.into_iter().map(Into::into).collect())))
+    Value::from_object(List(Mutex::new(
+        items.into_iter().map(Into::into).collect(),
+    )))
 }
 
 pub fn dict(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
@@ -63,7 +65,11 @@ pub fn is_unknown(value: &Value) -> bool {
 pub fn from_json(json: &Json) -> Value {
     match json {
         Json::Array(items) => list(items.iter().map(from_json)),
-        Json::Object(entries) => dict(entries.iter().map(|(key, value)| (key.as_str(), from_json(value)))),
+        Json::Object(entries) => dict(
+            entries
+                .iter()
+                .map(|(key, value)| (key.as_str(), from_json(value))),
+        ),
         scalar => fixed_from_json(scalar),
     }
 }
@@ -71,7 +77,11 @@ pub fn from_json(json: &Json) -> Value {
 pub fn fixed_from_json(json: &Json) -> Value {
     match json {
         Json::Array(items) => items.iter().map(fixed_from_json).collect(),
-        Json::Object(entries) => fixed(entries.iter().map(|(key, value)| (key.as_str(), fixed_from_json(value)))),
+        Json::Object(entries) => fixed(
+            entries
+                .iter()
+                .map(|(key, value)| (key.as_str(), fixed_from_json(value))),
+        ),
         Json::String(text) => text.as_str().into(),
         scalar => minijinja::value::Serde(scalar).into(),
     }
@@ -81,10 +91,17 @@ pub fn fixed_from_json(json: &Json) -> Value {
 pub fn to_json(value: &Value) -> Json {
     let items = || value.try_iter().into_iter().flatten();
     match value.kind() {
-        ValueKind::Seq | ValueKind::Iterable if !is_unknown(value) => items().map(|item| to_json(&item)).collect(),
-        ValueKind::Map if !crate::expand::context::is_relation(value) => {
-            items().map(|key| (key.to_string(), to_json(&value.get_item(&key).unwrap_or_default()))).collect()
+        ValueKind::Seq | ValueKind::Iterable if !is_unknown(value) => {
+            items().map(|item| to_json(&item)).collect()
         }
+        ValueKind::Map if !crate::expand::context::is_relation(value) => items()
+            .map(|key| {
+                (
+                    key.to_string(),
+                    to_json(&value.get_item(&key).unwrap_or_default()),
+                )
+            })
+            .collect(),
         ValueKind::Undefined | ValueKind::None | ValueKind::Bool | ValueKind::Number => {
             serde_json::to_value(value).unwrap_or_default()
         }
@@ -105,11 +122,17 @@ impl Render<'_> {
             return Err(TOO_DEEP);
         }
         let parts = match Dict::changeable(value) {
-            Some(dict) => dict.entries().iter().flat_map(|(key, value)| [key.clone(), value.clone()]).collect(),
+            Some(dict) => dict
+                .entries()
+                .iter()
+                .flat_map(|(key, value)| [key.clone(), value.clone()])
+                .collect(),
             None if value.kind() == ValueKind::Seq && !is_unknown(value) => self.items(value)?,
             None => Vec::new(),
         };
-        parts.iter().try_for_each(|part| self.weigh_at(part, depth + 1))
+        parts
+            .iter()
+            .try_for_each(|part| self.weigh_at(part, depth + 1))
     }
 
     /// What a loop over `value` visits.
@@ -118,10 +141,14 @@ impl Render<'_> {
         match value.downcast_object_ref::<List>() {
             Some(list) => Ok(list.items().clone()),
             None if is_unknown(value) => Ok(vec![Unknown::value()]),
-            None if value.is_none() => self.context.tolerate("cannot loop over none").map(|()| Vec::new()),
-            None => value
-                .try_iter()
-                .map_or_else(|_| fail(format!("cannot loop over {}", value.kind())), |items| Ok(items.collect())),
+            None if value.is_none() => self
+                .context
+                .tolerate("cannot loop over none")
+                .map(|()| Vec::new()),
+            None => value.try_iter().map_or_else(
+                |_| fail(format!("cannot loop over {}", value.kind())),
+                |items| Ok(items.collect()),
+            ),
         }
     }
 }
@@ -148,7 +175,12 @@ impl Object for List {
 
 impl Dict {
     fn value(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>, kind: Kind) -> Value {
-        let entries = Mutex::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect());
+        let entries = Mutex::new(
+            entries
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+        );
         Value::from_object(Self { entries, kind })
     }
 
@@ -158,11 +190,15 @@ impl Dict {
     }
 
     pub fn is_partial(value: &Value) -> bool {
-        value.downcast_object_ref::<Self>().is_some_and(|dict| dict.kind == Kind::Partial)
+        value
+            .downcast_object_ref::<Self>()
+            .is_some_and(|dict| dict.kind == Kind::Partial)
     }
 
     pub fn changeable(value: &Value) -> Option<&Self> {
-        value.downcast_object_ref::<Self>().filter(|dict| dict.kind == Kind::Changeable)
+        value
+            .downcast_object_ref::<Self>()
+            .filter(|dict| dict.kind == Kind::Changeable)
     }
 
     pub fn entries(&self) -> MutexGuard<'_, Entries> {
@@ -191,7 +227,13 @@ pub fn is_hashable(key: &Value) -> bool {
             && value.downcast_object_ref::<List>().is_none()
             && value.downcast_object_ref::<Dict>().is_none()
     };
-    is_fixed(key) || (key.is_tuple() && key.try_iter().into_iter().flatten().all(|item| is_fixed(&item)))
+    is_fixed(key)
+        || (key.is_tuple()
+            && key
+                .try_iter()
+                .into_iter()
+                .flatten()
+                .all(|item| is_fixed(&item)))
 }
 
 impl Unknown {

@@ -47,10 +47,21 @@ impl Bridges {
         for candidate in candidates.iter().filter(|candidate| !candidate.in_arm) {
             let JoinLink { from, to, .. } = &candidate.link;
             for (own, other, is_start) in [(from, to, true), (to, from, false)] {
-                by_reading.entry(own.reading()).or_default().push(Neighbour { candidate, own, other, is_start });
+                by_reading
+                    .entry(own.reading())
+                    .or_default()
+                    .push(Neighbour {
+                        candidate,
+                        own,
+                        other,
+                        is_start,
+                    });
             }
         }
-        for neighbours in by_reading.values().filter(|neighbours| neighbours.len() <= MAX_NEIGHBOURS) {
+        for neighbours in by_reading
+            .values()
+            .filter(|neighbours| neighbours.len() <= MAX_NEIGHBOURS)
+        {
             for first in neighbours {
                 for second in neighbours {
                     if first.other.table < second.other.table {
@@ -69,10 +80,21 @@ impl Bridges {
         // `supplier`, so their difference is the same wherever the two are seen.
         let distance = first.other.reading().wrapping_sub(second.other.reading());
         let ends = fingerprint((distance, first.other.id(), second.other.id()));
-        let key = TracedKey { table: first.own.table, parts: [&first.own.parts[..], &second.own.parts].concat() };
+        let key = TracedKey {
+            table: first.own.table,
+            parts: [&first.own.parts[..], &second.own.parts].concat(),
+        };
         if first.candidate.is_same_join(second.candidate) {
-            let link = JoinLink { from: key.clone(), to: key, ..first.candidate.link.clone() };
-            self.split_keys.push(SplitKey { ends, link, is_start: first.is_start });
+            let link = JoinLink {
+                from: key.clone(),
+                to: key,
+                ..first.candidate.link.clone()
+            };
+            self.split_keys.push(SplitKey {
+                ends,
+                link,
+                is_start: first.is_start,
+            });
         } else {
             self.bridges.entry(ends).or_insert(key);
         }
@@ -81,9 +103,23 @@ impl Bridges {
     /// A link from each split key to the bridge between its two tables, where there is one.
     pub fn into_links(self) -> Vec<JoinLink> {
         let mut links = Vec::new();
-        for SplitKey { ends, link, is_start } in self.split_keys {
-            let Some(bridge) = self.bridges.get(&ends).cloned() else { continue };
-            links.push(if is_start { JoinLink { to: bridge, ..link } } else { JoinLink { from: bridge, ..link } });
+        for SplitKey {
+            ends,
+            link,
+            is_start,
+        } in self.split_keys
+        {
+            let Some(bridge) = self.bridges.get(&ends).cloned() else {
+                continue;
+            };
+            links.push(if is_start {
+                JoinLink { to: bridge, ..link }
+            } else {
+                JoinLink {
+                    from: bridge,
+                    ..link
+                }
+            });
         }
         links
     }

@@ -23,7 +23,12 @@ impl Connected {
 
     pub fn connect(&mut self, inputs: Option<(InputId, InputId)>) {
         let Some((a, b)) = inputs else { return };
-        let [a, b] = [a, b].map(|input| *self.elements.entry(input).or_insert_with(|| self.groups.new_set()));
+        let [a, b] = [a, b].map(|input| {
+            *self
+                .elements
+                .entry(input)
+                .or_insert_with(|| self.groups.new_set())
+        });
         self.groups.union(a, b);
     }
 }

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::link::{Basis, JoinLink};
-use crate::diagnostic::Location;
 use crate::heuristics::{Claim, looks_like_date};
 use crate::lineage::trace::origins::ValueOrigin;
 use crate::lineage::trace::unique_keys::{TracedKey, UniqueKeys, Uniqueness};
 use crate::lineage::{DateColumn, Join, JoinKind, Side};
 use crate::project::TableId;
+use crate::support::diagnostic::Location;
 
 /// A pair of keys. Its sides are numbered 0 and 1.
 struct KeyPair {
@@ -53,7 +53,11 @@ type Direction = (usize, JoinKind);
 type ForeignKeys<'a> = FxHashSet<(TableId, &'a Vec<String>)>;
 
 pub fn joins(links: Vec<JoinLink>, keys: &UniqueKeys, dates: &[DateColumn]) -> Vec<Join> {
-    let dates = dates.iter().filter(|date| date.value.bare).map(|date| (date.table, date.value.sql.as_str())).collect();
+    let dates = dates
+        .iter()
+        .filter(|date| date.value.bare)
+        .map(|date| (date.table, date.value.sql.as_str()))
+        .collect();
     let mut merged = BTreeMap::new();
     for link in links {
         merge(&mut merged, link, &dates);
@@ -64,7 +68,10 @@ pub fn joins(links: Vec<JoinLink>, keys: &UniqueKeys, dates: &[DateColumn]) -> V
 
     // What uniqueness decides comes first, since it helps with the rest: once `orders.user_id` is
     // known to refer to `users`, it cannot be the parent in another join.
-    let children: Vec<_> = merged.values().map(|pair| pair.child_by_uniqueness(keys)).collect();
+    let children: Vec<_> = merged
+        .values()
+        .map(|pair| pair.child_by_uniqueness(keys))
+        .collect();
     let mut foreign_keys = ForeignKeys::default();
     for (pair, &child) in merged.values().zip(&children) {
         if let Some(child) = child
@@ -81,7 +88,11 @@ pub fn joins(links: Vec<JoinLink>, keys: &UniqueKeys, dates: &[DateColumn]) -> V
             None if pair.compares_rows_of_one_table() => continue,
             None => pair.direction_by_use(keys, &foreign_keys, has_wider_key(&merged, cores)),
         };
-        let kind = if pair.is_many_to_many(keys) { JoinKind::Lookup } else { kind };
+        let kind = if pair.is_many_to_many(keys) {
+            JoinKind::Lookup
+        } else {
+            kind
+        };
         for spelling in 0..pair.spellings.len() {
             joins.push(pair.join(spelling, (from, kind)));
         }
@@ -92,26 +103,43 @@ pub fn joins(links: Vec<JoinLink>, keys: &UniqueKeys, dates: &[DateColumn]) -> V
 
 /// Whether the same tables are also joined on these parts and more: on `(shop, id)` as well as on `shop`.
 fn has_wider_key(merged: &BTreeMap<Cores, KeyPair>, (tables, parts): &Cores) -> bool {
-    let from_these_tables = merged.range((*tables, Vec::new())..).map(|(cores, _)| cores);
+    let from_these_tables = merged
+        .range((*tables, Vec::new())..)
+        .map(|(cores, _)| cores);
     let mut same_tables = from_these_tables.take_while(|(others, _)| others == tables);
-    same_tables.any(|(_, wider)| wider.len() > parts.len() && parts.iter().all(|part| wider.contains(part)))
+    same_tables.any(|(_, wider)| {
+        wider.len() > parts.len() && parts.iter().all(|part| wider.contains(part))
+    })
 }
 
-fn merge(merged: &mut BTreeMap<Cores, KeyPair>, link: JoinLink, dates: &FxHashSet<(TableId, &str)>) {
+fn merge(
+    merged: &mut BTreeMap<Cores, KeyPair>,
+    link: JoinLink,
+    dates: &FxHashSet<(TableId, &str)>,
+) {
     let parts = || link.from.parts.iter().zip(&link.to.parts);
-    let shared = parts().filter(|(a, b)| a.table == b.table && a.part.base_columns == b.part.base_columns).count();
+    let shared = parts()
+        .filter(|(a, b)| a.table == b.table && a.part.base_columns == b.part.base_columns)
+        .count();
     // `orders.id = orders.id` finds the same row again.
     if shared == link.from.parts.len() {
         return;
     }
     // `a = b` and `b = a` are one pair, whose side 0 is the one that sorts first.
     let (straight, crossed) = (cores(&link.from, &link.to), cores(&link.to, &link.from));
-    let (start, cores, traced) =
-        if straight <= crossed { (0, straight, [&link.from, &link.to]) } else { (1, crossed, [&link.to, &link.from]) };
+    let (start, cores, traced) = if straight <= crossed {
+        (0, straight, [&link.from, &link.to])
+    } else {
+        (1, crossed, [&link.to, &link.from])
+    };
     let is_date = |origin: &ValueOrigin| {
         origin.part.is_date
             || dates.contains(&(origin.table, origin.part.expression.sql.as_str()))
-            || origin.part.base_columns.iter().all(|base_column| looks_like_date(base_column))
+            || origin
+                .part
+                .base_columns
+                .iter()
+                .all(|base_column| looks_like_date(base_column))
     };
     let pair = merged.entry(cores).or_insert_with(|| KeyPair {
         spellings: Vec::new(),
@@ -131,7 +159,11 @@ fn merge(merged: &mut BTreeMap<Cores, KeyPair>, link: JoinLink, dates: &FxHashSe
         pair.declared_child.get_or_insert(start);
     }
     let sides = sides(traced[0], traced[1]);
-    let spelling = pair.spellings.iter().position(|known| *known == sides).unwrap_or(pair.spellings.len());
+    let spelling = pair
+        .spellings
+        .iter()
+        .position(|known| *known == sides)
+        .unwrap_or(pair.spellings.len());
     if spelling == pair.spellings.len() {
         pair.spellings.push(sides);
     }
@@ -147,29 +179,64 @@ fn merge(merged: &mut BTreeMap<Cores, KeyPair>, link: JoinLink, dates: &FxHashSe
 }
 
 fn cores(first: &TracedKey, second: &TracedKey) -> Cores {
-    let mut parts: Vec<_> = first.parts.iter().zip(&second.parts).map(|(a, b)| [a.part.core, b.part.core]).collect();
+    let mut parts: Vec<_> = first
+        .parts
+        .iter()
+        .zip(&second.parts)
+        .map(|(a, b)| [a.part.core, b.part.core])
+        .collect();
     parts.sort_unstable();
     ([first.table, second.table], parts)
 }
 
 /// The two sides, with their parts in the order of the first's.
 fn sides(first: &TracedKey, second: &TracedKey) -> [Side; 2] {
-    let mut parts: Vec<_> = first.expressions().into_iter().zip(second.expressions()).collect();
+    let mut parts: Vec<_> = first
+        .expressions()
+        .into_iter()
+        .zip(second.expressions())
+        .collect();
     parts.sort();
     let (own, other) = parts.into_iter().unzip();
-    [Side { table: first.table, key: own }, Side { table: second.table, key: other }]
+    [
+        Side {
+            table: first.table,
+            key: own,
+        },
+        Side {
+            table: second.table,
+            key: other,
+        },
+    ]
 }
 
 impl KeyPair {
     fn join(&self, spelling: usize, (from, kind): Direction) -> Join {
         let mut seen = FxHashSet::default();
-        let own = self.evidence.iter().filter(|evidence| evidence.spelling == spelling);
-        let evidence = own.map(|evidence| &evidence.location).filter(|location| seen.insert(*location));
-        let in_model = |evidence: &&Evidence| !evidence.in_test && evidence.basis != Basis::Declared;
+        let own = self
+            .evidence
+            .iter()
+            .filter(|evidence| evidence.spelling == spelling);
+        let evidence = own
+            .map(|evidence| &evidence.location)
+            .filter(|location| seen.insert(*location));
+        let in_model =
+            |evidence: &&Evidence| !evidence.in_test && evidence.basis != Basis::Declared;
         let walked_down = kind == JoinKind::Parent
-            && self.evidence.iter().filter(in_model).any(|evidence| evidence.start != from && !evidence.to_grouped);
+            && self
+                .evidence
+                .iter()
+                .filter(in_model)
+                .any(|evidence| evidence.start != from && !evidence.to_grouped);
         let [from, to] = [from, 1 - from].map(|side| self.spellings[spelling][side].clone());
-        Join { from, to, kind, on_date: self.on_date, walked_down, evidence: evidence.cloned().collect() }
+        Join {
+            from,
+            to,
+            kind,
+            on_date: self.on_date,
+            walked_down,
+            evidence: evidence.cloned().collect(),
+        }
     }
 
     /// As in `today.day = yesterday.day + 1`, where no row refers to another.
@@ -180,7 +247,9 @@ impl KeyPair {
     /// Queries start from either side, and each side is shown to repeat the key.
     fn is_many_to_many(&self, keys: &UniqueKeys) -> bool {
         let is_start = |side| self.evidence.iter().any(|evidence| evidence.start == side);
-        [0, 1].into_iter().all(|side| is_start(side) && self.repeats(side, keys) && !self.is_unique(side, keys))
+        [0, 1]
+            .into_iter()
+            .all(|side| is_start(side) && self.repeats(side, keys) && !self.is_unique(side, keys))
     }
 
     fn repeats(&self, side: usize, keys: &UniqueKeys) -> bool {
@@ -207,25 +276,40 @@ impl KeyPair {
             [column] => table != other_table && keys.names.refers(other_table, column, table),
             _ => false,
         };
-        let named = Uniqueness::Named(if is_named_by_other { Claim::Abbreviation } else { Claim::None });
-        keys.uniqueness(self.tables[side], &self.base_columns[side]).max(named)
+        let named = Uniqueness::Named(if is_named_by_other {
+            Claim::Abbreviation
+        } else {
+            Claim::None
+        });
+        keys.uniqueness(self.tables[side], &self.base_columns[side])
+            .max(named)
     }
 
     fn is_unique(&self, side: usize, keys: &UniqueKeys) -> bool {
-        keys.uniqueness(self.tables[side], &self.base_columns[side]) >= Uniqueness::Named(Claim::Identity)
+        keys.uniqueness(self.tables[side], &self.base_columns[side])
+            >= Uniqueness::Named(Claim::Identity)
     }
 
     /// Where no key is known to be unique, goes by what the queries do. The first rule that fits decides.
-    fn direction_by_use(&self, keys: &UniqueKeys, foreign_keys: &ForeignKeys, has_wider_key: bool) -> Direction {
+    fn direction_by_use(
+        &self,
+        keys: &UniqueKeys,
+        foreign_keys: &ForeignKeys,
+        has_wider_key: bool,
+    ) -> Direction {
         let refers_to_third = [0, 1].map(|side| {
             let (table, columns) = (self.tables[side], &self.base_columns[side]);
             foreign_keys.contains(&(table, columns))
                 || matches!(&columns[..], [column] if keys.names.is_foreign(table, column))
         });
-        let is_identity =
-            |side: usize| keys.is_identity(self.tables[side], &self.base_columns[side]) && !refers_to_third[side];
+        let is_identity = |side: usize| {
+            keys.is_identity(self.tables[side], &self.base_columns[side]) && !refers_to_third[side]
+        };
         let repeats = [0, 1].map(|side| self.repeats(side, keys));
-        let is_preserved = self.evidence.iter().any(|evidence| evidence.basis < Basis::Inner);
+        let is_preserved = self
+            .evidence
+            .iter()
+            .any(|evidence| evidence.basis < Basis::Inner);
         let start = self.start();
         let end = 1 - start;
 
@@ -258,15 +342,38 @@ impl KeyPair {
         if has_wider_key {
             return (start, JoinKind::Lookup);
         }
-        (start, if is_preserved { JoinKind::Parent } else { JoinKind::Unknown })
+        (
+            start,
+            if is_preserved {
+                JoinKind::Parent
+            } else {
+                JoinKind::Unknown
+            },
+        )
     }
 
     /// The side that most of the strongest evidence starts from.
     fn start(&self) -> usize {
         let strength = |evidence: &Evidence| (evidence.basis, evidence.in_test);
-        let Some(first) = self.evidence.iter().min_by_key(|evidence| strength(evidence)) else { return 0 };
-        let strongest = || self.evidence.iter().filter(|other| strength(other) == strength(first));
-        let agreeing = strongest().filter(|other| other.start == first.start).count();
-        if 2 * agreeing >= strongest().count() { first.start } else { 1 - first.start }
+        let Some(first) = self
+            .evidence
+            .iter()
+            .min_by_key(|evidence| strength(evidence))
+        else {
+            return 0;
+        };
+        let strongest = || {
+            self.evidence
+                .iter()
+                .filter(|other| strength(other) == strength(first))
+        };
+        let agreeing = strongest()
+            .filter(|other| other.start == first.start)
+            .count();
+        if 2 * agreeing >= strongest().count() {
+            first.start
+        } else {
+            1 - first.start
+        }
     }
 }

@@ -37,7 +37,12 @@ pub fn links(resolver: &mut Resolver, keys: &UniqueKeys) -> FoundLinks {
     for (id, select) in selects(resolver.outlines) {
         let meetings = meetings::of_select(resolver, id, select);
         let candidates = candidates::of_meetings(resolver, &meetings);
-        found.untraced.extend(untraced::of_meetings(resolver, &meetings, &candidates.unlinked, candidates.connected));
+        found.untraced.extend(untraced::of_meetings(
+            resolver,
+            &meetings,
+            &candidates.unlinked,
+            candidates.connected,
+        ));
         resolver.spend(CANDIDATE_COST * candidates.links.len());
         if resolver.is_exhausted() && !select.comparisons.is_empty() {
             found.cut_short.insert(id.node);

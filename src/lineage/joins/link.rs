@@ -1,7 +1,7 @@
 //! `on l.order_id = o.id` is a link: the key `order_id` of `lines`, the key `id` of `orders`, and that line.
 
-use crate::diagnostic::Location;
 use crate::lineage::trace::unique_keys::TracedKey;
+use crate::support::diagnostic::Location;
 
 /// Two keys that one place in the project compares.
 #[derive(Clone, Debug)]
@@ -47,11 +47,14 @@ impl CandidateLink {
     /// They stand in the same `on`, or relate the same two inputs.
     pub fn is_same_join(&self, other: &Self) -> bool {
         let inputs = |link: &JoinLink| (link.from.input(), link.to.input());
-        (self.clause.is_some() && self.clause == other.clause) || inputs(&self.link) == inputs(&other.link)
+        (self.clause.is_some() && self.clause == other.clause)
+            || inputs(&self.link) == inputs(&other.link)
     }
 
     /// Both come from one equality, as where `a.x = u.x` reaches two branches of the union `u`.
     pub fn shares_comparison(&self, other: &Self) -> bool {
-        self.comparisons.iter().any(|comparison| other.comparisons.contains(comparison))
+        self.comparisons
+            .iter()
+            .any(|comparison| other.comparisons.contains(comparison))
     }
 }

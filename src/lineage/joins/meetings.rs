@@ -1,11 +1,11 @@
 //! In `from a join b on a.x = b.y and a.z = a.w`, `a.x = b.y` is a meeting. `a.z = a.w` stays within one input.
 
 use super::link::Basis;
-use crate::diagnostic::Location;
 use crate::lineage::sql::outline::{Attachment, BlockId, Comparison, Select};
 use crate::lineage::trace::resolve::Resolver;
 use crate::lineage::trace::values::{InputId, ValueId};
 use crate::project::{NodeKind, Relationship};
+use crate::support::diagnostic::Location;
 
 /// A comparison between two inputs, with the one that the query starts from on the left.
 pub struct Meeting {
@@ -29,13 +29,19 @@ pub fn of_select(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<M
         implied.extend(resolver.natural(id, select, input, line));
     }
     let comparisons = select.comparisons.iter().chain(&implied);
-    comparisons.filter_map(|comparison| of_comparison(resolver, id, select, comparison)).collect()
+    comparisons
+        .filter_map(|comparison| of_comparison(resolver, id, select, comparison))
+        .collect()
 }
 
 /// One meeting for each pair of columns, as if they all stood in one `on`.
 pub fn of_relationship(resolver: &mut Resolver, relationship: &Relationship) -> Vec<Meeting> {
     let mut meetings = Vec::new();
-    for (child, parent) in relationship.child_columns.iter().zip(&relationship.parent_columns) {
+    for (child, parent) in relationship
+        .child_columns
+        .iter()
+        .zip(&relationship.parent_columns)
+    {
         meetings.push(Meeting {
             left: resolver.declared(relationship.child, child),
             right: resolver.declared(relationship.parent, parent),
@@ -52,9 +58,17 @@ pub fn of_relationship(resolver: &mut Resolver, relationship: &Relationship) -> 
 }
 
 /// `None` where the comparison looks at one input only.
-fn of_comparison(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &Comparison) -> Option<Meeting> {
-    let &Comparison { equal, clause, arm, .. } = comparison;
-    let [left, right] = sides(resolver, id, select, comparison).map(|value| resolver.compared(id, clause, value));
+fn of_comparison(
+    resolver: &mut Resolver,
+    id: BlockId,
+    select: &Select,
+    comparison: &Comparison,
+) -> Option<Meeting> {
+    let &Comparison {
+        equal, clause, arm, ..
+    } = comparison;
+    let [left, right] =
+        sides(resolver, id, select, comparison).map(|value| resolver.compared(id, clause, value));
     let node = &resolver.catalog.project.nodes[id.node];
     let mut meeting = Meeting {
         left,
@@ -67,9 +81,15 @@ fn of_comparison(resolver: &mut Resolver, id: BlockId, select: &Select, comparis
         in_test: node.kind == NodeKind::Test,
         location: Location::new(&node.file.path, comparison.left.first_column()?.line),
     };
-    let (Some(left_input), Some(right_input)) = (resolver.values.input(left), resolver.values.input(right)) else {
+    let (Some(left_input), Some(right_input)) =
+        (resolver.values.input(left), resolver.values.input(right))
+    else {
         let is_meant_to_join = clause.is_some() || (equal && has_cross_join(select));
-        return if is_meant_to_join { Some(meeting) } else { None };
+        return if is_meant_to_join {
+            Some(meeting)
+        } else {
+            None
+        };
     };
     if left_input == right_input {
         return None;
@@ -87,19 +107,32 @@ fn of_comparison(resolver: &mut Resolver, id: BlockId, select: &Select, comparis
     if start != left_input {
         (meeting.left, meeting.right) = (right, left);
     }
-    Some(Meeting { inputs: Some((earlier, later)), basis, ..meeting })
+    Some(Meeting {
+        inputs: Some((earlier, later)),
+        basis,
+        ..meeting
+    })
 }
 
 /// The values of the two sides. In `from a join b on a.id = a_id`, either table may have `a_id`.
 /// The equality is there to join, so the column is looked up again, avoiding the other side's input.
-fn sides(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &Comparison) -> [ValueId; 2] {
+fn sides(
+    resolver: &mut Resolver,
+    id: BlockId,
+    select: &Select,
+    comparison: &Comparison,
+) -> [ValueId; 2] {
     let terms = [&comparison.left, &comparison.right];
     let mut values = terms.map(|term| resolver.value(term, None));
-    let is_meant_to_join = comparison.clause.is_some() || has_cross_join(select) || select.outer.is_some();
+    let is_meant_to_join =
+        comparison.clause.is_some() || has_cross_join(select) || select.outer.is_some();
     if !comparison.equal || !is_meant_to_join {
         return values;
     }
-    let no_input = InputId { select: id, index: usize::MAX };
+    let no_input = InputId {
+        select: id,
+        index: usize::MAX,
+    };
     for side in [1, 0] {
         let own = resolver.values.input(values[side]);
         let other = resolver.values.input(values[1 - side]);
@@ -112,5 +145,9 @@ fn sides(resolver: &mut Resolver, id: BlockId, select: &Select, comparison: &Com
 
 /// `from a, b` has its join in `where`.
 fn has_cross_join(select: &Select) -> bool {
-    select.inputs.iter().skip(1).any(|input| input.attachment == Attachment::Cross)
+    select
+        .inputs
+        .iter()
+        .skip(1)
+        .any(|input| input.attachment == Attachment::Cross)
 }

@@ -39,10 +39,14 @@ pub fn pairs(writer: OriginWriter, left: ValueId, right: ValueId, can_meet: CanM
     let mut found = Equality::default();
     let mut pending = vec![((Route::default(), left), (Route::default(), right), 0)];
     for _ in 0..UNWRAP_STEPS {
-        let Some((left, right, place)) = pending.pop() else { break };
+        let Some((left, right, place)) = pending.pop() else {
+            break;
+        };
         let origins = |(route, value): (Route, ValueId)| {
             let mut origins = writer.origins(value);
-            origins.iter_mut().for_each(|origin| origin.route = route.after(origin.route));
+            origins
+                .iter_mut()
+                .for_each(|origin| origin.route = route.after(origin.route));
             origins
         };
         let (lefts, rights) = (origins(left), origins(right));
@@ -50,7 +54,9 @@ pub fn pairs(writer: OriginWriter, left: ValueId, right: ValueId, can_meet: CanM
             found.has_labels |= is_label(writer, left.1) && is_label(writer, right.1);
             pending.extend(unwrapped(writer, left, right, place).into_iter().rev());
         } else {
-            found.parts.extend(product(&lefts, &rights, place, can_meet));
+            found
+                .parts
+                .extend(product(&lefts, &rights, place, can_meet));
         }
     }
 
@@ -65,7 +71,12 @@ fn is_label(writer: OriginWriter, value: ValueId) -> bool {
 type Routed = (Route, ValueId);
 
 /// Takes off a hash or a macro that both sides apply alike: `hash(a, b) = hash(c, d)` gives `a = c` and `b = d`.
-fn unwrapped(writer: OriginWriter, left: Routed, right: Routed, place: u64) -> Vec<(Routed, Routed, u64)> {
+fn unwrapped(
+    writer: OriginWriter,
+    left: Routed,
+    right: Routed,
+    place: u64,
+) -> Vec<(Routed, Routed, u64)> {
     let mut arguments = Vec::new();
     let rights = calls(writer, right);
     for (left_route, left) in calls(writer, left) {
@@ -75,13 +86,23 @@ fn unwrapped(writer: OriginWriter, left: Routed, right: Routed, place: u64) -> V
             else {
                 continue;
             };
-            let is_default = own.effect == Effect::Choose && lefts[1..].iter().all(|value| writer.is_constant(*value));
-            let constants_pair_up =
-                || lefts.iter().zip(rights).all(|(a, b)| writer.is_constant(*a) == writer.is_constant(*b));
+            let is_default = own.effect == Effect::Choose
+                && lefts[1..].iter().all(|value| writer.is_constant(*value));
+            let constants_pair_up = || {
+                lefts
+                    .iter()
+                    .zip(rights)
+                    .all(|(a, b)| writer.is_constant(*a) == writer.is_constant(*b))
+            };
             if own == other && (own.effect == Effect::Encode || is_default) && constants_pair_up() {
                 let both = lefts.iter().zip(rights).enumerate();
-                arguments
-                    .extend(both.map(|(at, (a, b))| ((left_route, *a), (right_route, *b), fingerprint((place, at)))));
+                arguments.extend(both.map(|(at, (a, b))| {
+                    (
+                        (left_route, *a),
+                        (right_route, *b),
+                        fingerprint((place, at)),
+                    )
+                }));
             }
         }
     }
@@ -92,10 +113,14 @@ fn unwrapped(writer: OriginWriter, left: Routed, right: Routed, place: u64) -> V
 fn calls(writer: OriginWriter, start: Routed) -> Vec<Routed> {
     let (mut pending, mut calls) = (vec![start], Vec::new());
     for _ in 0..UNWRAP_STEPS / 10 {
-        let Some((route, id)) = pending.pop() else { break };
+        let Some((route, id)) = pending.pop() else {
+            break;
+        };
         match &writer.values[id] {
             TracedValue::Via(earlier, inner) => pending.push((route.after(*earlier), *inner)),
-            TracedValue::Either(branches) => pending.extend(branches.iter().map(|branch| (route, *branch))),
+            TracedValue::Either(branches) => {
+                pending.extend(branches.iter().map(|branch| (route, *branch)))
+            }
             TracedValue::Call(operation, arguments) if operation.effect == Effect::Carry => {
                 pending.extend(arguments.first().map(|first| (route, *first)));
             }
@@ -107,14 +132,26 @@ fn calls(writer: OriginWriter, start: Routed) -> Vec<Routed> {
 }
 
 /// Each origin on the left with each on the right that it can equal. `None` if there are too many.
-fn product(lefts: &[ValueOrigin], rights: &[ValueOrigin], place: u64, can_meet: CanMeet) -> Option<Vec<OriginPair>> {
+fn product(
+    lefts: &[ValueOrigin],
+    rights: &[ValueOrigin],
+    place: u64,
+    can_meet: CanMeet,
+) -> Option<Vec<OriginPair>> {
     let (lefts, rights) = (operands(lefts, rights), operands(rights, lefts));
     let mut pairs = Vec::new();
     for left in &lefts {
         for right in &rights {
-            if can_be_equal(left, right) && can_meet(left.origin.route.reading, right.origin.route.reading) {
+            if can_be_equal(left, right)
+                && can_meet(left.origin.route.reading, right.origin.route.reading)
+            {
                 let variant = (left.variant, right.variant);
-                pairs.push(OriginPair { left: left.origin.clone(), right: right.origin.clone(), variant, place });
+                pairs.push(OriginPair {
+                    left: left.origin.clone(),
+                    right: right.origin.clone(),
+                    variant,
+                    place,
+                });
             }
         }
         if pairs.len() > MAX_PAIRS {
@@ -134,13 +171,20 @@ struct Operand<'a> {
 }
 
 fn operands<'a>(origins: &'a [ValueOrigin], others: &[ValueOrigin]) -> Vec<Operand<'a>> {
-    let others: FxHashSet<_> = others.iter().map(|other| (other.table, &other.part.base_columns)).collect();
+    let others: FxHashSet<_> = others
+        .iter()
+        .map(|other| (other.table, &other.part.base_columns))
+        .collect();
     let mut counts: FxHashMap<u64, usize> = FxHashMap::default();
     let mut operands = Vec::with_capacity(origins.len());
     for origin in origins {
         let count = counts.entry(origin.route.reading).or_default();
         let is_on_both_sides = others.contains(&(origin.table, &origin.part.base_columns));
-        operands.push(Operand { origin, variant: *count, is_on_both_sides });
+        operands.push(Operand {
+            origin,
+            variant: *count,
+            is_on_both_sides,
+        });
         *count += 1;
     }
     operands
@@ -156,5 +200,8 @@ fn can_be_equal(left: &Operand, right: &Operand) -> bool {
         return false;
     }
     // `'web-' || id` never equals `'shop-' || id`.
-    own.prefix.bytes().zip(other.prefix.bytes()).all(|(a, b)| a == b)
+    own.prefix
+        .bytes()
+        .zip(other.prefix.bytes())
+        .all(|(a, b)| a == b)
 }

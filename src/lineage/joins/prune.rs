@@ -34,23 +34,33 @@ pub struct Pruner<'a> {
 
 impl<'a> Pruner<'a> {
     pub fn new(keys: &'a UniqueKeys) -> Self {
-        Self { keys, ratings: FxHashMap::default() }
+        Self {
+            keys,
+            ratings: FxHashMap::default(),
+        }
     }
 
     /// The links of one select that join, each pair of keys once.
     pub fn prune(&mut self, candidates: Vec<CandidateLink>) -> Vec<JoinLink> {
         let mut parents = Parents::default();
-        let mut ranked: Vec<_> = candidates.into_iter().map(|candidate| self.rate(candidate, &mut parents)).collect();
+        let mut ranked: Vec<_> = candidates
+            .into_iter()
+            .map(|candidate| self.rate(candidate, &mut parents))
+            .collect();
         ranked.sort_by_key(Rated::rank);
         let mut kept = KeptLinks::default();
         for rated in ranked {
-            if rated.has_parent || !(kept.has_better_than(&rated) || parents.fix_both(&rated.candidate.link)) {
+            if rated.has_parent
+                || !(kept.has_better_than(&rated) || parents.fix_both(&rated.candidate.link))
+            {
                 kept.add(rated);
             }
         }
         let mut seen = FxHashSet::default();
         let links = kept.links.into_iter().map(|rated| rated.candidate.link);
-        links.filter(|link| seen.insert((link.from.id(), link.to.id(), link.location.line))).collect()
+        links
+            .filter(|link| seen.insert((link.from.id(), link.to.id(), link.location.line)))
+            .collect()
     }
 
     fn rate(&mut self, candidate: CandidateLink, parents: &mut Parents) -> Rated {
@@ -61,17 +71,30 @@ impl<'a> Pruner<'a> {
                 parents.add(child, parent);
             }
         }
-        let (has_parent, is_keylike) = (own.is_unique || other.is_unique, own.is_keylike || other.is_keylike);
-        Rated { candidate, has_parent, is_keylike, on_date: own.is_date && other.is_date }
+        let (has_parent, is_keylike) = (
+            own.is_unique || other.is_unique,
+            own.is_keylike || other.is_keylike,
+        );
+        Rated {
+            candidate,
+            has_parent,
+            is_keylike,
+            on_date: own.is_date && other.is_date,
+        }
     }
 
     fn rating(&mut self, key: &TracedKey) -> Rating {
         *self.ratings.entry(key.id()).or_insert_with(|| {
             let base_columns = key.base_columns();
             Rating {
-                is_unique: self.keys.uniqueness(key.table, &base_columns) > Uniqueness::Named(Claim::None),
-                is_keylike: base_columns.iter().any(|base_column| looks_like_key(base_column)),
-                is_date: base_columns.iter().all(|base_column| looks_like_date(base_column)),
+                is_unique: self.keys.uniqueness(key.table, &base_columns)
+                    > Uniqueness::Named(Claim::None),
+                is_keylike: base_columns
+                    .iter()
+                    .any(|base_column| looks_like_key(base_column)),
+                is_date: base_columns
+                    .iter()
+                    .all(|base_column| looks_like_date(base_column)),
             }
         })
     }
@@ -80,16 +103,25 @@ impl<'a> Pruner<'a> {
 impl Rated {
     /// The best first: outside of any `or`, named as a key, no date, and of many parts.
     fn rank(&self) -> impl Ord + use<> {
-        (self.candidate.in_arm, !self.is_keylike, self.on_date, Reverse(self.candidate.link.from.parts.len()))
+        (
+            self.candidate.in_arm,
+            !self.is_keylike,
+            self.on_date,
+            Reverse(self.candidate.link.from.parts.len()),
+        )
     }
 
     fn readings(&self) -> [u64; 2] {
-        [self.candidate.link.from.reading(), self.candidate.link.to.reading()]
+        [
+            self.candidate.link.from.reading(),
+            self.candidate.link.to.reading(),
+        ]
     }
 
     /// They come from the same equalities, through different branches of a union.
     fn is_like(&self, other: &Self) -> bool {
-        self.has_parent == other.has_parent && self.candidate.comparisons == other.candidate.comparisons
+        self.has_parent == other.has_parent
+            && self.candidate.comparisons == other.candidate.comparisons
     }
 
     /// Whether `other` is the part of the same join's key that comes from a third table. In
@@ -111,7 +143,11 @@ struct KeptLinks {
 
 impl KeptLinks {
     fn has_better_than(&self, rated: &Rated) -> bool {
-        let mut rivals = rated.readings().into_iter().filter_map(|reading| self.by_reading.get(&reading)).flatten();
+        let mut rivals = rated
+            .readings()
+            .into_iter()
+            .filter_map(|reading| self.by_reading.get(&reading))
+            .flatten();
         rivals.any(|&rival| self.links[rival].replaces(rated))
     }
 
@@ -138,7 +174,10 @@ struct Parents {
 impl Parents {
     fn add(&mut self, child: &TracedKey, parent: &TracedKey) {
         if let (Some(child), Some(input)) = (child.input(), parent.input()) {
-            self.of_reading.entry(parent.reading()).or_default().insert(child);
+            self.of_reading
+                .entry(parent.reading())
+                .or_default()
+                .insert(child);
             self.of_input.entry(input).or_default().insert(child);
         }
     }
@@ -146,13 +185,21 @@ impl Parents {
     /// Whether a row of some input fixes the rows on both sides, as an order line fixes both its
     /// customer and its supplier.
     fn fix_both(&self, link: &JoinLink) -> bool {
-        !self.of_input.is_empty() && !self.fixed_by(&link.from).is_disjoint(&self.fixed_by(&link.to))
+        !self.of_input.is_empty()
+            && !self
+                .fixed_by(&link.from)
+                .is_disjoint(&self.fixed_by(&link.to))
     }
 
     /// The input of `key`, its children, their children and so on.
     fn fixed_by(&self, key: &TracedKey) -> FxHashSet<InputId> {
         let mut found: FxHashSet<_> = key.input().into_iter().collect();
-        let mut pending: Vec<_> = self.of_reading.get(&key.reading()).into_iter().flatten().collect();
+        let mut pending: Vec<_> = self
+            .of_reading
+            .get(&key.reading())
+            .into_iter()
+            .flatten()
+            .collect();
         while let Some(child) = pending.pop() {
             if found.insert(*child) {
                 pending.extend(self.of_input.get(child).into_iter().flatten());

@@ -40,10 +40,12 @@ pub struct ReadingTags(Vec<[FxHashMap<u64, u64>; 2]>);
 impl ReadingTags {
     /// False for the `'eu'` branch on the left and the `'us'` branch on the right.
     pub fn can_meet(&self, left: u64, right: u64) -> bool {
-        self.0.iter().all(|[lefts, rights]| match (lefts.get(&left), rights.get(&right)) {
-            (Some(left_tag), Some(right_tag)) => left_tag == right_tag,
-            _ => true,
-        })
+        self.0.iter().all(
+            |[lefts, rights]| match (lefts.get(&left), rights.get(&right)) {
+                (Some(left_tag), Some(right_tag)) => left_tag == right_tag,
+                _ => true,
+            },
+        )
     }
 }
 
@@ -62,8 +64,15 @@ impl<'a> UnionBranches<'a> {
     /// The tags that are compared between the same two inputs as `meeting`.
     pub fn tags_beside(&self, meeting: &Meeting) -> ReadingTags {
         let mut tags = Vec::new();
-        for TagEquality { left, right, .. } in self.by_tag.iter().filter(|tag| tag.meeting.inputs == meeting.inputs) {
-            tags.push([left.readings(self.values, meeting.left), right.readings(self.values, meeting.right)]);
+        for TagEquality { left, right, .. } in self
+            .by_tag
+            .iter()
+            .filter(|tag| tag.meeting.inputs == meeting.inputs)
+        {
+            tags.push([
+                left.readings(self.values, meeting.left),
+                right.readings(self.values, meeting.right),
+            ]);
         }
         ReadingTags(tags)
     }
@@ -71,7 +80,10 @@ impl<'a> UnionBranches<'a> {
     /// Records which labels bear on the equality at `index`. `has_labels` says that it compares some itself.
     pub fn note_labels(&mut self, index: usize, has_labels: bool) {
         let meeting = &self.meetings[index];
-        let compares_tags = self.by_tag.iter().any(|tag| std::ptr::eq(tag.meeting, meeting));
+        let compares_tags = self
+            .by_tag
+            .iter()
+            .any(|tag| std::ptr::eq(tag.meeting, meeting));
         if has_labels && !compares_tags {
             self.labelled_inputs.push(meeting.inputs);
         }
@@ -98,7 +110,10 @@ impl<'a> UnionBranches<'a> {
         }
         let mut readings = Vec::new();
         for side in [meeting.left, meeting.right] {
-            if let Some((_, tags)) = labels.iter().find(|(input, _)| *input == self.values.input(side)) {
+            if let Some((_, tags)) = labels
+                .iter()
+                .find(|(input, _)| *input == self.values.input(side))
+            {
                 readings.extend(tags.readings(self.values, side).into_keys());
             }
         }
@@ -111,11 +126,19 @@ impl<'a> UnionBranches<'a> {
         candidates: impl Iterator<Item = CandidateLink>,
         project: &Project,
     ) -> Vec<CandidateLink> {
-        let (labelled, mut kept): (Vec<_>, Vec<_>) = candidates.partition(|candidate| self.is_labelled(candidate));
+        let (labelled, mut kept): (Vec<_>, Vec<_>) =
+            candidates.partition(|candidate| self.is_labelled(candidate));
         let mut likenesses = FxHashMap::default();
         let mut likeness = |JoinLink { from, to, .. }: &JoinLink| {
-            let count = || shared_words(&project.tables[from.table].source, &project.tables[to.table].source);
-            *likenesses.entry((from.table, to.table)).or_insert_with(count)
+            let count = || {
+                shared_words(
+                    &project.tables[from.table].source,
+                    &project.tables[to.table].source,
+                )
+            };
+            *likenesses
+                .entry((from.table, to.table))
+                .or_insert_with(count)
         };
         let mut best: FxHashMap<_, usize> = FxHashMap::default();
         for candidate in &labelled {
@@ -134,8 +157,11 @@ impl<'a> UnionBranches<'a> {
     }
 
     fn is_labelled(&self, candidate: &CandidateLink) -> bool {
-        self.labelled_inputs.contains(&self.meetings[candidate.first_meeting()].inputs)
-            || ends(candidate).iter().all(|end| self.labelled_readings.contains(end))
+        self.labelled_inputs
+            .contains(&self.meetings[candidate.first_meeting()].inputs)
+            || ends(candidate)
+                .iter()
+                .all(|end| self.labelled_readings.contains(end))
     }
 }
 
@@ -146,10 +172,17 @@ fn ends(candidate: &CandidateLink) -> [(usize, u64); 2] {
 
 fn tag_equalities(meetings: &[Meeting], tags_of: impl Fn(ValueId) -> Tags) -> Vec<TagEquality<'_>> {
     let mut found = Vec::new();
-    for meeting in meetings.iter().filter(|meeting| meeting.equal && meeting.arm == 0) {
+    for meeting in meetings
+        .iter()
+        .filter(|meeting| meeting.equal && meeting.arm == 0)
+    {
         let (left, right) = (tags_of(meeting.left), tags_of(meeting.right));
         if !left.is_empty() && !right.is_empty() {
-            found.push(TagEquality { meeting, left, right });
+            found.push(TagEquality {
+                meeting,
+                left,
+                right,
+            });
         }
     }
     found

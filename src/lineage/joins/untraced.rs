@@ -13,7 +13,11 @@ pub fn of_meetings(
     mut connected: Connected,
 ) -> Vec<UntracedJoin> {
     // A meeting between unknown inputs is taken for a filter if its clause has a traced one too.
-    let has_traced = |clause| meetings.iter().any(|other| other.clause == clause && connected.has(other.inputs));
+    let has_traced = |clause| {
+        meetings
+            .iter()
+            .any(|other| other.clause == clause && connected.has(other.inputs))
+    };
     let mut suspects = unlinked.to_vec();
     suspects.retain(|meeting| meeting.inputs.is_some() || !has_traced(meeting.clause));
 
@@ -46,7 +50,11 @@ fn between_tables(resolver: &Resolver, meeting: &Meeting) -> Option<UntracedJoin
     if only_left.is_empty() || only_right.is_empty() {
         return None;
     }
-    Some(UntracedJoin { left: only_left, right: only_right, evidence: meeting.location.clone() })
+    Some(UntracedJoin {
+        left: only_left,
+        right: only_right,
+        evidence: meeting.location.clone(),
+    })
 }
 
 /// Sorts, and keeps one join for each two groups of tables.

@@ -4,12 +4,17 @@ use super::grammar::{ColumnName, Grammar};
 use super::lower;
 use super::outline::{Among, ColumnUse, SqlTerm};
 use crate::expand::Expansion;
-use crate::facts::{Facts, TableFacts};
+use crate::project::facts::{Facts, TableFacts};
 use crate::project::{NodeId, NodeKind, Project, Relation, TableId};
 
 /// The columns that dbt adds to a snapshot.
-const SNAPSHOT_COLUMNS: [&str; 5] =
-    ["dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to", "dbt_is_deleted"];
+const SNAPSHOT_COLUMNS: [&str; 5] = [
+    "dbt_scd_id",
+    "dbt_updated_at",
+    "dbt_valid_from",
+    "dbt_valid_to",
+    "dbt_is_deleted",
+];
 
 pub struct ProjectCatalog<'a> {
     pub project: &'a Project,
@@ -19,12 +24,21 @@ pub struct ProjectCatalog<'a> {
 }
 
 impl<'a> ProjectCatalog<'a> {
-    pub fn new(project: &'a Project, expansions: &'a [Expansion], grammar: Grammar<'a>, facts: &'a Facts) -> Self {
+    pub fn new(
+        project: &'a Project,
+        expansions: &'a [Expansion],
+        grammar: Grammar<'a>,
+        facts: &'a Facts,
+    ) -> Self {
         Self {
             project,
             expansions,
             grammar,
-            facts: project.tables.iter().map(|table| facts.get(&table.id())).collect(),
+            facts: project
+                .tables
+                .iter()
+                .map(|table| facts.get(&table.id()))
+                .collect(),
         }
     }
 
@@ -35,10 +49,19 @@ impl<'a> ProjectCatalog<'a> {
     /// The name of a relation in the warehouse.
     pub fn identifier(&self, relation: Relation) -> &'a str {
         match relation {
-            Relation::Table(table) => self.project.tables.get(table).map_or("", |table| &table.identifier),
+            Relation::Table(table) => self
+                .project
+                .tables
+                .get(table)
+                .map_or("", |table| &table.identifier),
             Relation::Node(node) => {
-                let alias = self.expansions.get(node).and_then(|expansion| expansion.config.get("alias")?.as_str());
-                alias.or(self.project.nodes.get(node).map(|node| node.name.as_str())).unwrap_or_default()
+                let alias = self
+                    .expansions
+                    .get(node)
+                    .and_then(|expansion| expansion.config.get("alias")?.as_str());
+                alias
+                    .or(self.project.nodes.get(node).map(|node| node.name.as_str()))
+                    .unwrap_or_default()
             }
         }
     }
@@ -53,12 +76,23 @@ impl<'a> ProjectCatalog<'a> {
 
     /// The column's type according to the warehouse, else as it is declared.
     pub fn column_type(&self, table: TableId, name: &str) -> Option<&'a str> {
-        let recorded = self.facts(table).and_then(|facts| facts.column(name)).map(|(_, data_type)| data_type);
-        recorded.or_else(|| self.project.tables[table].column(name)?.data_type.as_deref())
+        let recorded = self
+            .facts(table)
+            .and_then(|facts| facts.column(name))
+            .map(|(_, data_type)| data_type);
+        recorded.or_else(|| {
+            self.project.tables[table]
+                .column(name)?
+                .data_type
+                .as_deref()
+        })
     }
 
     pub fn documents(&self, node: NodeId, name: &ColumnName) -> bool {
-        self.project.nodes[node].columns.iter().any(|column| column.eq_ignore_ascii_case(&name.plain))
+        self.project.nodes[node]
+            .columns
+            .iter()
+            .any(|column| column.eq_ignore_ascii_case(&name.plain))
     }
 
     /// Whether dbt adds the column to what the node's SQL selects.
@@ -66,18 +100,35 @@ impl<'a> ProjectCatalog<'a> {
         if self.project.nodes[node].kind != NodeKind::Snapshot {
             return false;
         }
-        let renamed =
-            self.expansions[node].config.get("snapshot_meta_column_names").and_then(|names| names.as_object());
-        let renamed = renamed.into_iter().flat_map(|names| names.values()).filter_map(|name| name.as_str());
-        renamed.chain(SNAPSHOT_COLUMNS).any(|added| added.eq_ignore_ascii_case(&name.plain))
+        let renamed = self.expansions[node]
+            .config
+            .get("snapshot_meta_column_names")
+            .and_then(|names| names.as_object());
+        let renamed = renamed
+            .into_iter()
+            .flat_map(|names| names.values())
+            .filter_map(|name| name.as_str());
+        renamed
+            .chain(SNAPSHOT_COLUMNS)
+            .any(|added| added.eq_ignore_ascii_case(&name.plain))
     }
 
     /// A column's name or an expression, as it stands in the YAML of `relation`.
     pub fn term(&self, relation: Relation, sql: &str) -> SqlTerm {
         match relation {
-            Relation::Table(table) if self.project.tables[table].column(sql).is_some_and(|column| column.quote) => {
+            Relation::Table(table)
+                if self.project.tables[table]
+                    .column(sql)
+                    .is_some_and(|column| column.quote) =>
+            {
                 let name = self.grammar.stored_name(sql);
-                SqlTerm::Column(ColumnUse { name, select: None, among: Among::First(0), aliased: false, line: 0 })
+                SqlTerm::Column(ColumnUse {
+                    name,
+                    select: None,
+                    among: Among::First(0),
+                    aliased: false,
+                    line: 0,
+                })
             }
             _ => lower::standalone(sql, self.grammar).unwrap_or(SqlTerm::Unknown),
         }

@@ -74,16 +74,25 @@ const SUMMARIZE: &str = "approx_count_distinct approx_distinct approx_percentile
                          listagg logical_and logical_or map_agg median object_agg percentile_cont percentile_disc \
                          stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance";
 const RANK: &str = "dense_rank rank row_number";
-const PRESENT: &str =
-    "curdate current_date current_datetime current_timestamp getdate localtimestamp now sysdate today";
+const PRESENT: &str = "curdate current_date current_datetime current_timestamp getdate localtimestamp now sysdate today";
 /// Words that look like columns, and are functions without parentheses.
-const SESSION: &str = "current_catalog current_role current_schema current_time current_user localtime session_user";
+const SESSION: &str =
+    "current_catalog current_role current_schema current_time current_user localtime session_user";
 
 static KNOWN: LazyLock<FxHashMap<&str, (Effect, bool)>> = LazyLock::new(|| {
-    let others = [(Effect::Carry, CARRY), (Effect::Rank, RANK), (Effect::Moment, PRESENT), (Effect::Encode, OPAQUE)];
-    let lists = ROW_LEVEL.iter().map(|list| (list, true)).chain(others.iter().map(|list| (list, false)));
-    let entries =
-        lists.flat_map(|(&(effect, names), portable)| names.split(' ').map(move |name| (name, (effect, portable))));
+    let others = [
+        (Effect::Carry, CARRY),
+        (Effect::Rank, RANK),
+        (Effect::Moment, PRESENT),
+        (Effect::Encode, OPAQUE),
+    ];
+    let lists = ROW_LEVEL
+        .iter()
+        .map(|list| (list, true))
+        .chain(others.iter().map(|list| (list, false)));
+    let entries = lists.flat_map(|(&(effect, names), portable)| {
+        names.split(' ').map(move |name| (name, (effect, portable)))
+    });
     entries.collect()
 });
 
@@ -91,7 +100,9 @@ static KNOWN: LazyLock<FxHashMap<&str, (Effect, bool)>> = LazyLock::new(|| {
 pub fn function_name(name: &ObjectName) -> String {
     let mut name = name.to_string();
     name.make_ascii_lowercase();
-    name.strip_prefix("safe.").map(str::to_owned).unwrap_or(name)
+    name.strip_prefix("safe.")
+        .map(str::to_owned)
+        .unwrap_or(name)
 }
 
 /// The effect of the function `name`, given in lower case, and whether it is portable.
@@ -100,13 +111,17 @@ pub fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Effect, bool
     let effect = match (name, arguments) {
         ("date" | "to_date", 1) => Effect::Cast(DateType::Date),
         ("date" | "datetime" | "timestamp", _) => match DateType::of(name) {
-            Some(kind) if arguments == 1 || (arguments == 2 && grammar.unit_last) => Effect::Cast(kind),
+            Some(kind) if arguments == 1 || (arguments == 2 && grammar.unit_last) => {
+                Effect::Cast(kind)
+            }
             kind => Effect::Parse(kind),
         },
         // Trino's gives a timestamp, and Spark's gives text.
         ("parse_datetime", _) if !grammar.unit_last => Effect::Parse(None),
         ("date_trunc", _) if grammar.unit_last => effect,
-        ("date_trunc" | "datetrunc" | "timezone" | "convert_timezone", 1..) => Effect::Adjust(arguments - 1),
+        ("date_trunc" | "datetrunc" | "timezone" | "convert_timezone", 1..) => {
+            Effect::Adjust(arguments - 1)
+        }
         ("date_add" | "dateadd" | "timestampadd", 3) => Effect::Adjust(2),
         _ => effect,
     };
@@ -115,7 +130,10 @@ pub fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Effect, bool
 
 /// Whether the function `name`, given in lower case, is known to read several rows.
 pub fn is_aggregate(name: &str) -> bool {
-    [SUMMARIZE, CARRY, RANK].iter().flat_map(|names| names.split(' ')).any(|known| known == name)
+    [SUMMARIZE, CARRY, RANK]
+        .iter()
+        .flat_map(|names| names.split(' '))
+        .any(|known| known == name)
 }
 
 /// The position at which the function `name` takes a bare unit such as `day`, which is no column.
@@ -125,14 +143,19 @@ pub fn unit_position(name: &str, arguments: usize, grammar: Grammar) -> Option<u
         2.. if name == "last_day" || (grammar.unit_last && ends(&["_trunc"])) => Some(1),
         3 if grammar.unit_last => ends(&["_diff"]).then_some(2),
         3 => ends(&["add", "diff"]).then_some(0),
-        2 => ["date_trunc", "date_part", "datepart"].contains(&name).then_some(0),
+        2 => ["date_trunc", "date_part", "datepart"]
+            .contains(&name)
+            .then_some(0),
         _ => None,
     }
 }
 
 /// The effect of a bare word that is not a column.
 pub fn bare_word(word: &str) -> Option<Effect> {
-    if !["current_", "local", "sys", "session_"].iter().any(|start| word.starts_with(start)) {
+    if !["current_", "local", "sys", "session_"]
+        .iter()
+        .any(|start| word.starts_with(start))
+    {
         return None;
     }
     let among = |list: &str| list.split(' ').any(|known| known == word);
@@ -149,7 +172,11 @@ impl DateType {
     /// The kind of date that a warehouse's type holds, if it holds one.
     pub fn of(sql_type: &str) -> Option<Self> {
         let lower = sql_type.trim().to_ascii_lowercase();
-        match lower.split(['(', ' ']).next().filter(|_| !lower.ends_with(']'))? {
+        match lower
+            .split(['(', ' '])
+            .next()
+            .filter(|_| !lower.ends_with(']'))?
+        {
             "date" => Some(Self::Date),
             "datetime" | "datetime2" => Some(Self::Datetime),
             word => word.starts_with("timestamp").then_some(Self::Timestamp),

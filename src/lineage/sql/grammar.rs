@@ -78,13 +78,21 @@ impl<'a> Grammar<'a> {
     pub fn name(&self, ident: &Ident) -> ColumnName {
         let text = &ident.value;
         let folds_to_itself = || {
-            let changes = if self.warehouse.folds_to_upper { u8::is_ascii_lowercase } else { u8::is_ascii_uppercase };
+            let changes = if self.warehouse.folds_to_upper {
+                u8::is_ascii_lowercase
+            } else {
+                u8::is_ascii_uppercase
+            };
             !self.exact_quotes || !text.as_bytes().iter().any(changes)
         };
         match ident.quote_style {
             Some(quote) if !(is_word(text) && folds_to_itself()) => {
                 let plain = text.replace(&format!("{quote}{quote}"), &quote.to_string());
-                ColumnName { hash: name_hash(&plain), plain: plain.into(), spelling: Spelling::Quoted }
+                ColumnName {
+                    hash: name_hash(&plain),
+                    plain: plain.into(),
+                    spelling: Spelling::Quoted,
+                }
             }
             _ => ColumnName::bare(text),
         }
@@ -107,7 +115,9 @@ impl<'a> Grammar<'a> {
     pub fn is_pseudo_column(&self, name: &str) -> bool {
         let (starts, names) = self.hidden;
         let listed = self.warehouse.pseudo_columns.iter().map(String::as_str);
-        listed.chain(names.iter().copied()).any(|known| known.eq_ignore_ascii_case(name))
+        listed
+            .chain(names.iter().copied())
+            .any(|known| known.eq_ignore_ascii_case(name))
             || starts.iter().any(|start| {
                 let (head, rest) = name.split_at_checked(start.len()).unwrap_or_default();
                 head.eq_ignore_ascii_case(start) && is_word(rest)
@@ -121,7 +131,11 @@ impl ColumnName {
         if let Some(own) = Arc::get_mut(&mut plain) {
             own.make_ascii_lowercase();
         }
-        Self { hash: name_hash(text), plain, spelling: Spelling::Bare }
+        Self {
+            hash: name_hash(text),
+            plain,
+            spelling: Spelling::Bare,
+        }
     }
 
     /// Stands for a column that has a position and no name.
@@ -138,7 +152,9 @@ impl Hash for ColumnName {
 
 /// FNV-1a over the name in lower case.
 pub fn name_hash(text: &str) -> NameHash {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x100_0000_01b3);
+    let step = |hash: u64, byte: u8| {
+        (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x100_0000_01b3)
+    };
     text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
@@ -152,10 +168,14 @@ pub fn fingerprint(value: impl Hash) -> u64 {
 /// Whether `expand` put part of the text there, for a relation or for something it could not know.
 pub fn has_placeholder(text: &str) -> bool {
     const START: &[u8] = b"thimble_";
-    text.as_bytes().windows(START.len()).any(|window| window.eq_ignore_ascii_case(START))
+    text.as_bytes()
+        .windows(START.len())
+        .any(|window| window.eq_ignore_ascii_case(START))
 }
 
 pub fn is_word(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }

@@ -27,20 +27,35 @@ pub fn outline(node: NodeId, catalog: &ProjectCatalog) -> (QueryOutline, Option<
         mentions::scan(query, catalog, &mut outline.mentions);
     }
     if expansion.problem.is_some() {
-        mentions::scan(&unrendered::sketch(node, catalog), catalog, &mut outline.mentions);
+        mentions::scan(
+            &unrendered::sketch(node, catalog),
+            catalog,
+            &mut outline.mentions,
+        );
     }
     if catalog.project.nodes[node].kind == NodeKind::Analysis {
-        outline = QueryOutline { mentions: outline.mentions, ..QueryOutline::default() };
+        outline = QueryOutline {
+            mentions: outline.mentions,
+            ..QueryOutline::default()
+        };
     }
     let none_parsed = failures.len() == expansion.queries.len();
     let problem = match failures.first() {
-        Some((query, failure)) if none_parsed && expansion.problem.is_none() => Some(describe(query, failure)),
+        Some((query, failure)) if none_parsed && expansion.problem.is_none() => {
+            Some(describe(query, failure))
+        }
         _ => expansion.problem.clone(),
     };
     (outline, problem)
 }
 
 fn describe(query: &expand::Query, failure: &ParseFailure) -> String {
-    let place = failure.line.map(|line| format!(" at line {}", file_line(&query.lines, line)));
-    format!("its SQL could not be parsed{}: {}", place.unwrap_or_default(), failure.reason)
+    let place = failure
+        .line
+        .map(|line| format!(" at line {}", file_line(&query.lines, line)));
+    format!(
+        "its SQL could not be parsed{}: {}",
+        place.unwrap_or_default(),
+        failure.reason
+    )
 }

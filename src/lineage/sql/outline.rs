@@ -226,7 +226,10 @@ pub enum Effect {
 
 impl Effect {
     pub fn gives_date(self) -> bool {
-        matches!(self, Self::Cast(_) | Self::Adjust(_) | Self::Parse(_) | Self::Moment)
+        matches!(
+            self,
+            Self::Cast(_) | Self::Adjust(_) | Self::Parse(_) | Self::Moment
+        )
     }
 
     /// Whether the result can be the argument at `index` of `count`, unchanged.
@@ -243,8 +246,12 @@ impl Effect {
 impl Operation {
     /// The content of a plain text literal.
     pub fn text(&self) -> Option<&str> {
-        let content = self.template.strip_prefix(['\'', '"'])?.strip_suffix(['\'', '"'])?;
-        (self.portable && self.effect != Effect::Moment && !content.contains(['\\', '\'', '"'])).then_some(content)
+        let content = self
+            .template
+            .strip_prefix(['\'', '"'])?
+            .strip_suffix(['\'', '"'])?;
+        (self.portable && self.effect != Effect::Moment && !content.contains(['\\', '\'', '"']))
+            .then_some(content)
     }
 
     /// A hash of a text literal. It is the same for `'eu'` and `'EU '`, which some warehouses take for equal.
@@ -259,7 +266,13 @@ impl Operation {
 
     /// An operation that cannot be written over one row of a table.
     pub fn opaque(effect: Effect) -> Self {
-        Self { template: String::new(), effect, portable: false, closed: true, encloses: true }
+        Self {
+            template: String::new(),
+            effect,
+            portable: false,
+            closed: true,
+            encloses: true,
+        }
     }
 }
 
@@ -301,7 +314,10 @@ impl Select {
     pub fn item(&self, name: NameHash) -> Option<&SqlTerm> {
         self.items.iter().find_map(|item| match item {
             OutputItem::Named(own, term) => (own.hash == name).then_some(term),
-            OutputItem::Star { replace, .. } => replace.iter().find(|(own, _)| own.hash == name).map(|(_, term)| term),
+            OutputItem::Star { replace, .. } => replace
+                .iter()
+                .find(|(own, _)| own.hash == name)
+                .map(|(_, term)| term),
             OutputItem::Fields(_) => None,
         })
     }
@@ -310,9 +326,13 @@ impl Select {
 /// Every select of every node.
 pub fn selects(outlines: &[QueryOutline]) -> impl Iterator<Item = (BlockId, &Select)> {
     outlines.iter().enumerate().flat_map(|(node, outline)| {
-        outline.blocks.iter().enumerate().filter_map(move |(index, block)| match block {
-            QueryBlock::Select(select) => Some((BlockId { node, index }, &**select)),
-            _ => None,
-        })
+        outline
+            .blocks
+            .iter()
+            .enumerate()
+            .filter_map(move |(index, block)| match block {
+                QueryBlock::Select(select) => Some((BlockId { node, index }, &**select)),
+                _ => None,
+            })
     })
 }

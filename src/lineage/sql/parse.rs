@@ -2,7 +2,8 @@
 
 use sqlparser::ast::{self, Expr};
 use sqlparser::dialect::{
-    BigQueryDialect, DatabricksDialect, Dialect, DuckDbDialect, GenericDialect, PostgreSqlDialect, SnowflakeDialect,
+    BigQueryDialect, DatabricksDialect, Dialect, DuckDbDialect, GenericDialect, PostgreSqlDialect,
+    SnowflakeDialect,
 };
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError, ParserOptions};
@@ -48,21 +49,32 @@ pub fn expression(sql: &str, grammar: Grammar) -> Option<Expr> {
 /// The tokenizer makes a token of each space, and most of rendered SQL is indentation. So it gets
 /// one trimmed line at a time, and more only where a text or a comment goes on.
 pub fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option<ParseFailure>) {
-    let (dialect, mut tokens, mut read) = (grammar.dialect(), Vec::with_capacity(sql.len() / 8), Vec::new());
+    let (dialect, mut tokens, mut read) = (
+        grammar.dialect(),
+        Vec::with_capacity(sql.len() / 8),
+        Vec::new(),
+    );
     let (mut rest, mut lines_before, mut lines) = (sql, 0, 1);
     while !rest.is_empty() {
-        let end = memchr::memchr_iter(b'\n', rest.as_bytes()).nth(lines - 1).map_or(rest.len(), |newline| newline + 1);
+        let end = memchr::memchr_iter(b'\n', rest.as_bytes())
+            .nth(lines - 1)
+            .map_or(rest.len(), |newline| newline + 1);
         let text = rest[..end].trim_start_matches([' ', '\t']);
         let outcome = match text.starts_with("--") && lines == 1 {
             true => Ok(()),
-            false => Tokenizer::new(&*dialect, text).with_unescape(false).tokenize_with_location_into_buf(&mut read),
+            false => Tokenizer::new(&*dialect, text)
+                .with_unescape(false)
+                .tokenize_with_location_into_buf(&mut read),
         };
         if outcome.is_err() && end < rest.len() {
             lines *= 2;
             read.clear();
             continue;
         }
-        for mut token in read.drain(..).filter(|token| !matches!(token.token, Token::Whitespace(_))) {
+        for mut token in read
+            .drain(..)
+            .filter(|token| !matches!(token.token, Token::Whitespace(_)))
+        {
             token.span.start.line += lines_before;
             token.span.end.line += lines_before;
             tokens.push(token);
@@ -70,7 +82,10 @@ pub fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option<ParseF
         if let Err(error) = outcome {
             return (
                 tokens,
-                Some(ParseFailure { reason: error.message, line: Some((lines_before + error.location.line) as usize) }),
+                Some(ParseFailure {
+                    reason: error.message,
+                    line: Some((lines_before + error.location.line) as usize),
+                }),
             );
         }
         (rest, lines_before, lines) = (&rest[end..], lines_before + lines as u64, 1);
@@ -98,7 +113,10 @@ fn parse<T>(
             Err(later) => (read, error) = (repaired, later),
         }
     }
-    FALLBACKS.iter().find_map(|dialect| attempt(read.clone(), *dialect, &rule).ok()).ok_or_else(|| explain(&error))
+    FALLBACKS
+        .iter()
+        .find_map(|dialect| attempt(read.clone(), *dialect, &rule).ok())
+        .ok_or_else(|| explain(&error))
 }
 
 fn attempt<T>(
@@ -106,7 +124,9 @@ fn attempt<T>(
     dialect: &dyn Dialect,
     rule: impl Fn(&mut Parser) -> Result<T, ParserError>,
 ) -> Result<T, ParserError> {
-    let options = ParserOptions::new().with_unescape(false).with_trailing_commas(dialect.supports_trailing_commas());
+    let options = ParserOptions::new()
+        .with_unescape(false)
+        .with_trailing_commas(dialect.supports_trailing_commas());
     let mut parser = Parser::new(dialect)
         .with_recursion_limit(MAX_RECURSION)
         .with_options(options)
@@ -134,7 +154,10 @@ fn beyond_limits(tokens: &[TokenWithSpan]) -> Option<ParseFailure> {
         } else {
             continue;
         };
-        return Some(ParseFailure { reason: reason.to_owned(), line: Some(token.span.start.line as usize) });
+        return Some(ParseFailure {
+            reason: reason.to_owned(),
+            line: Some(token.span.start.line as usize),
+        });
     }
     None
 }
@@ -143,5 +166,8 @@ fn explain(error: &ParserError) -> ParseFailure {
     let message = error.to_string();
     let message = message.trim_start_matches("sql parser error: ");
     let (reason, place) = message.rsplit_once(" at Line: ").unwrap_or((message, ""));
-    ParseFailure { reason: reason.to_owned(), line: place.split(',').next().and_then(|line| line.parse().ok()) }
+    ParseFailure {
+        reason: reason.to_owned(),
+        line: place.split(',').next().and_then(|line| line.parse().ok()),
+    }
 }

@@ -10,12 +10,21 @@ type TokenEdit = (usize, Vec<Token>);
 
 /// `None` if there is nothing to repair.
 pub fn repaired(tokens: &[TokenWithSpan]) -> Option<Vec<TokenWithSpan>> {
-    let rules = [union_by_name, adjacent_strings, typed_array, row_type, cycle, sample, numbered_field, unpivot_label];
+    let rules = [
+        union_by_name,
+        adjacent_strings,
+        typed_array,
+        row_type,
+        cycle,
+        sample,
+        numbered_field,
+        unpivot_label,
+    ];
     let (mut kept, mut at, mut changed) = (Vec::with_capacity(tokens.len()), 0, false);
     let mut in_unpivot = false;
     while let Some(token) = tokens.get(at) {
-        in_unpivot =
-            keyword(&token.token) == Keyword::UNPIVOT || (in_unpivot && keyword(&token.token) != Keyword::SELECT);
+        in_unpivot = keyword(&token.token) == Keyword::UNPIVOT
+            || (in_unpivot && keyword(&token.token) != Keyword::SELECT);
         let cursor = Cursor {
             tokens: &tokens[at..],
             previous: at.checked_sub(1).map(|before| &tokens[before].token),
@@ -24,7 +33,11 @@ pub fn repaired(tokens: &[TokenWithSpan]) -> Option<Vec<TokenWithSpan>> {
         let edit = rules.iter().find_map(|rule| rule(&cursor));
         changed |= edit.is_some();
         let (taken, given) = edit.unwrap_or_else(|| (1, vec![token.token.clone()]));
-        kept.extend(given.into_iter().map(|new| TokenWithSpan::new(new, token.span)));
+        kept.extend(
+            given
+                .into_iter()
+                .map(|new| TokenWithSpan::new(new, token.span)),
+        );
         at += taken;
     }
     changed.then_some(kept)
@@ -38,7 +51,9 @@ struct Cursor<'a> {
 
 impl Cursor<'_> {
     fn token(&self, ahead: usize) -> &Token {
-        self.tokens.get(ahead).map_or(&Token::EOF, |token| &token.token)
+        self.tokens
+            .get(ahead)
+            .map_or(&Token::EOF, |token| &token.token)
     }
 
     fn is(&self, ahead: usize, words: &[&str]) -> bool {
@@ -50,7 +65,8 @@ impl Cursor<'_> {
     fn after_group(&self, open: usize) -> Option<usize> {
         let mut depth = 0;
         let closes = |token: &TokenWithSpan| {
-            depth += i32::from(token.token == Token::LParen) - i32::from(token.token == Token::RParen);
+            depth +=
+                i32::from(token.token == Token::LParen) - i32::from(token.token == Token::RParen);
             depth == 0
         };
         let length = self.tokens.get(open..)?.iter().position(closes)?;
@@ -60,7 +76,13 @@ impl Cursor<'_> {
 
 /// BigQuery's `full outer union all corresponding`.
 fn union_by_name(at: &Cursor) -> Option<TokenEdit> {
-    let skip = |position: usize, words: &[&str]| if at.is(position, words) { position + 1 } else { position };
+    let skip = |position: usize, words: &[&str]| {
+        if at.is(position, words) {
+            position + 1
+        } else {
+            position
+        }
+    };
     let union = skip(skip(0, &["full", "left", "inner"]), &["outer"]);
     if !at.is(union, &["union"]) {
         return None;
@@ -77,12 +99,22 @@ fn union_by_name(at: &Cursor) -> Option<TokenEdit> {
     if at.is(length, &["by", "on"]) {
         length = at.after_group(length + 1).unwrap_or(length);
     }
-    Some((length, ["UNION", "ALL", "BY", "NAME"].map(Token::make_keyword).into()))
+    Some((
+        length,
+        ["UNION", "ALL", "BY", "NAME"]
+            .map(Token::make_keyword)
+            .into(),
+    ))
 }
 
 /// `'one ' 'text'`
 fn adjacent_strings(at: &Cursor) -> Option<TokenEdit> {
-    let is_string = |token: &Token| matches!(token, Token::SingleQuotedString(_) | Token::DoubleQuotedString(_));
+    let is_string = |token: &Token| {
+        matches!(
+            token,
+            Token::SingleQuotedString(_) | Token::DoubleQuotedString(_)
+        )
+    };
     (is_string(at.token(0)) && at.previous.is_some_and(is_string))
         .then(|| (1, vec![Token::StringConcat, at.token(0).clone()]))
 }
@@ -105,9 +137,11 @@ fn typed_array(at: &Cursor) -> Option<TokenEdit> {
 
 /// Trino's `cast(a as array(row(b varchar)))`. The stand-in keeps the cast out of any key.
 fn row_type(at: &Cursor) -> Option<TokenEdit> {
-    let is_type = at.is(0, &["array", "row", "map"]) && at.previous.map(keyword) == Some(Keyword::AS);
+    let is_type =
+        at.is(0, &["array", "row", "map"]) && at.previous.map(keyword) == Some(Keyword::AS);
     let length = is_type.then(|| at.after_group(1)).flatten()?;
-    (*at.token(length) == Token::RParen).then(|| (length, vec![Token::make_word(crate::expand::OPAQUE, None)]))
+    (*at.token(length) == Token::RParen)
+        .then(|| (length, vec![Token::make_word(crate::expand::OPAQUE, None)]))
 }
 
 /// Postgres's `cycle id set seen using path`, after a recursive query.
@@ -129,7 +163,17 @@ fn sample(at: &Cursor) -> Option<TokenEdit> {
         return None;
     };
     loop {
-        let is_word = at.is(length, &["percent", "rows", "bernoulli", "system", "reservoir", "repeatable"]);
+        let is_word = at.is(
+            length,
+            &[
+                "percent",
+                "rows",
+                "bernoulli",
+                "system",
+                "reservoir",
+                "repeatable",
+            ],
+        );
         length = match at.token(length) {
             Token::LParen => at.after_group(length)?,
             Token::Number(..) | Token::Mod => length + 1,
@@ -141,16 +185,32 @@ fn sample(at: &Cursor) -> Option<TokenEdit> {
 
 /// `fields.111865`, which is read as a name and a number.
 fn numbered_field(at: &Cursor) -> Option<TokenEdit> {
-    let (Token::Word(_), Token::Number(number, _)) = (at.token(0), at.token(1)) else { return None };
-    let field = number.strip_prefix('.').filter(|_| at.tokens[0].span.end == at.tokens[1].span.start)?;
-    Some((2, vec![at.token(0).clone(), Token::Period, Token::make_word(field, Some('`'))]))
+    let (Token::Word(_), Token::Number(number, _)) = (at.token(0), at.token(1)) else {
+        return None;
+    };
+    let field = number
+        .strip_prefix('.')
+        .filter(|_| at.tokens[0].span.end == at.tokens[1].span.start)?;
+    Some((
+        2,
+        vec![
+            at.token(0).clone(),
+            Token::Period,
+            Token::make_word(field, Some('`')),
+        ],
+    ))
 }
 
 /// The number in `unpivot (a for b in (c as 1))`.
 fn unpivot_label(at: &Cursor) -> Option<TokenEdit> {
-    (at.in_unpivot && at.is(0, &["as"]) && matches!(at.token(1), Token::Number(..))).then(|| (2, Vec::new()))
+    (at.in_unpivot && at.is(0, &["as"]) && matches!(at.token(1), Token::Number(..)))
+        .then(|| (2, Vec::new()))
 }
 
 pub fn keyword(token: &Token) -> Keyword {
-    if let Token::Word(word) = token { word.keyword } else { Keyword::NoKeyword }
+    if let Token::Word(word) = token {
+        word.keyword
+    } else {
+        Keyword::NoKeyword
+    }
 }

@@ -4,7 +4,8 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    self, Expr, ObjectName, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, TableFactor, Visit, Visitor,
+    self, Expr, ObjectName, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, TableFactor,
+    Visit, Visitor,
 };
 use sqlparser::keywords::Keyword;
 
@@ -21,13 +22,20 @@ pub fn of(query: &expand::Query, grammar: Grammar) -> Option<SampleShape> {
     let parsed = parse::query(&query.sql, grammar).ok()?;
     let (name, conditions) = spine(&parsed)?;
     let name = name.0.last()?.as_ident()?;
-    let Relation::Table(table) = expand::relation(&name.value)? else { return None };
+    let Relation::Table(table) = expand::relation(&name.value)? else {
+        return None;
+    };
     let mut reads = RelationsRead::default();
     let _ = parsed.visit(&mut reads);
-    reads.relations.retain(|relation| *relation != Relation::Table(table));
+    reads
+        .relations
+        .retain(|relation| *relation != Relation::Table(table));
 
-    let and =
-        |left, right| Expr::BinaryOp { left: Box::new(left), op: ast::BinaryOperator::And, right: Box::new(right) };
+    let and = |left, right| Expr::BinaryOp {
+        left: Box::new(left),
+        op: ast::BinaryOperator::And,
+        right: Box::new(right),
+    };
     let condition = conditions.into_iter().cloned().reduce(and);
     let tokens = parse::tokens(&query.sql, grammar).0;
     let keywords: Vec<_> = tokens.iter().map(|token| keyword(&token.token)).collect();
@@ -35,8 +43,12 @@ pub fn of(query: &expand::Query, grammar: Grammar) -> Option<SampleShape> {
         table,
         random: reads.random
             || keywords.contains(&Keyword::TABLESAMPLE)
-            || keywords.windows(2).any(|pair| pair == [Keyword::USING, Keyword::SAMPLE]),
-        bounds: condition.map(|condition| date_bounds::of(&condition, grammar)).unwrap_or_default(),
+            || keywords
+                .windows(2)
+                .any(|pair| pair == [Keyword::USING, Keyword::SAMPLE]),
+        bounds: condition
+            .map(|condition| date_bounds::of(&condition, grammar))
+            .unwrap_or_default(),
         follows: reads.relations,
         line: file_line(&query.lines, name.span.start.line as usize),
     })
@@ -60,8 +72,9 @@ fn spine(mut query: &ast::Query) -> Option<(&ObjectName, Vec<&Expr>)> {
             TableFactor::Derived { subquery, .. } => query = subquery,
             TableFactor::Table { name, .. } => {
                 let text = name.to_string();
-                let Some(position) =
-                    ctes.iter().rposition(|cte| cte.alias.name.to_string().eq_ignore_ascii_case(&text))
+                let Some(position) = ctes
+                    .iter()
+                    .rposition(|cte| cte.alias.name.to_string().eq_ignore_ascii_case(&text))
                 else {
                     return Some((name, conditions));
                 };
@@ -76,23 +89,31 @@ fn spine(mut query: &ast::Query) -> Option<(&ObjectName, Vec<&Expr>)> {
 /// The input whose `alias.*` is selected, else the first.
 fn selected(select: &ast::Select) -> Option<&TableFactor> {
     let starred = select.projection.iter().find_map(|item| match item {
-        SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), _) => Some(name.to_string()),
+        SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
+            Some(name.to_string())
+        }
         _ => None,
     });
     let is_starred = |factor: &&TableFactor| {
         let name = match factor {
-            TableFactor::Table { alias: Some(alias), .. } | TableFactor::Derived { alias: Some(alias), .. } => {
-                alias.name.to_string()
+            TableFactor::Table {
+                alias: Some(alias), ..
             }
+            | TableFactor::Derived {
+                alias: Some(alias), ..
+            } => alias.name.to_string(),
             TableFactor::Table { name, .. } => name.to_string(),
             _ => return false,
         };
-        starred.as_ref().is_some_and(|starred| starred.eq_ignore_ascii_case(&name))
+        starred
+            .as_ref()
+            .is_some_and(|starred| starred.eq_ignore_ascii_case(&name))
     };
-    let mut factors = select
-        .from
-        .iter()
-        .flat_map(|from| [&from.relation].into_iter().chain(from.joins.iter().map(|join| &join.relation)));
+    let mut factors = select.from.iter().flat_map(|from| {
+        [&from.relation]
+            .into_iter()
+            .chain(from.joins.iter().map(|join| &join.relation))
+    });
     factors.clone().find(is_starred).or_else(|| factors.next())
 }
 
@@ -107,12 +128,23 @@ impl Visitor for RelationsRead {
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
         if let TableFactor::Table { name, .. } = factor {
-            let relation = name.0.last().and_then(|part| expand::relation(&part.as_ident()?.value));
+            let relation = name
+                .0
+                .last()
+                .and_then(|part| expand::relation(&part.as_ident()?.value));
             let new = relation.filter(|relation| !self.relations.contains(relation));
             self.relations.extend(new);
         }
-        self.random |=
-            matches!(factor, TableFactor::Table { sample: Some(_), .. } | TableFactor::Derived { sample: Some(_), .. });
+        self.random |= matches!(
+            factor,
+            TableFactor::Table {
+                sample: Some(_),
+                ..
+            } | TableFactor::Derived {
+                sample: Some(_),
+                ..
+            }
+        );
         ControlFlow::Continue(())
     }
 

@@ -13,15 +13,27 @@ use crate::project::{NodeId, Relation, TableId};
 /// other way than by a plain `{{ source(..) }}`.
 pub fn sketch(id: NodeId, catalog: &ProjectCatalog) -> expand::Query {
     let (node, project) = (&catalog.project.nodes[id], catalog.project);
-    let calls = calls::scan(&node.file.path, &node.template).map(|calls| calls.sources).unwrap_or_default();
+    let calls = calls::scan(&node.file.path, &node.template)
+        .map(|calls| calls.sources)
+        .unwrap_or_default();
     let plain = calls.iter().filter(|call| call.alone).filter_map(|call| {
-        Some((call.span.start, call.line, project.table(call.source.as_ref()?, call.table.as_ref()?)?))
+        Some((
+            call.span.start,
+            call.line,
+            project.table(call.source.as_ref()?, call.table.as_ref()?)?,
+        ))
     });
     let plain: Vec<_> = plain.collect();
     let mut query = expand::Query::default();
     for read in &catalog.expansions[id].reads {
-        let line = read.location.line.filter(|_| read.location.file == node.file.path);
-        if !plain.iter().any(|&(_, own, table)| table == read.table && Some(own) == line) {
+        let line = read
+            .location
+            .line
+            .filter(|_| read.location.file == node.file.path);
+        if !plain
+            .iter()
+            .any(|&(_, own, table)| table == read.table && Some(own) == line)
+        {
             query.sql += &format!("{};\n", placeholder(Relation::Table(read.table)));
             query.lines.push(line.unwrap_or(1) as u32);
         }
@@ -43,8 +55,9 @@ fn without_jinja(template: &str, tables: &[(usize, usize, TableId)]) -> String {
         done = start;
         if std::mem::take(&mut is_printed) {
             let table = tables.next_if(|(offset, ..)| *offset <= start);
-            sql += &table
-                .map_or(format!(" {OPAQUE} "), |&(.., table)| format!(" {} ", placeholder(Relation::Table(table))));
+            sql += &table.map_or(format!(" {OPAQUE} "), |&(.., table)| {
+                format!(" {} ", placeholder(Relation::Table(table)))
+            });
         }
         match token {
             Token::TemplateData(_) => {

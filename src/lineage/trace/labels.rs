@@ -13,7 +13,13 @@ use crate::project::{Relation, TableId, protection};
 pub fn find(resolver: &mut Resolver) -> Protected {
     let catalog = resolver.catalog;
     let mut protected = Protected::default();
-    for (id, (node, expansion)) in catalog.project.nodes.iter().zip(catalog.expansions).enumerate() {
+    for (id, (node, expansion)) in catalog
+        .project
+        .nodes
+        .iter()
+        .zip(catalog.expansions)
+        .enumerate()
+    {
         if !expansion.enabled {
             continue;
         }
@@ -28,7 +34,9 @@ pub fn find(resolver: &mut Resolver) -> Protected {
             }
         }
         if protects_what_it_reads {
-            protected.tables.extend(expansion.reads.iter().map(|read| read.table));
+            protected
+                .tables
+                .extend(expansion.reads.iter().map(|read| read.table));
         }
     }
     protected

@@ -90,11 +90,17 @@ impl OriginWriter<'_> {
             TracedValue::Unknown | TracedValue::Row(_) => WrittenValue::Origins(Vec::new()),
             TracedValue::Column(table, name) => self.once(id, || {
                 let part = KeyPart::column(name, self.grammar).into();
-                WrittenValue::Origins(vec![ValueOrigin { table: *table, route: Route::default(), part }])
+                WrittenValue::Origins(vec![ValueOrigin {
+                    table: *table,
+                    route: Route::default(),
+                    part,
+                }])
             }),
             TracedValue::Via(route, inner) => self.write(*inner).after(*route),
             TracedValue::Either(_) => WrittenValue::Origins(self.branches(id)),
-            TracedValue::Call(operation, arguments) => self.once(id, || self.call(operation, arguments)),
+            TracedValue::Call(operation, arguments) => {
+                self.once(id, || self.call(operation, arguments))
+            }
         }
     }
 
@@ -104,7 +110,9 @@ impl OriginWriter<'_> {
         while let Some((route, id)) = pending.pop() {
             match &self.values[id] {
                 TracedValue::Via(earlier, inner) => pending.push((route.after(*earlier), *inner)),
-                TracedValue::Either(branches) => pending.extend(branches.iter().rev().map(|branch| (route, *branch))),
+                TracedValue::Either(branches) => {
+                    pending.extend(branches.iter().rev().map(|branch| (route, *branch)))
+                }
                 _ => origins.extend(self.write(id).after(route).into_origins()),
             }
         }
@@ -124,24 +132,42 @@ impl OriginWriter<'_> {
         let passes = |index: usize| operation.effect.passes(index, arguments.len());
         // `max(id)` cannot be written over one row, but its result is the `id` of some row.
         if !operation.portable {
-            let passed = arguments.iter().enumerate().filter(|(index, _)| passes(*index));
-            let origins = passed.flat_map(|(_, argument)| self.write(*argument).into_origins()).collect();
-            let mut carried = WrittenValue::Origins(origins).after(Route { merged: true, ..Route::default() });
+            let passed = arguments
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| passes(*index));
+            let origins = passed
+                .flat_map(|(_, argument)| self.write(*argument).into_origins())
+                .collect();
+            let mut carried = WrittenValue::Origins(origins).after(Route {
+                merged: true,
+                ..Route::default()
+            });
             if let WrittenValue::Origins(origins) = &mut carried {
-                origins.iter_mut().for_each(|origin| origin.route.joined = true);
+                origins
+                    .iter_mut()
+                    .for_each(|origin| origin.route.joined = true);
             }
             return carried;
         }
-        let written: Vec<_> = arguments.iter().map(|argument| self.write(*argument)).collect();
+        let written: Vec<_> = arguments
+            .iter()
+            .map(|argument| self.write(*argument))
+            .collect();
         let constants: Option<Vec<_>> = written.iter().map(WrittenValue::constant).collect();
         if let Some(constants) = constants {
             return KeyPart::call(operation, &constants)
-                .map_or(WrittenValue::Origins(Vec::new()), |part| WrittenValue::Constant(part.into()));
+                .map_or(WrittenValue::Origins(Vec::new()), |part| {
+                    WrittenValue::Constant(part.into())
+                });
         }
         // `coalesce(o.id, u.id)` spans two readings, so it gives `o.id` and `u.id` apart.
         let mut origins = same_rows(operation, &written);
         let whole: FxHashSet<_> = origins.iter().map(|origin| origin.route.reading).collect();
-        let passed = written.into_iter().enumerate().filter(|(index, _)| passes(*index));
+        let passed = written
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| passes(*index));
         let passed = passed.flat_map(|(_, argument)| argument.into_origins());
         origins.extend(passed.filter(|origin| !whole.contains(&origin.route.reading)));
         WrittenValue::Origins(origins)
@@ -150,14 +176,28 @@ impl OriginWriter<'_> {
 
 /// The operation over each reading that gives it all of its arguments. `o.a || o.b` has one, and `o.a || u.b` none.
 fn same_rows(operation: &Arc<Operation>, arguments: &[WrittenValue]) -> Vec<ValueOrigin> {
-    let Some(lead) = arguments.iter().position(|argument| argument.constant().is_none()) else { return Vec::new() };
+    let Some(lead) = arguments
+        .iter()
+        .position(|argument| argument.constant().is_none())
+    else {
+        return Vec::new();
+    };
     let index = |argument: &'_ WrittenValue| -> FxHashMap<u64, usize> {
-        argument.origins().iter().enumerate().rev().map(|(at, origin)| (origin.route.reading, at)).collect()
+        argument
+            .origins()
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(at, origin)| (origin.route.reading, at))
+            .collect()
     };
     let indexes: Vec<_> = arguments[lead + 1..].iter().map(index).collect();
     let complete = |origin: &ValueOrigin| {
         let mut route = origin.route;
-        let mut parts: Vec<&KeyPart> = arguments[..lead].iter().filter_map(WrittenValue::constant).collect();
+        let mut parts: Vec<&KeyPart> = arguments[..lead]
+            .iter()
+            .filter_map(WrittenValue::constant)
+            .collect();
         parts.push(&origin.part);
         for (argument, index) in arguments[lead + 1..].iter().zip(&indexes) {
             parts.push(match argument {
@@ -169,35 +209,61 @@ fn same_rows(operation: &Arc<Operation>, arguments: &[WrittenValue]) -> Vec<Valu
                 }
             });
         }
-        Some(ValueOrigin { table: origin.table, route, part: KeyPart::call(operation, &parts)?.into() })
+        Some(ValueOrigin {
+            table: origin.table,
+            route,
+            part: KeyPart::call(operation, &parts)?.into(),
+        })
     };
-    arguments[lead].origins().iter().filter_map(complete).collect()
+    arguments[lead]
+        .origins()
+        .iter()
+        .filter_map(complete)
+        .collect()
 }
 
 impl WrittenValue {
     fn after(mut self, route: Route) -> Self {
         if let Self::Origins(origins) = &mut self {
-            origins.iter_mut().for_each(|origin| origin.route = route.after(origin.route));
+            origins
+                .iter_mut()
+                .for_each(|origin| origin.route = route.after(origin.route));
         }
         self
     }
 
     fn constant(&self) -> Option<&KeyPart> {
-        if let Self::Constant(part) = self { Some(part) } else { None }
+        if let Self::Constant(part) = self {
+            Some(part)
+        } else {
+            None
+        }
     }
 
     fn origins(&self) -> &[ValueOrigin] {
-        if let Self::Origins(origins) = self { origins } else { &[] }
+        if let Self::Origins(origins) = self {
+            origins
+        } else {
+            &[]
+        }
     }
 
     fn into_origins(self) -> Vec<ValueOrigin> {
-        if let Self::Origins(origins) = self { origins } else { Vec::new() }
+        if let Self::Origins(origins) = self {
+            origins
+        } else {
+            Vec::new()
+        }
     }
 }
 
 impl KeyPart {
     pub fn column(name: &ColumnName, grammar: Grammar) -> Self {
-        let expression = Expression { sql: grammar.sql(name), columns: vec![name.plain.to_string()], bare: true };
+        let expression = Expression {
+            sql: grammar.sql(name),
+            columns: vec![name.plain.to_string()],
+            bare: true,
+        };
         Self {
             id: fingerprint(&expression.sql),
             core: fingerprint(&expression.sql),
@@ -212,16 +278,30 @@ impl KeyPart {
 
     /// `None` if the operation cannot be pasted into another query, or the result is too long.
     pub fn call(operation: &Arc<Operation>, arguments: &[&Self]) -> Option<Self> {
-        let starts = |names: &[&str]| names.iter().any(|name| operation.template.starts_with(name));
+        let starts = |names: &[&str]| {
+            names
+                .iter()
+                .any(|name| operation.template.starts_with(name))
+        };
         // Each layer of a project may repeat a cast.
         if let [only] = arguments
             && only.outermost.as_ref() == Some(operation)
-            && starts(&["cast(", "safe_cast(", "try_cast(", "date(", "trim(", "lower(", "upper("])
+            && starts(&[
+                "cast(",
+                "safe_cast(",
+                "try_cast(",
+                "date(",
+                "trim(",
+                "lower(",
+                "upper(",
+            ])
         {
             return Some((*only).clone());
         }
         let prefix = match arguments.first() {
-            Some(first) if starts(&["concat("]) || operation.template.contains("||") => first.prefix.clone(),
+            Some(first) if starts(&["concat("]) || operation.template.contains("||") => {
+                first.prefix.clone()
+            }
             Some(first) if operation.is_plain_cast() => first.prefix.clone(),
             _ => operation.text().unwrap_or_default().to_owned(),
         };
@@ -246,20 +326,43 @@ impl KeyPart {
         let is_date = operation.effect.gives_date()
             || (operation.effect != Effect::Extract
                 && base_columns.len() == 1
-                && arguments.iter().any(|part| part.is_date && !part.base_columns.is_empty()))
+                && arguments
+                    .iter()
+                    .any(|part| part.is_date && !part.base_columns.is_empty()))
             || operation.effect == Effect::Measure;
-        let (sql, open) = if operation.closed { (sql, None) } else { (format!("({sql})"), Some(sql)) };
-        let expression = Expression { sql, columns, bare: false };
+        let (sql, open) = if operation.closed {
+            (sql, None)
+        } else {
+            (format!("({sql})"), Some(sql))
+        };
+        let expression = Expression {
+            sql,
+            columns,
+            bare: false,
+        };
         let id = fingerprint(&expression.sql);
         let core = match arguments {
             [only] if operation.is_plain_cast() => only.core,
-            [first, default] if operation.effect == Effect::Choose && default.base_columns.is_empty() => first.core,
+            [first, default]
+                if operation.effect == Effect::Choose && default.base_columns.is_empty() =>
+            {
+                first.core
+            }
             _ => id,
         };
         if !operation.portable || expression.sql.len() > MAX_SQL_LENGTH {
             return None;
         }
-        Some(Self { id, core, expression, base_columns, is_date, prefix, outermost: Some(operation.clone()), open })
+        Some(Self {
+            id,
+            core,
+            expression,
+            base_columns,
+            is_date,
+            prefix,
+            outermost: Some(operation.clone()),
+            open,
+        })
     }
 }
 

@@ -72,9 +72,18 @@ pub(super) enum Presence {
 }
 
 impl FoundColumn {
-    pub const NONE: Self = Self { presence: Presence::No, value: Values::UNKNOWN };
-    pub const MAYBE: Self = Self { presence: Presence::Maybe, value: Values::UNKNOWN };
-    pub const OPAQUE: Self = Self { presence: Presence::Yes, value: Values::UNKNOWN };
+    pub const NONE: Self = Self {
+        presence: Presence::No,
+        value: Values::UNKNOWN,
+    };
+    pub const MAYBE: Self = Self {
+        presence: Presence::Maybe,
+        value: Values::UNKNOWN,
+    };
+    pub const OPAQUE: Self = Self {
+        presence: Presence::Yes,
+        value: Values::UNKNOWN,
+    };
 }
 
 /// Where a term is evaluated.
@@ -90,7 +99,9 @@ impl<'a> Resolver<'a> {
     pub fn new(catalog: &'a ProjectCatalog<'a>, outlines: &'a [QueryOutline]) -> Self {
         let (witnesses, answers, names, excluded, written) = Default::default();
         let blocks: usize = outlines.iter().map(|outline| outline.blocks.len()).sum();
-        let comparisons: usize = selects(outlines).map(|(_, select)| select.comparisons.len()).sum();
+        let comparisons: usize = selects(outlines)
+            .map(|(_, select)| select.comparisons.len())
+            .sum();
         let budget = BUDGET + ALLOWANCE * (blocks + 2 * comparisons);
         Self {
             catalog,
@@ -120,12 +131,24 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn writer(&self) -> OriginWriter<'_> {
-        OriginWriter { values: &self.values, grammar: self.catalog.grammar, memo: &self.written }
+        OriginWriter {
+            values: &self.values,
+            grammar: self.catalog.grammar,
+            memo: &self.written,
+        }
     }
 
     /// The value of a term in a query.
     pub fn value(&mut self, term: &SqlTerm, avoid: Option<InputId>) -> ValueId {
-        self.settle(|this| this.evaluate(term, TermContext { avoid, ..TermContext::default() }))
+        self.settle(|this| {
+            this.evaluate(
+                term,
+                TermContext {
+                    avoid,
+                    ..TermContext::default()
+                },
+            )
+        })
     }
 
     /// The value without the union branches that a clause rules out, as `on .. and u.region = 'eu'` does.
@@ -183,10 +206,14 @@ impl<'a> Resolver<'a> {
             },
             SqlTerm::Call(operation, arguments) => {
                 self.depth += 1;
-                let arguments: Deferrable<_> =
-                    arguments.iter().map(|argument| self.evaluate(argument, context)).collect();
+                let arguments: Deferrable<_> = arguments
+                    .iter()
+                    .map(|argument| self.evaluate(argument, context))
+                    .collect();
                 self.depth -= 1;
-                Ok(self.values.add(TracedValue::Call(operation.clone(), arguments?)))
+                Ok(self
+                    .values
+                    .add(TracedValue::Call(operation.clone(), arguments?)))
             }
         }
     }
@@ -220,12 +247,15 @@ impl<'a> Resolver<'a> {
 
     fn answer(&mut self, question: &Question) -> Deferrable<FoundColumn> {
         match *question {
-            Question::Alias(id, ref name) => match self.select(id).and_then(|select| select.item(name.hash)) {
-                Some(term) => {
-                    Ok(FoundColumn { presence: Presence::Yes, value: self.evaluate(term, TermContext::default())? })
+            Question::Alias(id, ref name) => {
+                match self.select(id).and_then(|select| select.item(name.hash)) {
+                    Some(term) => Ok(FoundColumn {
+                        presence: Presence::Yes,
+                        value: self.evaluate(term, TermContext::default())?,
+                    }),
+                    None => Ok(FoundColumn::NONE),
                 }
-                None => Ok(FoundColumn::NONE),
-            },
+            }
             Question::Column(Rows::Unknown, _) => Ok(FoundColumn::MAYBE),
             Question::Column(Rows::Table(table), ref name) => {
                 let presence = match self.catalog.has_column(table, &name.plain) {
@@ -233,30 +263,60 @@ impl<'a> Resolver<'a> {
                     Some(false) => Presence::Unlikely,
                     None => Presence::Maybe,
                 };
-                Ok(FoundColumn { presence, value: self.values.add(TracedValue::Column(table, name.clone())) })
+                Ok(FoundColumn {
+                    presence,
+                    value: self.values.add(TracedValue::Column(table, name.clone())),
+                })
             }
-            Question::Column(Rows::Node(node), ref name) if self.catalog.adds_column(node, name) => {
+            Question::Column(Rows::Node(node), ref name)
+                if self.catalog.adds_column(node, name) =>
+            {
                 Ok(FoundColumn::OPAQUE)
             }
             Question::Column(Rows::Node(node), ref name) => {
                 let found = self.column(self.outlines[node].output, name)?;
-                let is_documented = found.presence == Presence::Maybe && self.catalog.documents(node, name);
-                Ok(if is_documented { FoundColumn { presence: Presence::Yes, ..found } } else { found })
+                let is_documented =
+                    found.presence == Presence::Maybe && self.catalog.documents(node, name);
+                Ok(if is_documented {
+                    FoundColumn {
+                        presence: Presence::Yes,
+                        ..found
+                    }
+                } else {
+                    found
+                })
             }
             Question::Column(Rows::Block(id), ref name) => match self.block(id) {
                 QueryBlock::Select(select) => self.selected(id, select, name),
-                QueryBlock::Union { branches, by_name } => self.united(id, branches, *by_name, name),
+                QueryBlock::Union { branches, by_name } => {
+                    self.united(id, branches, *by_name, name)
+                }
                 QueryBlock::Renamed(rows, names) => self.renamed(*rows, names, name),
                 QueryBlock::Pivot(rows) => {
                     let found = self.column(*rows, name)?;
-                    let value = self.values.via(Route { merged: true, ..Route::default() }, found.value);
-                    Ok(if self.is_certain(found, name) { FoundColumn { value, ..found } } else { FoundColumn::MAYBE })
+                    let value = self.values.via(
+                        Route {
+                            merged: true,
+                            ..Route::default()
+                        },
+                        found.value,
+                    );
+                    Ok(if self.is_certain(found, name) {
+                        FoundColumn { value, ..found }
+                    } else {
+                        FoundColumn::MAYBE
+                    })
                 }
             },
         }
     }
 
-    fn selected(&mut self, id: BlockId, select: &'a Select, name: &ColumnName) -> Deferrable<FoundColumn> {
+    fn selected(
+        &mut self,
+        id: BlockId,
+        select: &'a Select,
+        name: &ColumnName,
+    ) -> Deferrable<FoundColumn> {
         let found = match select.item(name.hash) {
             Some(_) => self.ask(Question::Alias(id, name.clone()))?,
             None => {
@@ -264,7 +324,8 @@ impl<'a> Resolver<'a> {
                 for item in &select.items {
                     match item {
                         OutputItem::Star { input, except, .. } if !except.contains(&name.hash) => {
-                            let inputs = input.map_or(0..select.inputs.len(), |input| input..input + 1);
+                            let inputs =
+                                input.map_or(0..select.inputs.len(), |input| input..input + 1);
                             candidates.extend(self.candidates(id, inputs, name)?);
                         }
                         OutputItem::Fields(term) => {
@@ -277,25 +338,52 @@ impl<'a> Resolver<'a> {
                 self.choose(select, candidates, name)
             }
         };
-        let found = FoundColumn { value: self.restrict(id, None, found.value)?, ..found };
+        let found = FoundColumn {
+            value: self.restrict(id, None, found.value)?,
+            ..found
+        };
         let route = match select.grain {
             Grain::Row => return Ok(found),
-            Grain::Group(keys) => Route { merged: true, grouped: keys <= MAX_GROUP_KEYS, ..Route::default() },
-            Grain::Total => Route { merged: true, total: true, ..Route::default() },
-            Grain::First(_) => Route { deduplicated: true, ..Route::default() },
+            Grain::Group(keys) => Route {
+                merged: true,
+                grouped: keys <= MAX_GROUP_KEYS,
+                ..Route::default()
+            },
+            Grain::Total => Route {
+                merged: true,
+                total: true,
+                ..Route::default()
+            },
+            Grain::First(_) => Route {
+                deduplicated: true,
+                ..Route::default()
+            },
         };
-        Ok(FoundColumn { value: self.values.via(route, found.value), ..found })
+        Ok(FoundColumn {
+            value: self.values.via(route, found.value),
+            ..found
+        })
     }
 
     /// Drops the branches of unions that the select's `where`, and the `on` of `clause`, rule out.
-    fn restrict(&mut self, id: BlockId, clause: Option<usize>, value: ValueId) -> Deferrable<ValueId> {
-        let restrictions = self.select(id).map_or(&[][..], |select| &select.restrictions);
+    fn restrict(
+        &mut self,
+        id: BlockId,
+        clause: Option<usize>,
+        value: ValueId,
+    ) -> Deferrable<ValueId> {
+        let restrictions = self
+            .select(id)
+            .map_or(&[][..], |select| &select.restrictions);
         if restrictions.is_empty() || !self.values.has_union(value) || self.is_exhausted() {
             return Ok(value);
         }
         if !self.excluded.contains_key(&(id, clause)) {
             let mut excluded = FxHashSet::default();
-            for restriction in restrictions.iter().filter(|own| own.clause.is_none() || own.clause == clause) {
+            for restriction in restrictions
+                .iter()
+                .filter(|own| own.clause.is_none() || own.clause == clause)
+            {
                 let column = self.evaluate(&restriction.column, TermContext::default())?;
                 self.walk(column);
                 excluded.extend(Tags::of(&self.values, column).other_than(&restriction.allowed));
@@ -303,21 +391,38 @@ impl<'a> Resolver<'a> {
             self.excluded.insert((id, clause), excluded);
         }
         self.walk(value);
-        Ok(union_tags::without(&mut self.values, value, &self.excluded[&(id, clause)]))
+        Ok(union_tags::without(
+            &mut self.values,
+            value,
+            &self.excluded[&(id, clause)],
+        ))
     }
 
     /// A field can be followed only into a row that was picked from a group, as `dbt_utils.deduplicate` does.
     fn field(&mut self, whole: ValueId, name: &ColumnName) -> Deferrable<FoundColumn> {
         let (route, inner) = self.values.split(whole);
         if let TracedValue::Call(operation, arguments) = &self.values[inner]
-            && let (Effect::Carry, Some(&TracedValue::Row(rows))) =
-                (operation.effect, arguments.first().map(|row| &self.values[*row]))
+            && let (Effect::Carry, Some(&TracedValue::Row(rows))) = (
+                operation.effect,
+                arguments.first().map(|row| &self.values[*row]),
+            )
         {
             let found = self.column(rows, name)?;
-            let route = Route { merged: false, grouped: false, deduplicated: true, ..route };
-            return Ok(FoundColumn { value: self.values.via(route, found.value), ..found });
+            let route = Route {
+                merged: false,
+                grouped: false,
+                deduplicated: true,
+                ..route
+            };
+            return Ok(FoundColumn {
+                value: self.values.via(route, found.value),
+                ..found
+            });
         }
-        Ok(FoundColumn { value: self.values.derived(vec![whole]), ..FoundColumn::MAYBE })
+        Ok(FoundColumn {
+            value: self.values.derived(vec![whole]),
+            ..FoundColumn::MAYBE
+        })
     }
 
     pub(super) fn block(&self, id: BlockId) -> &'a QueryBlock {
@@ -325,6 +430,10 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn select(&self, id: BlockId) -> Option<&'a Select> {
-        if let QueryBlock::Select(select) = self.block(id) { Some(select) } else { None }
+        if let QueryBlock::Select(select) = self.block(id) {
+            Some(select)
+        } else {
+            None
+        }
     }
 }

@@ -26,7 +26,11 @@ impl Tags {
 
     /// The branches in which the column is `_dbt_source_relation`, or is computed from it. All get one tag.
     pub fn of_relations(values: &Values, column: ValueId) -> Self {
-        Self { of_relations: true, ..Self::default() }.filled(values, column)
+        Self {
+            of_relations: true,
+            ..Self::default()
+        }
+        .filled(values, column)
     }
 
     fn filled(mut self, values: &Values, column: ValueId) -> Self {
@@ -43,10 +47,14 @@ impl Tags {
     /// Gives the text that the value has in all of its branches, if there is one.
     fn read(&mut self, values: &Values, id: ValueId, reading: u64) -> Option<u64> {
         match &values[id] {
-            TracedValue::Via(route, inner) => self.read(values, *inner, reading.wrapping_add(route.reading)),
+            TracedValue::Via(route, inner) => {
+                self.read(values, *inner, reading.wrapping_add(route.reading))
+            }
             TracedValue::Call(operation, arguments) => match arguments[..] {
                 [] if self.of_relations => has_placeholder(&operation.template).then_some(0),
-                [first, ref rest @ ..] if self.of_relations && rest.iter().all(|other| is_literal(values, *other)) => {
+                [first, ref rest @ ..]
+                    if self.of_relations && rest.iter().all(|other| is_literal(values, *other)) =>
+                {
                     self.read(values, first, reading)
                 }
                 [only] if operation.is_plain_cast() => self.read(values, only, reading),
@@ -56,10 +64,14 @@ impl Tags {
                 let mut tags = Vec::new();
                 for &branch in branches {
                     let tag = self.read(values, branch, reading);
-                    self.branches.extend(tag.map(|tag| (start(values, branch, reading), tag)));
+                    self.branches
+                        .extend(tag.map(|tag| (start(values, branch, reading), tag)));
                     tags.push(tag);
                 }
-                tags.first().copied().flatten().filter(|first| tags.iter().all(|tag| *tag == Some(*first)))
+                tags.first()
+                    .copied()
+                    .flatten()
+                    .filter(|first| tags.iter().all(|tag| *tag == Some(*first)))
             }
             _ => None,
         }
@@ -75,10 +87,16 @@ impl Tags {
         while let Some((id, reading, tag)) = pending.pop() {
             match &values[id] {
                 TracedValue::Column(..) => readings.extend(tag.map(|tag| (reading, tag))),
-                TracedValue::Via(route, inner) => pending.push((*inner, reading.wrapping_add(route.reading), tag)),
+                TracedValue::Via(route, inner) => {
+                    pending.push((*inner, reading.wrapping_add(route.reading), tag))
+                }
                 TracedValue::Either(branches) => {
                     let own = |branch| self.branches.get(&start(values, branch, reading)).copied();
-                    pending.extend(branches.iter().map(|&branch| (branch, reading, tag.or_else(|| own(branch)))));
+                    pending.extend(
+                        branches
+                            .iter()
+                            .map(|&branch| (branch, reading, tag.or_else(|| own(branch)))),
+                    );
                 }
                 value => pending.extend(value.parts().iter().map(|part| (*part, reading, tag))),
             }
@@ -88,7 +106,10 @@ impl Tags {
 
     /// The [`start`] of each branch that has none of these texts.
     pub fn other_than<'a>(&'a self, allowed: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
-        self.branches.iter().filter(|(_, tag)| !allowed.contains(tag)).map(|(reading, _)| *reading)
+        self.branches
+            .iter()
+            .filter(|(_, tag)| !allowed.contains(tag))
+            .map(|(reading, _)| *reading)
     }
 }
 
@@ -101,13 +122,21 @@ pub fn without(values: &mut Values, id: ValueId, excluded: &FxHashSet<u64>) -> V
         let (mut parts, mut inner) = (values[id].parts().to_vec(), reading);
         match values[id] {
             TracedValue::Via(route, _) => inner = reading.wrapping_add(route.reading),
-            TracedValue::Either(_) => parts.retain(|branch| !excluded.contains(&start(values, *branch, reading))),
+            TracedValue::Either(_) => {
+                parts.retain(|branch| !excluded.contains(&start(values, *branch, reading)))
+            }
             _ => {}
         }
-        parts.iter_mut().for_each(|part| *part = prune(values, *part, inner, excluded));
+        parts
+            .iter_mut()
+            .for_each(|part| *part = prune(values, *part, inner, excluded));
         values.with_parts(id, parts)
     }
-    if excluded.is_empty() || values.size(id) > MAX_SIZE { id } else { prune(values, id, 0, excluded) }
+    if excluded.is_empty() || values.size(id) > MAX_SIZE {
+        id
+    } else {
+        prune(values, id, 0, excluded)
+    }
 }
 
 fn is_literal(values: &Values, id: ValueId) -> bool {

@@ -38,22 +38,53 @@ pub struct UniqueKeys {
 impl UniqueKeys {
     pub fn find(resolver: &mut Resolver) -> Self {
         let catalog = resolver.catalog;
-        let names = TableNames::new(catalog.project.tables.iter().map(|table| table.name.as_str()));
-        let mut keys = Self { names, declared: FxHashMap::default(), identities: FxHashMap::default() };
-        let unique = catalog.project.unique_keys.iter().map(|key| (key.relation, &key.columns));
-        let referred = catalog.project.relationships.iter().map(|link| (link.parent, &link.parent_columns));
+        let names = TableNames::new(
+            catalog
+                .project
+                .tables
+                .iter()
+                .map(|table| table.name.as_str()),
+        );
+        let mut keys = Self {
+            names,
+            declared: FxHashMap::default(),
+            identities: FxHashMap::default(),
+        };
+        let unique = catalog
+            .project
+            .unique_keys
+            .iter()
+            .map(|key| (key.relation, &key.columns));
+        let referred = catalog
+            .project
+            .relationships
+            .iter()
+            .map(|link| (link.parent, &link.parent_columns));
         for (relation, columns) in unique.chain(referred) {
-            let values: Vec<_> = columns.iter().map(|column| resolver.declared(relation, column)).collect();
+            let values: Vec<_> = columns
+                .iter()
+                .map(|column| resolver.declared(relation, column))
+                .collect();
             keys.add(resolver, &values, true);
         }
-        for (node, expansion) in catalog.expansions.iter().enumerate().filter(|(_, expansion)| expansion.enabled) {
+        for (node, expansion) in catalog
+            .expansions
+            .iter()
+            .enumerate()
+            .filter(|(_, expansion)| expansion.enabled)
+        {
             let columns = texts(expansion.config.get("unique_key"));
-            let values: Vec<_> = columns.map(|column| resolver.declared(Relation::Node(node), column)).collect();
+            let values: Vec<_> = columns
+                .map(|column| resolver.declared(Relation::Node(node), column))
+                .collect();
             keys.add(resolver, &values, false);
         }
         for (_, select) in selects(resolver.outlines) {
             if let Grain::First(terms) = &select.grain {
-                let values: Vec<_> = terms.iter().map(|term| resolver.value(term, None)).collect();
+                let values: Vec<_> = terms
+                    .iter()
+                    .map(|term| resolver.value(term, None))
+                    .collect();
                 keys.add(resolver, &values, false);
             }
         }
@@ -63,10 +94,17 @@ impl UniqueKeys {
     /// Records the key on each table that gives it all of its parts, unless rows were merged on the way.
     fn add(&mut self, resolver: &Resolver, values: &[ValueId], is_declared: bool) {
         let writer = resolver.writer();
-        let varying: Vec<_> = values.iter().filter(|value| !writer.is_constant(**value)).collect();
+        let varying: Vec<_> = values
+            .iter()
+            .filter(|value| !writer.is_constant(**value))
+            .collect();
         let mut readings: BTreeMap<u64, Vec<ValueOrigin>> = BTreeMap::new();
         for (index, value) in varying.iter().enumerate() {
-            for origin in writer.origins(**value).into_iter().filter(|origin| !origin.route.merged) {
+            for origin in writer
+                .origins(**value)
+                .into_iter()
+                .filter(|origin| !origin.route.merged)
+            {
                 let parts = readings.entry(origin.route.reading).or_default();
                 // A reading gives each part once, and drops out when it misses one.
                 if parts.len() == index {
@@ -74,17 +112,32 @@ impl UniqueKeys {
                 }
             }
         }
-        for parts in readings.into_values().filter(|parts| parts.len() == varying.len()) {
+        for parts in readings
+            .into_values()
+            .filter(|parts| parts.len() == varying.len())
+        {
             let is_declared = is_declared && !parts.iter().any(|part| part.route.deduplicated);
-            let key = TracedKey { table: parts[0].table, parts };
+            let key = TracedKey {
+                table: parts[0].table,
+                parts,
+            };
             let (base_columns, expressions) = (key.base_columns(), key.expressions());
             if is_declared
-                || !base_columns.iter().all(|base_column| self.names.is_foreign(key.table, base_column))
+                || !base_columns
+                    .iter()
+                    .all(|base_column| self.names.is_foreign(key.table, base_column))
                 || base_columns.len() > 1
             {
-                let known = if is_declared { &mut self.declared } else { &mut self.identities };
-                let kept =
-                    known.entry(key.table).or_default().entry(base_columns).or_insert_with(|| expressions.clone());
+                let known = if is_declared {
+                    &mut self.declared
+                } else {
+                    &mut self.identities
+                };
+                let kept = known
+                    .entry(key.table)
+                    .or_default()
+                    .entry(base_columns)
+                    .or_insert_with(|| expressions.clone());
                 let length = |key: &Key| key.iter().map(|part| part.sql.len()).sum::<usize>();
                 if (length(&expressions), &expressions) < (length(kept), kept) {
                     *kept = expressions;
@@ -94,10 +147,17 @@ impl UniqueKeys {
     }
 
     pub fn uniqueness(&self, table: TableId, base_columns: &[String]) -> Uniqueness {
-        let declared = || self.declared.get(&table).into_iter().flat_map(BTreeMap::keys);
+        let declared = || {
+            self.declared
+                .get(&table)
+                .into_iter()
+                .flat_map(BTreeMap::keys)
+        };
         if declared().any(|key| is_within(key, base_columns)) {
             Uniqueness::Declared
-        } else if self.repeats(table, base_columns) && self.names.claim(table, base_columns) < Claim::Whole {
+        } else if self.repeats(table, base_columns)
+            && self.names.claim(table, base_columns) < Claim::Whole
+        {
             Uniqueness::Named(Claim::None)
         } else {
             Uniqueness::Named(self.names.claim(table, base_columns))
@@ -108,20 +168,27 @@ impl UniqueKeys {
     /// has another declared key: the latest order of each `user_id` does not make it the key of `orders`.
     pub fn is_identity(&self, table: TableId, base_columns: &[String]) -> bool {
         (!self.declared.contains_key(&table) || self.repeats(table, base_columns))
-            && self.identities.get(&table).is_some_and(|keys| keys.keys().any(|key| is_within(key, base_columns)))
+            && self
+                .identities
+                .get(&table)
+                .is_some_and(|keys| keys.keys().any(|key| is_within(key, base_columns)))
     }
 
     /// Whether the base columns are only a part of a declared key.
     pub fn repeats(&self, table: TableId, base_columns: &[String]) -> bool {
-        self.declared
-            .get(&table)
-            .is_some_and(|keys| keys.keys().any(|key| key.len() > base_columns.len() && is_within(base_columns, key)))
+        self.declared.get(&table).is_some_and(|keys| {
+            keys.keys()
+                .any(|key| key.len() > base_columns.len() && is_within(base_columns, key))
+        })
     }
 
     /// A table's declared keys, or failing those its identities.
     pub fn into_list(mut self) -> Vec<(TableId, Key)> {
         self.identities.extend(self.declared);
-        let all = self.identities.into_iter().flat_map(|(table, keys)| keys.into_values().map(move |key| (table, key)));
+        let all = self
+            .identities
+            .into_iter()
+            .flat_map(|(table, keys)| keys.into_values().map(move |key| (table, key)));
         all.collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
@@ -129,7 +196,9 @@ impl UniqueKeys {
 impl TracedKey {
     /// The same for every reading of the same key.
     pub fn id(&self) -> u64 {
-        self.parts.iter().fold(self.table as u64, |id, origin| id.rotate_left(7) ^ origin.part.id)
+        self.parts.iter().fold(self.table as u64, |id, origin| {
+            id.rotate_left(7) ^ origin.part.id
+        })
     }
 
     pub fn reading(&self) -> u64 {
@@ -142,12 +211,19 @@ impl TracedKey {
 
     /// Sorted, and each once.
     pub fn base_columns(&self) -> Vec<String> {
-        let base_columns: BTreeSet<_> = self.parts.iter().flat_map(|origin| &origin.part.base_columns).collect();
+        let base_columns: BTreeSet<_> = self
+            .parts
+            .iter()
+            .flat_map(|origin| &origin.part.base_columns)
+            .collect();
         base_columns.into_iter().cloned().collect()
     }
 
     pub fn expressions(&self) -> Key {
-        self.parts.iter().map(|origin| origin.part.expression.clone()).collect()
+        self.parts
+            .iter()
+            .map(|origin| origin.part.expression.clone())
+            .collect()
     }
 }
 

@@ -11,7 +11,9 @@ use super::resolve::{Deferrable, FoundColumn, Presence, Question, Resolver, WHEN
 use super::values::{InputId, Route, TracedValue, ValueId, Values};
 use crate::heuristics::{abbreviates, short_prefix};
 use crate::lineage::sql::grammar::{ColumnName, NameHash};
-use crate::lineage::sql::outline::{Among, Attachment, BlockId, ColumnUse, OutputItem, QueryBlock, Rows, Select};
+use crate::lineage::sql::outline::{
+    Among, Attachment, BlockId, ColumnUse, OutputItem, QueryBlock, Rows, Select,
+};
 use crate::project::TableId;
 
 /// Which tables have a column, going by other queries: `select amount from orders` shows that `orders` has `amount`.
@@ -22,14 +24,25 @@ pub struct Witnesses {
 }
 
 impl Resolver<'_> {
-    pub(super) fn place(&mut self, id: BlockId, column: &ColumnUse, avoid: Option<InputId>) -> Deferrable<ValueId> {
-        let (Some(select), name) = (self.select(id), &column.name) else { return Ok(Values::UNKNOWN) };
+    pub(super) fn place(
+        &mut self,
+        id: BlockId,
+        column: &ColumnUse,
+        avoid: Option<InputId>,
+    ) -> Deferrable<ValueId> {
+        let (Some(select), name) = (self.select(id), &column.name) else {
+            return Ok(Values::UNKNOWN);
+        };
         let count = match column.among {
             Among::Input(input) => return Ok(self.through(id, select, input, name)?.value),
             Among::Row(input) => {
                 let found = self.through(id, select, input, name)?;
                 let row = TracedValue::Row(select.inputs[input].rows);
-                return Ok(if self.is_certain(found, name) { found.value } else { self.values.add(row) });
+                return Ok(if self.is_certain(found, name) {
+                    found.value
+                } else {
+                    self.values.add(row)
+                });
             }
             Among::First(count) => count,
         };
@@ -41,16 +54,25 @@ impl Resolver<'_> {
         if found.presence == Presence::No {
             return Ok(self.outside(select, name)?.value);
         }
-        if avoid.is_none() || self.is_certain(found, name) || self.has_prefix_of(select, found, name) {
+        if avoid.is_none()
+            || self.is_certain(found, name)
+            || self.has_prefix_of(select, found, name)
+        {
             return Ok(found.value);
         }
         let outer = self.outside(select, name)?;
         if self.is_certain(outer, name) || self.has_prefix_of(select, outer, name) {
             return Ok(outer.value);
         }
-        candidates.retain(|candidate| self.values.input(candidate.value) != avoid && select.outer.is_none());
+        candidates.retain(|candidate| {
+            self.values.input(candidate.value) != avoid && select.outer.is_none()
+        });
         let other = self.choose(select, candidates, name);
-        Ok(if other.presence >= Presence::Maybe { other.value } else { found.value })
+        Ok(if other.presence >= Presence::Maybe {
+            other.value
+        } else {
+            found.value
+        })
     }
 
     /// The column in the nearest enclosing select that can have it.
@@ -73,20 +95,42 @@ impl Resolver<'_> {
         inputs: Range<usize>,
         name: &ColumnName,
     ) -> Deferrable<Vec<FoundColumn>> {
-        let Some(select) = self.select(id) else { return Ok(Vec::new()) };
-        let visible = inputs.filter(|&input| select.inputs[input].attachment != Attachment::Subquery);
-        visible.map(|input| self.through(id, select, input, name)).collect()
+        let Some(select) = self.select(id) else {
+            return Ok(Vec::new());
+        };
+        let visible =
+            inputs.filter(|&input| select.inputs[input].attachment != Attachment::Subquery);
+        visible
+            .map(|input| self.through(id, select, input, name))
+            .collect()
     }
 
-    fn through(&mut self, id: BlockId, select: &Select, index: usize, name: &ColumnName) -> Deferrable<FoundColumn> {
-        let Some(input) = select.inputs.get(index) else { return Ok(FoundColumn::NONE) };
+    fn through(
+        &mut self,
+        id: BlockId,
+        select: &Select,
+        index: usize,
+        name: &ColumnName,
+    ) -> Deferrable<FoundColumn> {
+        let Some(input) = select.inputs.get(index) else {
+            return Ok(FoundColumn::NONE);
+        };
         let found = self.column(input.rows, name)?;
         if found.presence == Presence::No {
             return Ok(found);
         }
-        let joined = select.inputs[1..].iter().any(|input| input.attachment != Attachment::Subquery);
-        let route = Route { input: Some(InputId { select: id, index }), joined, ..Route::through(id, index) };
-        Ok(FoundColumn { value: self.values.via(route, found.value), ..found })
+        let joined = select.inputs[1..]
+            .iter()
+            .any(|input| input.attachment != Attachment::Subquery);
+        let route = Route {
+            input: Some(InputId { select: id, index }),
+            joined,
+            ..Route::through(id, index)
+        };
+        Ok(FoundColumn {
+            value: self.values.via(route, found.value),
+            ..found
+        })
     }
 
     /// The one candidate that has the column. Several have it only after `using`, which makes them equal.
@@ -96,37 +140,73 @@ impl Resolver<'_> {
         mut candidates: Vec<FoundColumn>,
         name: &ColumnName,
     ) -> FoundColumn {
-        let presence = candidates.iter().map(|candidate| candidate.presence).max().unwrap_or(Presence::No);
+        let presence = candidates
+            .iter()
+            .map(|candidate| candidate.presence)
+            .max()
+            .unwrap_or(Presence::No);
         let possible = presence.min(Presence::Maybe);
         candidates.retain(|candidate| candidate.presence >= possible);
         if presence == Presence::No || candidates.len() == 1 {
             return candidates.first().copied().unwrap_or(FoundColumn::NONE);
         }
-        let certain = candidates.iter().copied().find(|candidate| self.is_certain(*candidate, name));
-        certain.or_else(|| self.by_prefix(select, &candidates, name)).unwrap_or_else(|| {
-            let values = candidates.iter().map(|candidate| self.values.split(candidate.value).1).collect();
-            let value = self.values.derived(values);
-            FoundColumn { presence, value: self.values.via(Route::default(), value) }
-        })
+        let certain = candidates
+            .iter()
+            .copied()
+            .find(|candidate| self.is_certain(*candidate, name));
+        certain
+            .or_else(|| self.by_prefix(select, &candidates, name))
+            .unwrap_or_else(|| {
+                let values = candidates
+                    .iter()
+                    .map(|candidate| self.values.split(candidate.value).1)
+                    .collect();
+                let value = self.values.derived(values);
+                FoundColumn {
+                    presence,
+                    value: self.values.via(Route::default(), value),
+                }
+            })
     }
 
     /// `l_orderkey` belongs to `lineitem`. Every candidate table must have a prefix that the select uses,
     /// so that `is_active` never points to `items`.
-    fn by_prefix(&self, select: &Select, candidates: &[FoundColumn], name: &ColumnName) -> Option<FoundColumn> {
-        let tables: Option<Vec<_>> = candidates.iter().map(|found| Some((self.table_name(*found)?, *found))).collect();
+    fn by_prefix(
+        &self,
+        select: &Select,
+        candidates: &[FoundColumn],
+        name: &ColumnName,
+    ) -> Option<FoundColumn> {
+        let tables: Option<Vec<_>> = candidates
+            .iter()
+            .map(|found| Some((self.table_name(*found)?, *found)))
+            .collect();
         let mut tables = tables?;
-        if !tables.iter().all(|(table, _)| select.prefixes.iter().any(|prefix| abbreviates(prefix, table))) {
+        if !tables.iter().all(|(table, _)| {
+            select
+                .prefixes
+                .iter()
+                .any(|prefix| abbreviates(prefix, table))
+        }) {
             return None;
         }
         let prefix = short_prefix(&name.plain)?;
         tables.retain(|(table, _)| abbreviates(prefix, table));
         // `p_` is `part` where `ps_` is `partsupp`.
-        let has_longer =
-            |table: &str| select.prefixes.iter().any(|other| other.len() > prefix.len() && abbreviates(other, table));
+        let has_longer = |table: &str| {
+            select
+                .prefixes
+                .iter()
+                .any(|other| other.len() > prefix.len() && abbreviates(other, table))
+        };
         if tables.len() > 1 {
             tables.retain(|(table, _)| !has_longer(table));
         }
-        if let [(_, only)] = tables[..] { Some(only) } else { None }
+        if let [(_, only)] = tables[..] {
+            Some(only)
+        } else {
+            None
+        }
     }
 
     fn has_prefix_of(&self, select: &Select, found: FoundColumn, name: &ColumnName) -> bool {
@@ -135,7 +215,9 @@ impl Resolver<'_> {
     }
 
     pub(super) fn table_name(&self, found: FoundColumn) -> Option<&str> {
-        self.values.table(found.value).map(|table| self.catalog.project.tables[table].name.as_str())
+        self.values
+            .table(found.value)
+            .map(|table| self.catalog.project.tables[table].name.as_str())
     }
 
     /// Whether the column is listed for these rows, or some query shows that its table has it.
@@ -143,7 +225,9 @@ impl Resolver<'_> {
         if found.presence != Presence::Maybe {
             return found.presence == Presence::Yes;
         }
-        let Some(table) = self.values.table(found.value) else { return false };
+        let Some(table) = self.values.table(found.value) else {
+            return false;
+        };
         if !self.witnesses.tables.contains_key(&name.hash) {
             let tables = self.witnessed(name);
             self.witnesses.tables.insert(name.hash, tables);
@@ -165,15 +249,21 @@ impl Resolver<'_> {
         while let Some(rows) = pending.pop() {
             self.spend(2);
             match rows {
-                _ if !seen.insert(rows) || (self.is_exhausted() && seen.len() > WHEN_EXHAUSTED) => {}
+                _ if !seen.insert(rows) || (self.is_exhausted() && seen.len() > WHEN_EXHAUSTED) => {
+                }
                 Rows::Table(table) => tables.extend([table]),
-                Rows::Node(node) if !self.catalog.adds_column(node, name) => pending.push(self.outlines[node].output),
+                Rows::Node(node) if !self.catalog.adds_column(node, name) => {
+                    pending.push(self.outlines[node].output)
+                }
                 Rows::Block(id) => match self.block(id) {
                     QueryBlock::Select(select) => pending.extend(only_star(select, name.hash)),
                     QueryBlock::Union { branches, .. } if self.are_like_tables(branches, name) => {
                         pending.extend(branches)
                     }
-                    QueryBlock::Union { branches, by_name: false } => pending.push(branches[0]),
+                    QueryBlock::Union {
+                        branches,
+                        by_name: false,
+                    } => pending.push(branches[0]),
                     _ => {}
                 },
                 _ => {}
@@ -191,7 +281,8 @@ impl Resolver<'_> {
             },
             _ => None,
         };
-        table(&branches[0]).is_some_and(|first| branches.iter().all(|branch| table(branch) == Some(first)))
+        table(&branches[0])
+            .is_some_and(|first| branches.iter().all(|branch| table(branch) == Some(first)))
     }
 }
 
@@ -202,8 +293,14 @@ fn only_star(select: &Select, name: NameHash) -> Option<Rows> {
         OutputItem::Star { except, .. } => !except.contains(&name),
         OutputItem::Fields(_) => true,
     });
-    let (Some(OutputItem::Star { input, .. }), None) = (open.next(), open.next()) else { return None };
-    let is_alone = select.inputs.iter().skip(1).all(|input| input.attachment == Attachment::Subquery);
+    let (Some(OutputItem::Star { input, .. }), None) = (open.next(), open.next()) else {
+        return None;
+    };
+    let is_alone = select
+        .inputs
+        .iter()
+        .skip(1)
+        .all(|input| input.attachment == Attachment::Subquery);
     let input = match input {
         Some(input) => *input,
         None if is_alone => 0,

@@ -26,21 +26,33 @@ fn spelled(term: &SqlTerm, grammar: Grammar) -> Option<KeyPart> {
         SqlTerm::Unknown => None,
         SqlTerm::Column(column) => Some(KeyPart::column(&column.name, grammar)),
         SqlTerm::Call(operation, arguments) => {
-            let parts: Vec<_> = arguments.iter().map(|argument| spelled(argument, grammar)).collect::<Option<_>>()?;
+            let parts: Vec<_> = arguments
+                .iter()
+                .map(|argument| spelled(argument, grammar))
+                .collect::<Option<_>>()?;
             KeyPart::call(operation, &parts.iter().collect::<Vec<_>>())
         }
     }
 }
 
 fn as_written(sql: &str, term: &SqlTerm, grammar: Grammar) -> Option<Expression> {
-    let parsed = parse::expression(sql, grammar).filter(|parsed| parsed.visit(&mut OtherRows).is_continue())?;
+    let parsed = parse::expression(sql, grammar)
+        .filter(|parsed| parsed.visit(&mut OtherRows).is_continue())?;
     // A comment or a semicolon would end the query that the text is pasted into.
     let may_end_query = ["--", "//", "#", ";"].iter().any(|mark| sql.contains(mark));
-    let text = if may_end_query { parsed.to_string() } else { sql.to_owned() };
+    let text = if may_end_query {
+        parsed.to_string()
+    } else {
+        sql.to_owned()
+    };
     let is_closed = matches!(parsed, Expr::Function(_) | Expr::Nested(_));
     let mut columns = Vec::new();
     add_columns(term, &mut columns);
-    Some(Expression { sql: if is_closed { text } else { format!("({text})") }, columns, bare: false })
+    Some(Expression {
+        sql: if is_closed { text } else { format!("({text})") },
+        columns,
+        bare: false,
+    })
 }
 
 fn add_columns(term: &SqlTerm, columns: &mut Vec<String>) {
@@ -48,7 +60,10 @@ fn add_columns(term: &SqlTerm, columns: &mut Vec<String>) {
         SqlTerm::Column(column) if columns.iter().all(|known| *known != *column.name.plain) => {
             columns.push(column.name.plain.to_string());
         }
-        _ => term.arguments().iter().for_each(|argument| add_columns(argument, columns)),
+        _ => term
+            .arguments()
+            .iter()
+            .for_each(|argument| add_columns(argument, columns)),
     }
 }
 
@@ -64,7 +79,9 @@ impl Visitor for OtherRows {
 
     fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
         match expr {
-            Expr::Function(call) if call.over.is_some() || is_aggregate(&function_name(&call.name)) => {
+            Expr::Function(call)
+                if call.over.is_some() || is_aggregate(&function_name(&call.name)) =>
+            {
                 ControlFlow::Break(())
             }
             _ => ControlFlow::Continue(()),

@@ -59,7 +59,11 @@ impl Route {
     /// The way through one input of a select, or one branch of a union.
     pub fn through(block: BlockId, index: usize) -> Self {
         let reading = fingerprint((block, index));
-        Self { reading, branch: reading, ..Self::default() }
+        Self {
+            reading,
+            branch: reading,
+            ..Self::default()
+        }
     }
 
     /// This route, taken after `earlier`.
@@ -91,7 +95,12 @@ impl Values {
     pub const UNKNOWN: ValueId = ValueId(0);
 
     pub fn new() -> Self {
-        Self(vec![ValueEntry { value: TracedValue::Unknown, size: 1, has_union: false, input: None }])
+        Self(vec![ValueEntry {
+            value: TracedValue::Unknown,
+            size: 1,
+            has_union: false,
+            input: None,
+        }])
     }
 
     /// How many steps a walk over the value takes.
@@ -104,15 +113,25 @@ impl Values {
     }
 
     pub fn add(&mut self, value: TracedValue) -> ValueId {
-        let size = value.parts().iter().fold(1, |size: usize, part| size.saturating_add(self.size(*part)));
-        let has_union =
-            matches!(value, TracedValue::Either(_)) || value.parts().iter().any(|part| self.has_union(*part));
+        let size = value
+            .parts()
+            .iter()
+            .fold(1, |size: usize, part| size.saturating_add(self.size(*part)));
+        let has_union = matches!(value, TracedValue::Either(_))
+            || value.parts().iter().any(|part| self.has_union(*part));
         let input = match &value {
             TracedValue::Via(route, _) => route.input,
-            TracedValue::Call(_, arguments) => arguments.iter().find_map(|argument| self.input(*argument)),
+            TracedValue::Call(_, arguments) => {
+                arguments.iter().find_map(|argument| self.input(*argument))
+            }
             _ => None,
         };
-        self.0.push(ValueEntry { value, size, has_union, input });
+        self.0.push(ValueEntry {
+            value,
+            size,
+            has_union,
+            input,
+        });
         ValueId(self.0.len() - 1)
     }
 
@@ -125,7 +144,9 @@ impl Values {
     pub fn with_parts(&mut self, id: ValueId, parts: Vec<ValueId>) -> ValueId {
         match &self[id] {
             value if value.parts() == parts => id,
-            TracedValue::Call(operation, _) => self.add(TracedValue::Call(operation.clone(), parts)),
+            TracedValue::Call(operation, _) => {
+                self.add(TracedValue::Call(operation.clone(), parts))
+            }
             TracedValue::Via(route, _) => self.via(*route, parts[0]),
             _ => self.add(TracedValue::Either(parts)),
         }
@@ -133,7 +154,10 @@ impl Values {
 
     /// A value that depends on `parts` in a way that cannot be followed.
     pub fn derived(&mut self, parts: Vec<ValueId>) -> ValueId {
-        self.add(TracedValue::Call(Operation::opaque(Effect::Other).into(), parts))
+        self.add(TracedValue::Call(
+            Operation::opaque(Effect::Other).into(),
+            parts,
+        ))
     }
 
     /// A value's route, and the value beneath it.

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::report::{GraphJoin, GraphTable, JoinGraph};
-use crate::view::format::shorten;
+use crate::support::format::shorten;
 
 const MOST_NAME_CHARS: usize = 40;
 const MOST_LABEL_CHARS: usize = 24;
@@ -91,22 +91,37 @@ impl<'a> Drawing<'a> {
             if links.of_table[index].is_empty() {
                 alone.push(table);
             } else if !seen[index] {
-                let members: Vec<_> = links.spread(&[index]).into_iter().map(|cell| cell.table).collect();
+                let members: Vec<_> = links
+                    .spread(&[index])
+                    .into_iter()
+                    .map(|cell| cell.table)
+                    .collect();
                 members.iter().for_each(|&member| seen[member] = true);
                 islands.push(links.island(&links.spread(&links.starts(&members))));
             }
         }
         islands.sort_by_key(|island| std::cmp::Reverse(island.boxes.len()));
-        Self { islands, alone, joins: &graph.joins }
+        Self {
+            islands,
+            alone,
+            joins: &graph.joins,
+        }
     }
 }
 
 impl<'a> Links<'a> {
     fn new(graph: &'a JoinGraph) -> Self {
-        let index: FxHashMap<_, _> = graph.tables.iter().enumerate().map(|(n, table)| (&table.id, n)).collect();
+        let index: FxHashMap<_, _> = graph
+            .tables
+            .iter()
+            .enumerate()
+            .map(|(n, table)| (&table.id, n))
+            .collect();
         let mut of_table = vec![Vec::new(); graph.tables.len()];
         for (n, join) in graph.joins.iter().enumerate() {
-            let (Some(&from), Some(&to)) = (index.get(&join.from), index.get(&join.to)) else { continue };
+            let (Some(&from), Some(&to)) = (index.get(&join.from), index.get(&join.to)) else {
+                continue;
+            };
             of_table[from].push((n, to));
             if from != to {
                 of_table[to].push((n, from));
@@ -117,19 +132,44 @@ impl<'a> Links<'a> {
 
     /// The roots among `members`, or failing that the most joined table.
     fn starts(&self, members: &[usize]) -> Vec<usize> {
-        let roots: Vec<_> = members.iter().copied().filter(|&n| self.graph.tables[n].role == "root").collect();
-        let most_joined = members.iter().copied().max_by_key(|&n| self.of_table[n].len());
-        if roots.is_empty() { most_joined.into_iter().collect() } else { roots }
+        let roots: Vec<_> = members
+            .iter()
+            .copied()
+            .filter(|&n| self.graph.tables[n].role == "root")
+            .collect();
+        let most_joined = members
+            .iter()
+            .copied()
+            .max_by_key(|&n| self.of_table[n].len());
+        if roots.is_empty() {
+            most_joined.into_iter().collect()
+        } else {
+            roots
+        }
     }
 
     /// Walks breadth first, so the result is sorted by column.
     fn spread(&self, starts: &[usize]) -> Vec<Cell> {
-        let mut cells: Vec<_> = starts.iter().map(|&table| Cell { table, column: 0, reached: None }).collect();
+        let mut cells: Vec<_> = starts
+            .iter()
+            .map(|&table| Cell {
+                table,
+                column: 0,
+                reached: None,
+            })
+            .collect();
         let mut seen: FxHashSet<_> = starts.iter().copied().collect();
         let mut from = 0;
         while let Some(&Cell { table, column, .. }) = cells.get(from) {
-            for &(join, other) in self.of_table[table].iter().filter(|(_, other)| seen.insert(*other)) {
-                cells.push(Cell { table: other, column: column + 1, reached: Some(Reached { from, join }) });
+            for &(join, other) in self.of_table[table]
+                .iter()
+                .filter(|(_, other)| seen.insert(*other))
+            {
+                cells.push(Cell {
+                    table: other,
+                    column: column + 1,
+                    reached: Some(Reached { from, join }),
+                });
             }
             from += 1;
         }
@@ -138,18 +178,42 @@ impl<'a> Links<'a> {
 
     fn island(&self, cells: &[Cell]) -> Island<'a> {
         let boxes = self.boxes(cells);
-        let position: FxHashMap<_, _> = cells.iter().enumerate().map(|(n, cell)| (cell.table, n)).collect();
+        let position: FxHashMap<_, _> = cells
+            .iter()
+            .enumerate()
+            .map(|(n, cell)| (cell.table, n))
+            .collect();
         let mut lines = Vec::new();
         for (n, cell) in cells.iter().enumerate() {
-            for &(join, other) in self.of_table[cell.table].iter().filter(|(_, other)| position[other] >= n) {
+            for &(join, other) in self.of_table[cell.table]
+                .iter()
+                .filter(|(_, other)| position[other] >= n)
+            {
                 let later = position[&other];
-                let label = cells[later].reached.filter(|reached| reached.join == join).map(|_| self.label(join));
-                lines.push(Line::new(&self.graph.joins[join], &boxes[n], &boxes[later], label));
+                let label = cells[later]
+                    .reached
+                    .filter(|reached| reached.join == join)
+                    .map(|_| self.label(join));
+                lines.push(Line::new(
+                    &self.graph.joins[join],
+                    &boxes[n],
+                    &boxes[later],
+                    label,
+                ));
             }
         }
-        let right = boxes.iter().map(|b| b.x + b.width).chain(lines.iter().map(|line| line.bend_x)).fold(0.0, f64::max);
+        let right = boxes
+            .iter()
+            .map(|b| b.x + b.width)
+            .chain(lines.iter().map(|line| line.bend_x))
+            .fold(0.0, f64::max);
         let bottom = boxes.iter().map(|b| b.y).fold(0.0, f64::max) + BOX_HEIGHT / 2.0;
-        Island { width: right + PADDING, height: bottom + PADDING, boxes, lines }
+        Island {
+            width: right + PADDING,
+            height: bottom + PADDING,
+            boxes,
+            lines,
+        }
     }
 
     /// One for each cell, in order. The boxes of a column share their width.
@@ -159,12 +223,20 @@ impl<'a> Links<'a> {
         let mut boxes = Vec::new();
         let mut x = PADDING;
         for column in cells.chunk_by(|a, b| a.column == b.column) {
-            let labels = column.iter().filter_map(|cell| Some(self.label(cell.reached?.join)));
+            let labels = column
+                .iter()
+                .filter_map(|cell| Some(self.label(cell.reached?.join)));
             x += widest(labels, LABEL_CHAR).map_or(0.0, |label| BEND + label);
             let width = widest(column.iter().map(name), NAME_CHAR).unwrap_or_default();
             for cell in column {
                 let y = PADDING + BOX_HEIGHT / 2.0 + rows[boxes.len()] as f64 * ROW_HEIGHT;
-                boxes.push(TableBox { table: &self.graph.tables[cell.table], name: name(cell), x, y, width });
+                boxes.push(TableBox {
+                    table: &self.graph.tables[cell.table],
+                    name: name(cell),
+                    x,
+                    y,
+                    width,
+                });
             }
             x += width;
         }
@@ -177,7 +249,12 @@ impl<'a> Links<'a> {
 }
 
 impl<'a> Line<'a> {
-    fn new(join: &'a GraphJoin, first: &TableBox, second: &TableBox, label: Option<String>) -> Self {
+    fn new(
+        join: &'a GraphJoin,
+        first: &TableBox,
+        second: &TableBox,
+        label: Option<String>,
+    ) -> Self {
         let right = first.x + first.width;
         let loops_back = first.x == second.x;
         // Loops leave and enter off centre, clear of the level lines and of their own other end.
@@ -206,9 +283,12 @@ fn rows(cells: &[Cell]) -> Vec<usize> {
     // Thin bands go first, so that the top of a large picture is not one long line after another.
     let mut order: Vec<_> = (0..cells.len()).collect();
     order.sort_by_key(|&n| (cells[n].column, cells[n].reached.map(|_| band[n])));
-    let (mut rows, mut free_in_band, mut free_at_top) = (vec![0; cells.len()], vec![0; cells.len()], 0);
+    let (mut rows, mut free_in_band, mut free_at_top) =
+        (vec![0; cells.len()], vec![0; cells.len()], 0);
     for n in order {
-        let free = cells[n].reached.map_or(&mut free_at_top, |reached| &mut free_in_band[reached.from]);
+        let free = cells[n]
+            .reached
+            .map_or(&mut free_at_top, |reached| &mut free_in_band[reached.from]);
         rows[n] = std::mem::replace(free, *free + band[n]);
         free_in_band[n] = rows[n];
     }

@@ -17,11 +17,26 @@ const ROWS_PER_TABLE: usize = 1000;
 
 /// Names that end in `.html` make minijinja escape every value.
 const TEMPLATES: [(&str, &str); 5] = [
-    ("page.html", include_str!("../../../scaffolds/report/page.html")),
-    ("table.html", include_str!("../../../scaffolds/report/table.html")),
-    ("timeline.html", include_str!("../../../scaffolds/report/timeline.html")),
-    ("graph.html", include_str!("../../../scaffolds/report/graph.html")),
-    ("page.css", include_str!("../../../scaffolds/report/page.css")),
+    (
+        "page.html",
+        include_str!("../../../scaffolds/report/page.html"),
+    ),
+    (
+        "table.html",
+        include_str!("../../../scaffolds/report/table.html"),
+    ),
+    (
+        "timeline.html",
+        include_str!("../../../scaffolds/report/timeline.html"),
+    ),
+    (
+        "graph.html",
+        include_str!("../../../scaffolds/report/graph.html"),
+    ),
+    (
+        "page.css",
+        include_str!("../../../scaffolds/report/page.css"),
+    ),
 ];
 
 #[derive(Serialize)]
@@ -39,7 +54,9 @@ pub fn render(report: &Report, graph: Option<&JoinGraph>) -> String {
     let page = Page {
         outline: outline::of(report, ROWS_PER_TABLE),
         timeline: Timeline::of(&runs),
-        graph: graph.filter(|graph| !graph.tables.is_empty()).map(Drawing::of),
+        graph: graph
+            .filter(|graph| !graph.tables.is_empty())
+            .map(Drawing::of),
     };
     fill(&page).expect("the embedded templates fit every page")
 }

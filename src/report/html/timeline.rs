@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::diagnostic::count;
 use crate::report::summary::Summary;
-use crate::view::format::duration;
+use crate::support::diagnostic::count;
+use crate::support::format::duration;
 
 /// Neighbours that together take less of the axis than this are drawn as one bar: about three pixels.
 const FINEST_PERCENT: f64 = 0.3;
@@ -68,18 +68,38 @@ struct Span<'a> {
 impl Timeline {
     pub fn of(runs: &[(&'static str, &Summary)]) -> Self {
         let spans: Vec<_> = runs.iter().map(|(_, summary)| spans(summary)).collect();
-        let axis = spans.iter().flatten().map(|span| span.end).fold(0.01, f64::max);
-        let runs = runs.iter().zip(&spans).filter(|(_, spans)| !spans.is_empty()).map(|((title, summary), spans)| {
-            Lanes { title, elapsed: duration(summary.elapsed_seconds), lanes: lanes(spans, axis) }
-        });
-        Self { runs: runs.collect(), ticks: ticks(axis) }
+        let axis = spans
+            .iter()
+            .flatten()
+            .map(|span| span.end)
+            .fold(0.01, f64::max);
+        let runs = runs
+            .iter()
+            .zip(&spans)
+            .filter(|(_, spans)| !spans.is_empty())
+            .map(|((title, summary), spans)| Lanes {
+                title,
+                elapsed: duration(summary.elapsed_seconds),
+                lanes: lanes(spans, axis),
+            });
+        Self {
+            runs: runs.collect(),
+            ticks: ticks(axis),
+        }
     }
 }
 
 /// Sorted by start.
 fn spans<'a>(summary: &Summary<'a>) -> Vec<Span<'a>> {
-    let timed = || summary.run.steps().filter_map(|(node, outcome)| Some((node, outcome, outcome.span?)));
-    let Some(origin) = timed().map(|(_, _, (start, _))| start).min() else { return Vec::new() };
+    let timed = || {
+        summary
+            .run
+            .steps()
+            .filter_map(|(node, outcome)| Some((node, outcome, outcome.span?)))
+    };
+    let Some(origin) = timed().map(|(_, _, (start, _))| start).min() else {
+        return Vec::new();
+    };
     let critical: FxHashSet<_> = summary.critical_path.iter().map(|step| step.id).collect();
     let mut spans: Vec<_> = timed()
         .map(|(node, outcome, (start, end))| Span {
@@ -104,25 +124,46 @@ fn lanes(spans: &[Span], axis: f64) -> Vec<Lane> {
     for span in spans {
         let thread = span.thread.trim_end_matches(" (worker)");
         // Shorter names first puts Thread-2 before Thread-10.
-        by_thread.entry((thread.len(), thread)).or_default().push(span);
+        by_thread
+            .entry((thread.len(), thread))
+            .or_default()
+            .push(span);
     }
     // The main thread runs only hooks, and most are over too soon to be worth a lane.
-    let matters = |span: &&Span| span.kind > Kind::Other || percent(span.end - span.start, axis) >= FINEST_PERCENT;
+    let matters = |span: &&Span| {
+        span.kind > Kind::Other || percent(span.end - span.start, axis) >= FINEST_PERCENT
+    };
     by_thread.retain(|(_, thread), spans| *thread != "main" || spans.iter().any(matters));
-    by_thread.into_iter().map(|((_, thread), spans)| Lane { thread: thread.into(), bars: bars(&spans, axis) }).collect()
+    by_thread
+        .into_iter()
+        .map(|((_, thread), spans)| Lane {
+            thread: thread.into(),
+            bars: bars(&spans, axis),
+        })
+        .collect()
 }
 
 fn bars(mut spans: &[&Span], axis: f64) -> Vec<Bar> {
     let mut bars = Vec::new();
     while let Some(first) = spans.first() {
-        let fitting = spans.iter().take_while(|span| percent(span.end - first.start, axis) < FINEST_PERCENT).count();
+        let fitting = spans
+            .iter()
+            .take_while(|span| percent(span.end - first.start, axis) < FINEST_PERCENT)
+            .count();
         let (merged, rest) = spans.split_at(fitting.max(1));
         let seconds = merged.iter().map(|span| span.end).fold(first.end, f64::max) - first.start;
         bars.push(Bar {
             left: percent(first.start, axis),
             width: percent(seconds, axis),
-            kind: merged.iter().map(|span| span.kind).fold(first.kind, Kind::max),
-            name: if merged.len() == 1 { first.name.into() } else { count(merged.len(), "short step") },
+            kind: merged
+                .iter()
+                .map(|span| span.kind)
+                .fold(first.kind, Kind::max),
+            name: if merged.len() == 1 {
+                first.name.into()
+            } else {
+                count(merged.len(), "short step")
+            },
             time: duration(seconds),
         });
         spans = rest;
@@ -139,11 +180,18 @@ fn ticks(axis: f64) -> Vec<Tick> {
     };
     let least = axis / unit_seconds / MOST_TICKS;
     let decade = 10f64.powf(least.log10().floor());
-    let step = [1.0, 2.0, 5.0].into_iter().map(|n| n * decade).find(|step| *step >= least).unwrap_or(10.0 * decade);
+    let step = [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|n| n * decade)
+        .find(|step| *step >= least)
+        .unwrap_or(10.0 * decade);
     let decimals = (-step.log10().floor()).max(0.0) as usize;
     (0..=MOST_TICKS as u32)
         .map(|n| f64::from(n) * step)
-        .map(|at| Tick { left: percent(at * unit_seconds, axis), label: format!("{at:.decimals$} {unit}") })
+        .map(|at| Tick {
+            left: percent(at * unit_seconds, axis),
+            label: format!("{at:.decimals$} {unit}"),
+        })
         .filter(|tick| tick.left < 96.0)
         .collect()
 }

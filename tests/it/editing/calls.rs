@@ -33,7 +33,10 @@ fn project_of_calls() -> Scratch {
         ("macros/helpers.sql", &HELPERS.replace('@', "source")),
         ("models/by_macro.sql", "{{ read_orders() }}"),
         ("models/left_alone.sql", LEFT_ALONE),
-        ("thimble.yml", "whole_below: 0\ntables:\n  erp.lines: {role: whole}\n  erp.orders: {role: root}\n"),
+        (
+            "thimble.yml",
+            "whole_below: 0\ntables:\n  erp.lines: {role: whole}\n  erp.orders: {role: root}\n",
+        ),
     ]);
     for (index, text) in SWITCHED.iter().enumerate() {
         project.write(&format!("models/m{index}.sql"), text.replace('@', "source"));
@@ -44,7 +47,13 @@ fn project_of_calls() -> Scratch {
 fn set_switch(project: &Scratch, form: &str) {
     let config = project.read("thimble.yml");
     let others = config.lines().filter(|line| !line.starts_with("switch:"));
-    project.write("thimble.yml", format!("{}\nswitch: {form}\n", others.collect::<Vec<_>>().join("\n")));
+    project.write(
+        "thimble.yml",
+        format!(
+            "{}\nswitch: {form}\n",
+            others.collect::<Vec<_>>().join("\n")
+        ),
+    );
 }
 
 #[test]
@@ -52,17 +61,23 @@ fn one_word_changes_in_each_call_and_nothing_else() {
     let project = project_of_calls();
     project.thimble(&["init"]).ok();
     for (index, text) in SWITCHED.iter().enumerate() {
-        let switched = project.read(&format!("models/m{index}.sql")).replace(" ~ sample_alias('erp', 'orders')", "");
+        let switched = project
+            .read(&format!("models/m{index}.sql"))
+            .replace(" ~ sample_alias('erp', 'orders')", "");
         assert_eq!(switched, text.replace('@', "source_or_sample"));
     }
-    assert_eq!(project.read("macros/helpers.sql"), HELPERS.replace('@', "shop.source_or_sample"));
+    assert_eq!(
+        project.read("macros/helpers.sql"),
+        HELPERS.replace('@', "shop.source_or_sample")
+    );
     assert_eq!(project.read("models/left_alone.sql"), LEFT_ALONE);
 }
 
 #[test]
 fn every_form_reads_the_sample_in_dev_and_leaves_production_as_it_was() {
     let project = project_of_calls();
-    project.sql("create schema erp; create table erp.orders as select range as id from range(100000)");
+    project
+        .sql("create schema erp; create table erp.orders as select range as id from range(100000)");
     let compiled = || {
         project.dbt(&["compile", "--target", "prod"]).ok();
         Scratch::copy_of(&project.path("target/compiled/shop/models")).tree()
@@ -72,13 +87,22 @@ fn every_form_reads_the_sample_in_dev_and_leaves_production_as_it_was() {
     project.dbt(&["run", "--target", "sample"]).ok();
     let kept = project.count("sample_raw.sample_erp__orders");
     assert!((1..100_000).contains(&kept));
-    let models = (0..SWITCHED.len()).map(|index| format!("m{index}")).chain(["by_macro".into()]);
-    let all = models.map(|name| format!("select id from dev.{name}")).collect::<Vec<_>>().join(" union all ");
+    let models = (0..SWITCHED.len())
+        .map(|index| format!("m{index}"))
+        .chain(["by_macro".into()]);
+    let all = models
+        .map(|name| format!("select id from dev.{name}"))
+        .collect::<Vec<_>>()
+        .join(" union all ");
     for form in ["macro", "inline", "override"] {
         set_switch(&project, form);
         synced(&project);
         project.dbt(&["run"]).ok();
-        assert_eq!(project.count(&format!("({all})")), kept * (SWITCHED.len() as u64 + 1), "{form}");
+        assert_eq!(
+            project.count(&format!("({all})")),
+            kept * (SWITCHED.len() as u64 + 1),
+            "{form}"
+        );
         project.remove("target/compiled");
         assert!(compiled() == production, "{form} changes production");
     }
@@ -116,9 +140,15 @@ fn sync_moves_between_any_two_forms_and_remove_leaves_each() {
 fn keywords_reach_the_projects_own_source_macro() {
     let own = "{% macro source(source_name, table_name, note='') %}\
         {{ return(builtins.source(source_name, table_name) ~ note) }}{% endmacro %}";
-    let model = "select * from {{ source(table_name='orders', source_name='erp', note=' as kept') }}";
-    let (project, before) = initialised(&[("macros/source.sql", own), ("models/orders.sql", model)]);
-    let compile = |target| project.dbt(&["compile", "--select", "orders", "--target", target]).ok();
+    let model =
+        "select * from {{ source(table_name='orders', source_name='erp', note=' as kept') }}";
+    let (project, before) =
+        initialised(&[("macros/source.sql", own), ("models/orders.sql", model)]);
+    let compile = |target| {
+        project
+            .dbt(&["compile", "--select", "orders", "--target", target])
+            .ok()
+    };
     compile("prod").says(r#""erp"."orders" as kept"#);
     compile("dev").says("sample_erp__orders");
     assert_removes_to(&project, &before);
@@ -126,12 +156,23 @@ fn keywords_reach_the_projects_own_source_macro() {
 
 #[test]
 fn the_inline_form_comes_out_of_any_expression() {
-    for place in
-        ["source('erp', 'orders', like=@)", "a is eq @", "a is not eq @", "a['b'](@)", "a()(@)", "not @", "a is @"]
-    {
-        let model =
-            format!("{ORDERS}{{% if false %}}{{{{ {} }}}}{{% endif %}}", place.replace('@', "source('erp', 'orders')"));
-        let (project, mut before) = initialised(&[("thimble.yml", "switch: inline\n"), ("models/orders.sql", &model)]);
+    for place in [
+        "source('erp', 'orders', like=@)",
+        "a is eq @",
+        "a is not eq @",
+        "a['b'](@)",
+        "a()(@)",
+        "not @",
+        "a is @",
+    ] {
+        let model = format!(
+            "{ORDERS}{{% if false %}}{{{{ {} }}}}{{% endif %}}",
+            place.replace('@', "source('erp', 'orders')")
+        );
+        let (project, mut before) = initialised(&[
+            ("thimble.yml", "switch: inline\n"),
+            ("models/orders.sql", &model),
+        ]);
         assert_settled(&project);
         before.remove("thimble.yml");
         assert_removes_to(&project, &before);
@@ -141,21 +182,35 @@ fn the_inline_form_comes_out_of_any_expression() {
 #[test]
 fn a_reformatted_switch_is_no_drift() {
     let (project, _) = initialised(&[("thimble.yml", "switch: inline\n")]);
-    let formatted = project.read("models/orders.sql").replace('\'', "\"").replace(" if", "\n  if");
+    let formatted = project
+        .read("models/orders.sql")
+        .replace('\'', "\"")
+        .replace(" if", "\n  if");
     project.write("models/orders.sql", formatted);
     assert_settled(&project);
     project.thimble(&["remove"]).ok();
-    assert_eq!(project.read("models/orders.sql"), ORDERS.replace('\'', "\""));
+    assert_eq!(
+        project.read("models/orders.sql"),
+        ORDERS.replace('\'', "\"")
+    );
 }
 
 #[test]
 fn the_users_own_choice_between_two_tables_is_not_taken_for_a_switch() {
     let (project, _) = initialised(&[]);
-    let own = "select * from {{ source('erp', 'lines') if use_samples() else source('erp', 'orders') }}";
+    let own =
+        "select * from {{ source('erp', 'lines') if use_samples() else source('erp', 'orders') }}";
     project.write("models/own.sql", own);
     synced(&project);
-    assert!(project.read("models/own.sql").contains("('erp', 'lines') if use_samples() else"));
-    project.thimble(&["remove"]).fails(1).says("models/own.sql:1");
+    assert!(
+        project
+            .read("models/own.sql")
+            .contains("('erp', 'lines') if use_samples() else")
+    );
+    project
+        .thimble(&["remove"])
+        .fails(1)
+        .says("models/own.sql:1");
     project.thimble(&["remove", "--force"]).ok();
     assert_eq!(project.read("models/own.sql"), own);
 }

@@ -9,14 +9,21 @@ const READY: &str = ".thimble-ready.json";
 
 /// Its `init` has to write one file that is far larger than the others.
 fn with_a_large_model() -> Scratch {
-    shop(&[("models/large.sql", &format!("{ORDERS}{}", "-- padding\n".repeat(50_000)))])
+    shop(&[(
+        "models/large.sql",
+        &format!("{ORDERS}{}", "-- padding\n".repeat(50_000)),
+    )])
 }
 
 /// Runs `init` where no file may grow past some tens of kilobytes.
 fn init_on_a_small_disk(project: &Scratch, prelude: &str) -> Outcome {
     project
         .command("sh")
-        .args(["-c", &format!("{prelude} ulimit -c 0; ulimit -f 100; exec \"$0\" init"), PROGRAM])
+        .args([
+            "-c",
+            &format!("{prelude} ulimit -c 0; ulimit -f 100; exec \"$0\" init"),
+            PROGRAM,
+        ])
         .run()
 }
 
@@ -24,9 +31,16 @@ fn init_on_a_small_disk(project: &Scratch, prelude: &str) -> Outcome {
 fn a_full_disk_changes_nothing() {
     let project = with_a_large_model();
     let before = project.tree();
-    init_on_a_small_disk(&project, "trap '' XFSZ;").fails(2).says("models/large.sql").says("nothing was changed");
+    init_on_a_small_disk(&project, "trap '' XFSZ;")
+        .fails(2)
+        .says("models/large.sql")
+        .says("nothing was changed");
     assert_tree(&project, &before);
-    assert!(["models/samples", "macros", "tests", ".thimble"].iter().all(|folder| !project.exists(folder)));
+    assert!(
+        ["models/samples", "macros", "tests", ".thimble"]
+            .iter()
+            .all(|folder| !project.exists(folder))
+    );
 }
 
 #[test]
@@ -35,7 +49,10 @@ fn a_run_that_dies_while_it_writes_a_file_is_cleared_away() {
     let before = project.tree();
     init_on_a_small_disk(&project, "").fails(-1);
     let left = differences(&before, &project.tree());
-    assert!(!left.is_empty() && left.iter().all(|path| path.contains(".thimble-")), "{left:?}");
+    assert!(
+        !left.is_empty() && left.iter().all(|path| path.contains(".thimble-")),
+        "{left:?}"
+    );
     assert_removes_to(&project, &before);
     assert!(!project.exists("models/samples"));
 }
@@ -46,14 +63,23 @@ fn a_path_in_the_way_rolls_everything_back() {
     for obstacle in ["tests/thimble", "thimble.yml/notes.txt"] {
         let project = shop(&[(obstacle, "mine")]);
         let before = project.tree();
-        project.thimble(&["init"]).fails(2).says("cannot write").says("nothing was changed");
+        project
+            .thimble(&["init"])
+            .fails(2)
+            .says("cannot write")
+            .says("nothing was changed");
         assert_tree(&project, &before);
     }
 }
 
 /// Starts `sync`, and kills it as soon as `is_time` says so.
 fn kill_sync(project: &Scratch, is_time: impl Fn() -> bool) {
-    let mut child = project.command(PROGRAM).arg("sync").stdout(Stdio::null()).spawn().unwrap();
+    let mut child = project
+        .command(PROGRAM)
+        .arg("sync")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     while child.try_wait().unwrap().is_none() && !is_time() {}
     child.kill().unwrap();
     child.wait().unwrap();
@@ -82,10 +108,16 @@ fn a_kill_at_any_moment_is_finished_or_undone_by_the_next_run() {
         });
         let now = project.tree();
         let is_whole = |path: &String| [before.get(path), after.get(path)].contains(&now.get(path));
-        assert!(before.keys().chain(after.keys()).all(is_whole), "round {round} left a file half written");
+        assert!(
+            before.keys().chain(after.keys()).all(is_whole),
+            "round {round} left a file half written"
+        );
         if project.exists(READY) {
             left_half_done += 1;
-            project.thimble(&["check"]).fails(2).says("stopped while it was writing");
+            project
+                .thimble(&["check"])
+                .fails(2)
+                .says("stopped while it was writing");
         }
         // What the user writes before the next run counts, whether or not the run had reached that file.
         let last = format!("models/m{}.sql", MODELS - 1);
@@ -105,8 +137,16 @@ fn two_runs_at_once_take_turns() {
     let (project, _) = initialised(&[]);
     (0..100).for_each(|index| project.write(&format!("models/m{index}.sql"), LINES));
     let outcomes = std::thread::scope(|scope| {
-        [(); 2].map(|()| scope.spawn(|| project.thimble(&["sync"]).ok())).map(|run| run.join().unwrap())
+        [(); 2]
+            .map(|()| scope.spawn(|| project.thimble(&["sync"]).ok()))
+            .map(|run| run.join().unwrap())
     });
-    assert_eq!(outcomes.iter().filter(|outcome| outcome.contains("Nothing to change")).count(), 1);
+    assert_eq!(
+        outcomes
+            .iter()
+            .filter(|outcome| outcome.contains("Nothing to change"))
+            .count(),
+        1
+    );
     assert_settled(&project);
 }

@@ -31,7 +31,16 @@ type Tree = BTreeMap<String, Vec<u8>>;
 
 /// A project that reads `erp.orders`, with `files` on top.
 fn shop(files: &[(&str, &str)]) -> Scratch {
-    Scratch::new(&[&[("models/sources.yml", SOURCES), ("models/orders.sql", ORDERS)], files].concat())
+    Scratch::new(
+        &[
+            &[
+                ("models/sources.yml", SOURCES),
+                ("models/orders.sql", ORDERS),
+            ],
+            files,
+        ]
+        .concat(),
+    )
 }
 
 /// A [`shop`] after `init`, and its files from before.
@@ -59,14 +68,22 @@ fn assert_removes_to(project: &Scratch, original: &Tree) {
 fn assert_tree(project: &Scratch, expected: &Tree) {
     let actual = project.tree();
     if let Some(path) = differences(expected, &actual).first() {
-        let text = |tree: &Tree| tree.get(path).map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let text = |tree: &Tree| {
+            tree.get(path)
+                .map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+        };
         assert_eq!(text(&actual), text(expected), "{path} differs");
     }
 }
 
 /// The paths that two trees do not have alike.
 fn differences(a: &Tree, b: &Tree) -> Vec<String> {
-    let mut paths: Vec<_> = a.keys().chain(b.keys()).filter(|path| a.get(*path) != b.get(*path)).cloned().collect();
+    let mut paths: Vec<_> = a
+        .keys()
+        .chain(b.keys())
+        .filter(|path| a.get(*path) != b.get(*path))
+        .cloned()
+        .collect();
     paths.sort();
     paths.dedup();
     paths
@@ -86,7 +103,14 @@ fn append(project: &Scratch, path: &str, text: &str) {
 }
 
 fn git(project: &Scratch, arguments: &[&str]) -> Outcome {
-    let settings = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main"];
+    let settings = [
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.com",
+        "-c",
+        "init.defaultBranch=main",
+    ];
     project.command("git").args(settings).args(arguments).run()
 }
 
@@ -99,7 +123,15 @@ fn commit(project: &Scratch) {
 /// The names that `dbt ls` prints on `target`, sorted.
 #[track_caller]
 fn listed(project: &Scratch, target: &str, arguments: &[&str]) -> Vec<String> {
-    let outcome = project.dbt(&[&["ls", "--quiet", "--output", "name", "--target", target], arguments].concat()).ok();
+    let outcome = project
+        .dbt(
+            &[
+                &["ls", "--quiet", "--output", "name", "--target", target],
+                arguments,
+            ]
+            .concat(),
+        )
+        .ok();
     let mut names: Vec<_> = outcome.stdout.lines().map(str::to_owned).collect();
     names.sort();
     names

@@ -41,12 +41,19 @@ fn whole_files() -> Vec<String> {
         "{\"name\": \"shop\", \"profile\": \"shop\", \"on-run-start\": \"select 1\", \"models\": null}",
         "---\n  name: shop\n  profile: shop\n",
     ];
-    SHAPES.iter().map(|shape| format!("name: shop\nprofile: shop\n{shape}")).chain(others.map(String::from)).collect()
+    SHAPES
+        .iter()
+        .map(|shape| format!("name: shop\nprofile: shop\n{shape}"))
+        .chain(others.map(String::from))
+        .collect()
 }
 
 #[test]
 fn every_shape_of_project_file_settles_and_comes_back() {
-    for text in whole_files().iter().flat_map(|text| [text.clone(), text.replace('\r', "").replace('\n', "\r\n")]) {
+    for text in whole_files()
+        .iter()
+        .flat_map(|text| [text.clone(), text.replace('\r', "").replace('\n', "\r\n")])
+    {
         let (project, before) = initialised(&[(PROJECT_FILE, &text)]);
         assert_settled(&project);
         assert_removes_to(&project, &before);
@@ -79,15 +86,29 @@ fn the_gate_and_the_guard_land_where_dbt_reads_them() {
         print(json.dumps([[load(open(f'{i}.{side}', encoding='utf-8').read().strip()) \
         for side in ('before', 'after')] for i in range(int(sys.argv[1]))]))";
     let mut python = project.command(crate::support::engine("core", "python"));
-    let loaded = python.args(["-c", script, &texts.len().to_string()]).run().ok().json();
+    let loaded = python
+        .args(["-c", script, &texts.len().to_string()])
+        .run()
+        .ok()
+        .json();
     for (text, pair) in texts.iter().zip(loaded.as_array().unwrap()) {
         let (before, after) = (&pair[0], &pair[1]);
-        assert_eq!(after["models"]["shop"]["samples"]["+tags"][0], "thimble", "{text}");
-        assert_eq!(after["models"]["shop"]["+materialized"], before["models"]["shop"]["+materialized"], "{text}");
+        assert_eq!(
+            after["models"]["shop"]["samples"]["+tags"][0], "thimble",
+            "{text}"
+        );
+        assert_eq!(
+            after["models"]["shop"]["+materialized"], before["models"]["shop"]["+materialized"],
+            "{text}"
+        );
         assert_eq!(after["vars"], before["vars"], "{text}");
         let hooks = after["on-run-start"].as_array().unwrap();
         assert!(hooks.contains(&"{{ thimble_guard() }}".into()), "{text}");
-        assert_eq!(hooks.len(), 1 + usize::from(before["on-run-start"].to_string().contains("select")), "{text}");
+        assert_eq!(
+            hooks.len(),
+            1 + usize::from(before["on-run-start"].to_string().contains("select")),
+            "{text}"
+        );
     }
 }
 
@@ -96,8 +117,14 @@ fn dbt_enables_samples_on_the_sample_target_alone() {
     let text = "name: shop\nprofile: shop\non-run-start: select 1\nmodels: {}\n\
         models:\n  shop: &base\n    +materialized: table\nvars:\n  base: *base\n";
     let (project, _) = initialised(&[(PROJECT_FILE, text)]);
-    assert_eq!(listed(&project, "sample", &["--resource-type", "model"]), ["sample_erp__orders"]);
-    assert_eq!(listed(&project, "prod", &["--resource-type", "model"]), ["orders"]);
+    assert_eq!(
+        listed(&project, "sample", &["--resource-type", "model"]),
+        ["sample_erp__orders"]
+    );
+    assert_eq!(
+        listed(&project, "prod", &["--resource-type", "model"]),
+        ["orders"]
+    );
 }
 
 #[test]
@@ -105,7 +132,11 @@ fn a_list_of_hooks_that_an_alias_shares_is_refused_with_the_way_out() {
     let text = "name: shop\nprofile: shop\non-run-end: &hooks [select 1]\non-run-start: *hooks\n";
     let project = shop(&[(PROJECT_FILE, text)]);
     let before = project.tree();
-    project.thimble(&["init"]).fails(2).says("dbt_project.yml:4").says("without anchors and aliases");
+    project
+        .thimble(&["init"])
+        .fails(2)
+        .says("dbt_project.yml:4")
+        .says("without anchors and aliases");
     assert_tree(&project, &before);
 }
 
@@ -119,10 +150,19 @@ fn an_own_default_selector_yields_on_the_sample_target_only() {
         ),
         format!("selectors: [{{name: mine, default: yes, {definition}}}]"),
     ] {
-        let (project, before) = initialised(&[(SELECTORS, &text), ("models/lines.sql", "select 1 as id")]);
+        let (project, before) =
+            initialised(&[(SELECTORS, &text), ("models/lines.sql", "select 1 as id")]);
         assert_settled(&project);
-        assert_eq!(listed(&project, "sample", &["--resource-type", "model"]), ["sample_erp__orders"], "{text}");
-        assert_eq!(listed(&project, "prod", &["--resource-type", "model"]), ["orders"], "{text}");
+        assert_eq!(
+            listed(&project, "sample", &["--resource-type", "model"]),
+            ["sample_erp__orders"],
+            "{text}"
+        );
+        assert_eq!(
+            listed(&project, "prod", &["--resource-type", "model"]),
+            ["orders"],
+            "{text}"
+        );
         assert_removes_to(&project, &before);
     }
 }
@@ -132,12 +172,20 @@ fn an_own_default_comes_back_after_a_formatter_a_rename_and_a_new_sample_target(
     let text = "selectors:\n  - name: mine\n    default: true\n    definition: fqn:orders\n";
     let (project, _) = initialised(&[(SELECTORS, text)]);
     let ours = "\"{{ (target.name != 'sample') | as_bool }}\"";
-    project.replace(SELECTORS, ours, "'{{ (target.name != ''sample'') | as_bool }}'");
+    project.replace(
+        SELECTORS,
+        ours,
+        "'{{ (target.name != ''sample'') | as_bool }}'",
+    );
     assert_settled(&project);
     project.replace(SELECTORS, "name: mine", "name: daily");
     append(&project, "thimble.yml", "sample_target: small\n");
     synced(&project);
-    assert!(project.read(SELECTORS).contains(&ours.replace("sample", "small")));
+    assert!(
+        project
+            .read(SELECTORS)
+            .contains(&ours.replace("sample", "small"))
+    );
     project.thimble(&["remove"]).ok();
     assert_eq!(project.read(SELECTORS), text.replace("mine", "daily"));
 }
@@ -145,16 +193,28 @@ fn an_own_default_comes_back_after_a_formatter_a_rename_and_a_new_sample_target(
 #[test]
 fn what_the_user_adds_beside_our_entries_stays() {
     let (project, _) = initialised(&[]);
-    let (config, hook) = ("    orders:\n      +materialized: table\n", "  - select 1\n");
+    let (config, hook) = (
+        "    orders:\n      +materialized: table\n",
+        "  - select 1\n",
+    );
     let selector = "  - name: mine\n    default: true\n    definition: fqn:orders\n";
-    project.replace(PROJECT_FILE, "    samples:", &format!("{config}    samples:"));
+    project.replace(
+        PROJECT_FILE,
+        "    samples:",
+        &format!("{config}    samples:"),
+    );
     append(&project, PROJECT_FILE, hook);
     append(&project, SELECTORS, selector);
     assert_eq!(synced(&project).1, [".thimble/state.json", SELECTORS]);
     project.thimble(&["remove"]).ok();
-    let expected = format!("name: shop\nprofile: shop\n\nmodels:\n  shop:\n{config}\non-run-start:\n{hook}");
+    let expected =
+        format!("name: shop\nprofile: shop\n\nmodels:\n  shop:\n{config}\non-run-start:\n{hook}");
     assert_eq!(project.read(PROJECT_FILE), expected);
-    assert!(project.read(SELECTORS).ends_with(&format!("\nselectors:\n{selector}")));
+    assert!(
+        project
+            .read(SELECTORS)
+            .ends_with(&format!("\nselectors:\n{selector}"))
+    );
 }
 
 #[test]
@@ -163,15 +223,29 @@ fn a_second_key_of_the_users_own_takes_our_entries_in() {
     for is_above in [true, false] {
         let (project, _) = initialised(&[]);
         match is_above {
-            true => project.replace(PROJECT_FILE, "profile: shop\n", &format!("profile: shop\n{own}")),
+            true => project.replace(
+                PROJECT_FILE,
+                "profile: shop\n",
+                &format!("profile: shop\n{own}"),
+            ),
             false => append(&project, PROJECT_FILE, own),
         }
         project.thimble(&["check"]).fails(1).says(PROJECT_FILE);
         synced(&project);
         let text = project.read(PROJECT_FILE);
-        assert_eq!([text.matches("on-run-start").count(), text.matches("models:").count()], [1, 1], "{text}");
+        assert_eq!(
+            [
+                text.matches("on-run-start").count(),
+                text.matches("models:").count()
+            ],
+            [1, 1],
+            "{text}"
+        );
         project.thimble(&["remove"]).ok();
-        assert_eq!(project.read(PROJECT_FILE), format!("name: shop\nprofile: shop\n{own}"));
+        assert_eq!(
+            project.read(PROJECT_FILE),
+            format!("name: shop\nprofile: shop\n{own}")
+        );
     }
 }
 
@@ -181,15 +255,33 @@ fn a_formatter_causes_no_drift_and_remove_leaves_nothing() {
     for path in [PROJECT_FILE, SAMPLE_SOURCES, ".thimble/state.json"] {
         let widened = |line: &str| {
             let indent = line.len() - line.trim_start().len();
-            format!("{}{}\n", " ".repeat(indent), line.replace("- name", "-   name"))
+            format!(
+                "{}{}\n",
+                " ".repeat(indent),
+                line.replace("- name", "-   name")
+            )
         };
-        project.write(path, project.read(path).lines().map(widened).collect::<String>());
+        project.write(
+            path,
+            project.read(path).lines().map(widened).collect::<String>(),
+        );
     }
-    project.replace(PROJECT_FILE, "\"{{ thimble_guard() }}\"", "'{{ thimble_guard() }}'");
-    project.write(SELECTORS, format!("---\n{}", project.read(SELECTORS).replace("\n  ", "\n")));
+    project.replace(
+        PROJECT_FILE,
+        "\"{{ thimble_guard() }}\"",
+        "'{{ thimble_guard() }}'",
+    );
+    project.write(
+        SELECTORS,
+        format!("---\n{}", project.read(SELECTORS).replace("\n  ", "\n")),
+    );
     assert_settled(&project);
     project.write("models/lines.sql", LINES);
-    append(&project, "thimble.yml", "sample_config: {labels: {team: data}}\n");
+    append(
+        &project,
+        "thimble.yml",
+        "sample_config: {labels: {team: data}}\n",
+    );
     synced(&project);
     project.remove("models/lines.sql");
     assert_removes_to(&project, &before);
@@ -216,7 +308,10 @@ fn a_lost_record_is_made_again() {
     let (project, before) = initialised(&[]);
     project.remove(".thimble");
     project.thimble(&["check"]).fails(1).says("state.json");
-    project.thimble(&["remove"]).fails(1).says("may have been edited by hand");
+    project
+        .thimble(&["remove"])
+        .fails(1)
+        .says("may have been edited by hand");
     assert_eq!(synced(&project).1, [".thimble/state.json"]);
     assert_removes_to(&project, &before);
 }
@@ -226,12 +321,23 @@ fn a_record_in_conflict_is_resolved_and_a_damaged_one_is_named() {
     const STATE: &str = ".thimble/state.json";
     let (project, before) = initialised(&[]);
     let record = project.read(STATE);
-    let line = record.lines().find(|line| line.contains("\"value\"")).unwrap();
-    project.replace(STATE, line, "<<<<<<< HEAD\n\"value\": \"a\",\n=======\n\"value\": \"b\",\n>>>>>>> other");
+    let line = record
+        .lines()
+        .find(|line| line.contains("\"value\""))
+        .unwrap();
+    project.replace(
+        STATE,
+        line,
+        "<<<<<<< HEAD\n\"value\": \"a\",\n=======\n\"value\": \"b\",\n>>>>>>> other",
+    );
     synced(&project);
     assert_eq!(project.read(STATE), record);
     project.write(STATE, &record[..50]);
-    project.thimble(&["sync"]).fails(2).says(STATE).says("restore it from git");
+    project
+        .thimble(&["sync"])
+        .fails(2)
+        .says(STATE)
+        .says("restore it from git");
     project.write(STATE, record);
     assert_removes_to(&project, &before);
 }
@@ -245,6 +351,9 @@ fn own_models_in_the_samples_folder_are_never_gated() {
     later.thimble(&["check"]).fails(1);
     synced(&later).0.never_says("unused");
     assert_tree(&later, &from_the_start.tree());
-    assert_eq!(listed(&later, "prod", &["--resource-type", "model"]), ["mine", "orders"]);
+    assert_eq!(
+        listed(&later, "prod", &["--resource-type", "model"]),
+        ["mine", "orders"]
+    );
     assert_removes_to(&later, &before);
 }

@@ -81,7 +81,11 @@ fn macros_render_as_in_real_dbt() {
     let real = one_line(&fixture.scratch.read("target/compiled/shop/models/m.sql"));
     let real = real.replace(r#""warehouse"."erp"."orders""#, "<erp.orders>");
     let ours = fixture.sql("m");
-    let differences: Vec<_> = ours.split(";;").zip(real.split(";;")).filter(|(ours, real)| ours != real).collect();
+    let differences: Vec<_> = ours
+        .split(";;")
+        .zip(real.split(";;"))
+        .filter(|(ours, real)| ours != real)
+        .collect();
     assert!(differences.is_empty(), "{differences:#?}");
     assert_eq!(ours, real);
 }
@@ -106,12 +110,19 @@ fn cross_database_macros_give_the_same_values_as_in_real_dbt() {
         "replace('s', \"'a'\", \"'c'\")",
         "string_literal(dbt.escape_single_quotes(\"it's\"))",
     ];
-    let columns = calls.iter().enumerate().map(|(n, call)| format!("cast({{{{ dbt.{call} }}}} as text) as c{n}"));
+    let columns = calls
+        .iter()
+        .enumerate()
+        .map(|(n, call)| format!("cast({{{{ dbt.{call} }}}} as text) as c{n}"));
     let columns = columns.collect::<Vec<_>>().join(", ");
-    let model = format!("select {columns} from (values (3, 'a-b', date '2024-05-31'), (null, null, null)) t(n, s, d)");
+    let model = format!(
+        "select {columns} from (values (3, 'a-b', date '2024-05-31'), (null, null, null)) t(n, s, d)"
+    );
     let fixture = Fixture::new(&[("models/m.sql", &model)]);
     fixture.scratch.dbt(&["compile"]).ok();
-    let real = fixture.scratch.sql(&fixture.scratch.read("target/compiled/shop/models/m.sql"));
+    let real = fixture
+        .scratch
+        .sql(&fixture.scratch.read("target/compiled/shop/models/m.sql"));
     assert_eq!(real.len(), 2);
     assert_eq!(fixture.scratch.sql(&fixture.sql("m")), real);
 }

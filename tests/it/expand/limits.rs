@@ -10,12 +10,21 @@ const MACROS: &str = "{% macro forever() %}{{ forever() }}{% endmacro %}\
 #[track_caller]
 fn assert_stops(model: &str) {
     let files = [
-        ("dbt_project.yml", "name: shop\nvars: {v: \"{{ var('v') }}\"}"),
+        (
+            "dbt_project.yml",
+            "name: shop\nvars: {v: \"{{ var('v') }}\"}",
+        ),
         ("macros/m.sql", MACROS),
         ("models/m.sql", model),
     ];
-    let error = Fixture::new(&files).all().err().unwrap_or_else(|| panic!("{model:.80} is within the limits"));
-    assert_eq!((error.code, error.labels[0].location.file.as_str()), ("limit", "models/m.sql"));
+    let error = Fixture::new(&files)
+        .all()
+        .err()
+        .unwrap_or_else(|| panic!("{model:.80} is within the limits"));
+    assert_eq!(
+        (error.code, error.labels[0].location.file.as_str()),
+        ("limit", "models/m.sql")
+    );
 }
 
 fn repeated(start: &str, step: &str) -> String {
@@ -26,14 +35,25 @@ fn repeated(start: &str, step: &str) -> String {
 
 #[test]
 fn endless_work_stops() {
-    for model in ["{{ forever() }}", "{{ var('v') }}", "{{ fork(99) }}", "{{ range(10 ** 12) | length }}"] {
+    for model in [
+        "{{ forever() }}",
+        "{{ var('v') }}",
+        "{{ fork(99) }}",
+        "{{ range(10 ** 12) | length }}",
+    ] {
         assert_stops(model);
     }
 }
 
 #[test]
 fn endless_growth_stops() {
-    for step in ["n.x ~ n.x", "n.x * 2", "n.x.replace('a', n.x)", "[n.x, n.x] | join", "'{0}{0}'.format(n.x)"] {
+    for step in [
+        "n.x ~ n.x",
+        "n.x * 2",
+        "n.x.replace('a', n.x)",
+        "[n.x, n.x] | join",
+        "'{0}{0}'.format(n.x)",
+    ] {
         assert_stops(&repeated("'aa'", step));
     }
     assert_stops(&repeated("[1]", "n.x + n.x"));
@@ -42,29 +62,47 @@ fn endless_growth_stops() {
     assert_stops("{{ 'a\nb' | indent(10 ** 11) }}");
     assert_stops("{{ 'a'.zfill(10 ** 11) }}");
     assert_stops("{{ '{:>99999999999}'.format(1) }}");
-    assert_stops("{% set n = namespace(x=1) %}{% for i in range(999999) %}{% set n.x = [n.x] %}{% endfor %}");
+    assert_stops(
+        "{% set n = namespace(x=1) %}{% for i in range(999999) %}{% set n.x = [n.x] %}{% endfor %}",
+    );
     assert_stops("{{ ('{0}' * 99999).format('a' * 9999999) }}");
 }
 
 #[test]
 fn a_value_that_holds_itself_stops() {
-    for usage in ["a", "a == a[0]", "tojson(a)", "a | sort", "config(x=a)", "missing(a)", "modules.re.match('a', a)"] {
-        assert_stops(&format!("{{% set a = [] %}}{{% do a.append(a) %}}{{{{ {usage} }}}}"));
+    for usage in [
+        "a",
+        "a == a[0]",
+        "tojson(a)",
+        "a | sort",
+        "config(x=a)",
+        "missing(a)",
+        "modules.re.match('a', a)",
+    ] {
+        assert_stops(&format!(
+            "{{% set a = [] %}}{{% do a.append(a) %}}{{{{ {usage} }}}}"
+        ));
     }
 }
 
 #[test]
 fn chains_too_long_to_parse_stop() {
     assert_stops(&format!("{{{{ {}1 }}}}", "not ".repeat(200_000)));
-    assert_stops(&format!("{{% if a %}}{}{{% endif %}}", "{% elif a %}".repeat(50_000)));
+    assert_stops(&format!(
+        "{{% if a %}}{}{{% endif %}}",
+        "{% elif a %}".repeat(50_000)
+    ));
 }
 
 #[test]
 fn long_lists_and_deep_recursion_are_in_range() {
     let list = format!("{{{{ [{}] | length }}}}", "{'a': 1 + 1},".repeat(20_000));
     let macros = "{% macro down(n) %}{% if n %}{{ return(down(n - 1) + 1) }}{% endif %}{{ return(0) }}{% endmacro %}";
-    let fixture =
-        Fixture::new(&[("macros/m.sql", macros), ("models/list.sql", &list), ("models/deep.sql", "{{ down(200) }}")]);
+    let fixture = Fixture::new(&[
+        ("macros/m.sql", macros),
+        ("models/list.sql", &list),
+        ("models/deep.sql", "{{ down(200) }}"),
+    ]);
     assert_eq!([fixture.sql("list"), fixture.sql("deep")], ["20000", "200"]);
 }
 
@@ -73,13 +111,20 @@ fn of_many_endless_models_the_first_is_named() {
     let paths: Vec<_> = (1000..2000).map(|n| format!("models/m{n}.sql")).collect();
     let models = paths.iter().map(|path| (path.as_str(), "{{ fork(99) }}"));
     let files: Vec<_> = models.chain([("macros/m.sql", MACROS)]).collect();
-    assert_eq!(Fixture::new(&files).all().unwrap_err().labels[0].location.file, "models/m1000.sql");
+    assert_eq!(
+        Fixture::new(&files).all().unwrap_err().labels[0]
+            .location
+            .file,
+        "models/m1000.sql"
+    );
 }
 
 fn expression() -> impl Strategy<Value = String> {
-    let words = |words: &'static str| proptest::sample::select(words.split(' ').collect::<Vec<_>>());
-    let leaf =
-        words("0 -1 7 2.5 9223372036854775807 '' 'é,b' '%s' none true x [] [1,'a'] {'a':1} (1,2) this run_query()");
+    let words =
+        |words: &'static str| proptest::sample::select(words.split(' ').collect::<Vec<_>>());
+    let leaf = words(
+        "0 -1 7 2.5 9223372036854775807 '' 'é,b' '%s' none true x [] [1,'a'] {'a':1} (1,2) this run_query()",
+    );
     leaf.prop_map(String::from).prop_recursive(3, 12, 3, move |inner| {
         let operator = words("+ - * / // % ** ~ in == < and");
         let method = words("append pop insert update get split rsplit replace center index format remove sort union");
@@ -102,11 +147,19 @@ fn no_expression_panics_and_every_line_has_an_origin() {
     let expander = fixture.expander();
     let mut runner = proptest::test_runner::TestRunner::deterministic();
     for _ in 0..3000 {
-        let expression = proptest::strategy::ValueTree::current(&expression().new_tree(&mut runner).unwrap());
+        let expression =
+            proptest::strategy::ValueTree::current(&expression().new_tree(&mut runner).unwrap());
         let text = format!("select\n{{{{ {expression} }}}}").into();
-        match expander.text(&dbt_thimble::files::File { path: "m.sql".into(), writable: None, text }) {
+        match expander.text(&dbt_thimble::project::files::File {
+            path: "m.sql".into(),
+            writable: None,
+            text,
+        }) {
             Ok(expansion) => {
-                assert!(expansion.problem.is_some() || expansion.queries[0].lines == [1, 2], "{expression}")
+                assert!(
+                    expansion.problem.is_some() || expansion.queries[0].lines == [1, 2],
+                    "{expression}"
+                )
             }
             Err(error) => assert_eq!(error.code, "limit", "{expression}"),
         }

@@ -5,13 +5,21 @@ use serde_json::Value as Json;
 use super::Fixture;
 
 fn name(fixture: &Fixture, node: &str) -> Result<String, String> {
-    let name = fixture.expander().relation_name(&(&fixture.project.nodes[fixture.id(node)]).into())?;
-    Ok(format!("{}.{}.{}", name.database, name.schema, name.identifier))
+    let name = fixture
+        .expander()
+        .relation_name(&(&fixture.project.nodes[fixture.id(node)]).into())?;
+    Ok(format!(
+        "{}.{}.{}",
+        name.database, name.schema, name.identifier
+    ))
 }
 
 fn with_schema_macro(body: &str) -> Result<String, String> {
     let macros = format!("{{% macro generate_schema_name(custom, node) %}}{body}{{% endmacro %}}");
-    name(&Fixture::new(&[("macros/m.sql", &macros), ("models/m.sql", "")]), "m")
+    name(
+        &Fixture::new(&[("macros/m.sql", &macros), ("models/m.sql", "")]),
+        "m",
+    )
 }
 
 #[test]
@@ -29,59 +37,104 @@ fn names_are_those_of_real_dbt() {
         {% endmacro %}";
     let snapshots = "snapshots:\n  - name: snap\n    relation: ref('plain')\n    \
         config: {target_schema: history, unique_key: id, strategy: check, check_cols: all}";
-    let block =
-        "{% snapshot block %}{{ config(unique_key='id', strategy='check', check_cols='all') }}{% endsnapshot %}";
+    let block = "{% snapshot block %}{{ config(unique_key='id', strategy='check', check_cols='all') }}{% endsnapshot %}";
     let files = [
         ("dbt_project.yml", project),
-        ("dbt_packages/kit/dbt_project.yml", "name: kit\nvars: {suffix: kit}"),
+        (
+            "dbt_packages/kit/dbt_project.yml",
+            "name: kit\nvars: {suffix: kit}",
+        ),
         ("dbt_packages/kit/models/packaged.sql", "select 1"),
         ("models/plain.sql", "select 1"),
         ("models/marts/sales.sql", "select 1"),
         ("models/marts/deep/erp__orders.sql", "select 1"),
         ("models/d_v2.sql", "select 1"),
-        ("models/d.yml", "models: [{name: d, versions: [{v: 2}]}, {name: sales, config: {alias: s, database: other}}]"),
+        (
+            "models/d.yml",
+            "models: [{name: d, versions: [{v: 2}]}, {name: sales, config: {alias: s, database: other}}]",
+        ),
         ("snapshots/old/s.yml", snapshots),
         ("snapshots/old/blocks.sql", block),
         ("macros/names.sql", own),
     ];
-    for fixture in [Fixture::new(&files[..files.len() - 1]), Fixture::new(&files)] {
+    for fixture in [
+        Fixture::new(&files[..files.len() - 1]),
+        Fixture::new(&files),
+    ] {
         fixture.scratch.dbt(&["parse"]).ok();
-        let manifest: Json = serde_json::from_str(&fixture.scratch.read("target/manifest.json")).unwrap();
+        let manifest: Json =
+            serde_json::from_str(&fixture.scratch.read("target/manifest.json")).unwrap();
         let nodes = manifest["nodes"].as_object().unwrap();
         assert_eq!(nodes.len(), 7);
         for node in nodes.values() {
             let text = |key: &str| node[key].as_str().unwrap();
-            assert_eq!(name(&fixture, text("name")), Ok(["database", "schema", "alias"].map(text).join(".")));
+            assert_eq!(
+                name(&fixture, text("name")),
+                Ok(["database", "schema", "alias"].map(text).join("."))
+            );
         }
     }
 }
 
 #[test]
 fn only_bigquery_takes_its_own_words_for_the_parts() {
-    let files = [("dbt_project.yml", "name: shop\nmodels: {+dataset: d, +project: p}"), ("models/m.sql", "")];
-    assert_eq!(name(&Fixture::on("bigquery", &files), "m").unwrap(), "p.dev_d.m");
-    assert_eq!(name(&Fixture::on("duckdb", &files), "m").unwrap(), "warehouse.dev.m");
+    let files = [
+        (
+            "dbt_project.yml",
+            "name: shop\nmodels: {+dataset: d, +project: p}",
+        ),
+        ("models/m.sql", ""),
+    ];
+    assert_eq!(
+        name(&Fixture::on("bigquery", &files), "m").unwrap(),
+        "p.dev_d.m"
+    );
+    assert_eq!(
+        name(&Fixture::on("duckdb", &files), "m").unwrap(),
+        "warehouse.dev.m"
+    );
 }
 
 #[test]
 fn a_name_is_never_guessed() {
     let cases = [
-        ("{{ kit.schema_for(node) }}", "`kit.schema_for` is not defined"),
-        ("{{ exceptions.raise_compiler_error('set a schema') }}", "set a schema"),
+        (
+            "{{ kit.schema_for(node) }}",
+            "`kit.schema_for` is not defined",
+        ),
+        (
+            "{{ exceptions.raise_compiler_error('set a schema') }}",
+            "set a schema",
+        ),
         ("{{ env_var('USER') | upper }}", "environment variable"),
-        ("{{ 'a' if env_var('CI') == 'true' else 'b' }}", "environment variable"),
+        (
+            "{{ 'a' if env_var('CI') == 'true' else 'b' }}",
+            "environment variable",
+        ),
         ("{{ env_var('USER')[:3] }}", "environment variable"),
-        ("{{ {'a': 'b'}.get(env_var('USER'), 'c') }}", "environment variable"),
+        (
+            "{{ {'a': 'b'}.get(env_var('USER'), 'c') }}",
+            "environment variable",
+        ),
         ("{{ target.user }}", "`user` is only known to dbt"),
         ("{{ var('unset') }}", "`unset` has no value"),
-        ("{{ modules.datetime.date.today() }}", "only known when dbt runs"),
+        (
+            "{{ modules.datetime.date.today() }}",
+            "only known when dbt runs",
+        ),
         ("{{ run_query('select 1') }}", "warehouse"),
     ];
     for (body, reason) in cases {
         let error = with_schema_macro(body).expect_err(body);
         assert!(error.contains(reason), "{body}: {error}");
     }
-    let files = [("dbt_project.yml", "name: shop\nmodels: {+schema: \"{{ var('unset') }}\"}"), ("models/m.sql", "")];
+    let files = [
+        (
+            "dbt_project.yml",
+            "name: shop\nmodels: {+schema: \"{{ var('unset') }}\"}",
+        ),
+        ("models/m.sql", ""),
+    ];
     assert!(name(&Fixture::new(&files), "m").is_err());
 }
 

@@ -1,6 +1,6 @@
 //! Which tables and nodes a node reads, and where the calls stand.
 
-use dbt_thimble::files::File;
+use dbt_thimble::project::files::File;
 
 use super::Fixture;
 
@@ -9,7 +9,14 @@ fn reads(fixture: &Fixture, name: &str) -> Vec<String> {
     let reads = fixture.expansion(name).reads.into_iter();
     let mark = |switchable| if switchable { "" } else { " !" };
     reads
-        .map(|read| format!("{} {}{}", fixture.project.tables[read.table].id(), read.location, mark(read.switchable)))
+        .map(|read| {
+            format!(
+                "{} {}{}",
+                fixture.project.tables[read.table].id(),
+                read.location,
+                mark(read.switchable)
+            )
+        })
         .collect()
 }
 
@@ -20,8 +27,16 @@ fn computed_names_and_untaken_branches_are_found() {
         {% macro default__outer() %}{{ source('web', 'events') }} {{ ref('other') }} {{ outer() }}{% endmacro %}";
     let model = "{% for s in ['erp', 'web'] %}{{ source(s, 'orders') }}{% endfor %}\n\
         {% if target.name == 'prod' %}{{ outer() }}{% endif %}";
-    let fixture = Fixture::new(&[("macros/m.sql", macros), ("models/m.sql", model), ("models/other.sql", "")]);
-    let expected = ["erp.orders models/m.sql:1", "web.events macros/m.sql:3", "web.orders models/m.sql:1"];
+    let fixture = Fixture::new(&[
+        ("macros/m.sql", macros),
+        ("models/m.sql", model),
+        ("models/other.sql", ""),
+    ]);
+    let expected = [
+        "erp.orders models/m.sql:1",
+        "web.events macros/m.sql:3",
+        "web.orders models/m.sql:1",
+    ];
     assert_eq!(reads(&fixture, "m"), expected);
     assert_eq!(fixture.expansion("m").refs, [fixture.id("other")]);
 }
@@ -29,11 +44,29 @@ fn computed_names_and_untaken_branches_are_found() {
 #[test]
 fn a_name_that_stays_unknown_means_every_table_it_could() {
     let fixture = Fixture::new(&[
-        ("models/fails.sql", "{{ 1 | nonsense }}{{ source(s, 'orders') }}"),
-        ("models/open.sql", "select 1 from {{ source('web', env_var('TABLE')) }}"),
+        (
+            "models/fails.sql",
+            "{{ 1 | nonsense }}{{ source(s, 'orders') }}",
+        ),
+        (
+            "models/open.sql",
+            "select 1 from {{ source('web', env_var('TABLE')) }}",
+        ),
     ]);
-    assert_eq!(reads(&fixture, "fails"), ["erp.orders models/fails.sql:1", "web.orders models/fails.sql:1"]);
-    assert_eq!(reads(&fixture, "open"), ["web.events models/open.sql:1", "web.orders models/open.sql:1"]);
+    assert_eq!(
+        reads(&fixture, "fails"),
+        [
+            "erp.orders models/fails.sql:1",
+            "web.orders models/fails.sql:1"
+        ]
+    );
+    assert_eq!(
+        reads(&fixture, "open"),
+        [
+            "web.events models/open.sql:1",
+            "web.orders models/open.sql:1"
+        ]
+    );
 }
 
 #[test]
@@ -45,10 +78,19 @@ fn calls_outside_the_projects_sql_are_not_switchable() {
     let fixture = Fixture::new(&[
         ("dbt_project.yml", project),
         ("dbt_packages/kit/dbt_project.yml", "name: kit"),
-        ("dbt_packages/kit/macros/m.sql", "{% macro events() %}{{ source('web', 'events') }}{% endmacro %}"),
+        (
+            "dbt_packages/kit/macros/m.sql",
+            "{% macro events() %}{{ source('web', 'events') }}{% endmacro %}",
+        ),
         ("models/m.sql", model),
-        ("models/py.py", "def model(dbt, session):\n    return dbt.source('erp', 'orders')"),
-        ("snapshots/s.yml", "snapshots:\n  - name: snap\n    relation: source('erp', 'orders')"),
+        (
+            "models/py.py",
+            "def model(dbt, session):\n    return dbt.source('erp', 'orders')",
+        ),
+        (
+            "snapshots/s.yml",
+            "snapshots:\n  - name: snap\n    relation: source('erp', 'orders')",
+        ),
     ]);
     let expected = [
         "erp.customers models/m.sql:2 !",
@@ -57,7 +99,10 @@ fn calls_outside_the_projects_sql_are_not_switchable() {
         "web.orders dbt_project.yml:4 !",
     ];
     assert_eq!(reads(&fixture, "m"), expected);
-    assert_eq!(fixture.sql("m"), "<erp.orders> <web.events> <erp.customers>");
+    assert_eq!(
+        fixture.sql("m"),
+        "<erp.orders> <web.events> <erp.customers>"
+    );
     assert_eq!(reads(&fixture, "py"), ["erp.orders models/py.py:2 !"]);
     assert_eq!(reads(&fixture, "snap"), ["erp.orders snapshots/s.yml:3 !"]);
 }
@@ -82,19 +127,35 @@ fn every_form_of_the_switch_renders_alike_also_through_an_override() {
 #[test]
 fn a_ref_with_a_version_means_that_version_alone() {
     let fixture = Fixture::new(&[
-        ("models/d.yml", "models: [{name: d, versions: [{v: 1}, {v: 2}]}]"),
+        (
+            "models/d.yml",
+            "models: [{name: d, versions: [{v: 1}, {v: 2}]}]",
+        ),
         ("models/d_v1.sql", ""),
         ("models/d_v2.sql", ""),
         ("models/m.sql", "{{ ref('d', v=1) }}"),
     ]);
-    assert_eq!(fixture.expansion("m").refs, [fixture.project.node(None, "d", Some("1")).unwrap()]);
+    assert_eq!(
+        fixture.expansion("m").refs,
+        [fixture.project.node(None, "d", Some("1")).unwrap()]
+    );
 }
 
 #[test]
 fn a_file_outside_the_project_is_expanded_too() {
     let fixture = Fixture::new(&[]);
     let text = "{{ config(alias=this.name ~ '_x') }}from {{ source('erp', 'orders') }}".into();
-    let expansion = fixture.expander().text(&File { path: "models/own.sql".into(), writable: None, text }).unwrap();
+    let expansion = fixture
+        .expander()
+        .text(&File {
+            path: "models/own.sql".into(),
+            writable: None,
+            text,
+        })
+        .unwrap();
     assert_eq!(expansion.config["alias"], "own_x");
-    assert_eq!(expansion.reads[0].table, fixture.project.table("erp", "orders").unwrap());
+    assert_eq!(
+        expansion.reads[0].table,
+        fixture.project.table("erp", "orders").unwrap()
+    );
 }

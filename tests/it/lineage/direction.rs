@@ -20,16 +20,31 @@ fn nothing_shows_a_direction() {
 #[test]
 fn a_unique_side_is_the_parent_and_one_to_one_follows_the_query() {
     assert_eq!(inner().table("a", UNIQUE).trace().joins(), ["b(k) -> a(k)"]);
-    assert_eq!(inner().table("a", UNIQUE).table("b", UNIQUE).trace().joins(), ["a(k) -> b(k)"]);
+    assert_eq!(
+        inner()
+            .table("a", UNIQUE)
+            .table("b", UNIQUE)
+            .trace()
+            .joins(),
+        ["a(k) -> b(k)"]
+    );
 }
 
 #[test]
 fn uniqueness_carries_to_the_source_unless_rows_were_merged() {
-    let traced = |sql: &str| inner().model("stg", sql).file("models/tests.yml", &unique_in("stg")).trace();
+    let traced = |sql: &str| {
+        inner()
+            .model("stg", sql)
+            .file("models/tests.yml", &unique_in("stg"))
+            .trace()
+    };
     let plain = traced("select k from <a>");
     assert_eq!(plain.joins(), ["b(k) -> a(k)"]);
     assert_eq!(plain.lineage.unique_keys[0].1[0].sql, "k");
-    for sql in ["select distinct k from <a>", "select k, count(*) as n from <a> group by 1"] {
+    for sql in [
+        "select distinct k from <a>",
+        "select k, count(*) as n from <a> group by 1",
+    ] {
         assert_eq!(traced(sql).lineage.unique_keys, [], "{sql}");
     }
 }
@@ -41,7 +56,11 @@ fn keeping_the_first_row_of_a_key_makes_it_the_identity() {
         "select * from (select *, row_number() over (partition by k order by t) as n from <a>) where n = 1",
         "select distinct on (k) * from <a>",
     ] {
-        assert_eq!(inner().model("latest", sql).trace().joins(), ["b(k) -> a(k)"], "{sql}");
+        assert_eq!(
+            inner().model("latest", sql).trace().joins(),
+            ["b(k) -> a(k)"],
+            "{sql}"
+        );
     }
 }
 
@@ -54,9 +73,13 @@ fn names_show_the_parent() {
         ("items(sku)", "products(sku)"),
         ("cities(country_code)", "countries(country_code)"),
     ] {
-        let [(a, x), (b, y)] = [parent, child].map(|side| side.trim_end_matches(')').split_once('(').unwrap());
+        let [(a, x), (b, y)] =
+            [parent, child].map(|side| side.trim_end_matches(')').split_once('(').unwrap());
         assert_eq!(
-            joins("duckdb", &format!("select 1 from <{a}> a join <{b}> b on a.{x} = b.{y}")),
+            joins(
+                "duckdb",
+                &format!("select 1 from <{a}> a join <{b}> b on a.{x} = b.{y}")
+            ),
             [format!("{child} -> {parent}")]
         );
     }
@@ -67,11 +90,17 @@ fn the_shape_of_the_query_shows_the_rest() {
     let grouped = |table| format!("(select k, count(*) from <{table}> group by k) {table}");
     for (from, expected) in [
         (format!("<a> join {}", grouped("b")), "b(k) -> a(k)"),
-        (format!("{} join {}", grouped("b"), grouped("a")), "b(k) ~> a(k)"),
+        (
+            format!("{} join {}", grouped("b"), grouped("a")),
+            "b(k) ~> a(k)",
+        ),
         ("<b> left join <a>".into(), "b(k) -> a(k)"),
         ("<b> right join <a>".into(), "a(k) -> b(k)"),
     ] {
-        assert_eq!(joins("duckdb", &format!("select 1 from {from} on a.k = b.k")), [expected]);
+        assert_eq!(
+            joins("duckdb", &format!("select 1 from {from} on a.k = b.k")),
+            [expected]
+        );
     }
 }
 
@@ -79,7 +108,10 @@ fn the_shape_of_the_query_shows_the_rest() {
 fn children_of_one_parent_look_each_other_up() {
     let sql = "select 1 from <items> i join <products> p on i.sku = p.sku
                join (select sku, sum(cost) from <supplies> group by 1) s on i.sku = s.sku";
-    assert_eq!(joins("duckdb", sql), ["items(sku) -> products(sku)", "items(sku) ~> supplies(sku)"]);
+    assert_eq!(
+        joins("duckdb", sql),
+        ["items(sku) -> products(sku)", "items(sku) ~> supplies(sku)"]
+    );
 }
 
 #[test]
@@ -96,22 +128,45 @@ fn a_relationship_between_models_is_traced_and_merged_with_the_sql() {
     };
     let traced = models(inner()).file("models/tests.yml", &test("y")).trace();
     assert_eq!(traced.joins(), ["b(k) -> a(k)"]);
-    let evidence: Vec<_> = traced.lineage.joins[0].evidence.iter().map(ToString::to_string).collect();
+    let evidence: Vec<_> = traced.lineage.joins[0]
+        .evidence
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     assert_eq!(evidence, ["models/tests.yml:1", "models/m.sql:1"]);
-    assert_eq!(models(on("duckdb")).file("models/tests.yml", &test("z")).trace().joins(), NONE);
+    assert_eq!(
+        models(on("duckdb"))
+            .file("models/tests.yml", &test("z"))
+            .trace()
+            .joins(),
+        NONE
+    );
 }
 
 #[test]
 fn a_relationship_between_sources_needs_no_sql() {
-    let test = "columns: [{name: k, tests: [{relationships: {to: \"source('s', 'b')\", field: k}}]}]";
-    assert_eq!(on("duckdb").table("a", test).table("b", "").trace().joins(), ["a(k) -> b(k)"]);
+    let test =
+        "columns: [{name: k, tests: [{relationships: {to: \"source('s', 'b')\", field: k}}]}]";
+    assert_eq!(
+        on("duckdb").table("a", test).table("b", "").trace().joins(),
+        ["a(k) -> b(k)"]
+    );
 }
 
 #[test]
 fn a_singular_test_can_show_the_direction_and_is_cited_last() {
-    let traced = inner().file("tests/orphans.sql", "select 1 from <b> left join <a> on a.k = b.k").trace();
+    let traced = inner()
+        .file(
+            "tests/orphans.sql",
+            "select 1 from <b> left join <a> on a.k = b.k",
+        )
+        .trace();
     assert_eq!(traced.joins(), ["b(k) -> a(k)"]);
-    let files: Vec<_> = traced.lineage.joins[0].evidence.iter().map(|location| location.file.as_str()).collect();
+    let files: Vec<_> = traced.lineage.joins[0]
+        .evidence
+        .iter()
+        .map(|location| location.file.as_str())
+        .collect();
     assert_eq!(files, ["models/m.sql", "tests/orphans.sql"]);
 }
 
@@ -119,20 +174,42 @@ fn a_singular_test_can_show_the_direction_and_is_cited_last() {
 fn spellings_of_one_key_share_a_direction() {
     let wrapped = "coalesce(cast(a.k as text), '') = coalesce(cast(b.k as text), '')";
     let traced = |a: &str, b: &str| {
-        let case = on("duckdb").model("m", &format!("select 1 from {a} a left join {b} b on a.k = b.k"));
-        case.model("n", &format!("select 1 from {b} b left join {a} a on {wrapped}")).trace().joins()
+        let case = on("duckdb").model(
+            "m",
+            &format!("select 1 from {a} a left join {b} b on a.k = b.k"),
+        );
+        case.model(
+            "n",
+            &format!("select 1 from {b} b left join {a} a on {wrapped}"),
+        )
+        .trace()
+        .joins()
     };
     let key = "(coalesce(cast(k as text), ''))";
-    assert_eq!(traced("<a>", "<b>"), [format!("a{key} -> b{key}"), "a(k) -> b(k)".into()]);
-    let grouped = traced("(select k from <a> group by k)", "(select k from <b> group by k)");
-    assert_eq!(grouped, [format!("a{key} ~> b{key}"), "a(k) ~> b(k)".into()]);
+    assert_eq!(
+        traced("<a>", "<b>"),
+        [format!("a{key} -> b{key}"), "a(k) -> b(k)".into()]
+    );
+    let grouped = traced(
+        "(select k from <a> group by k)",
+        "(select k from <b> group by k)",
+    );
+    assert_eq!(
+        grouped,
+        [format!("a{key} ~> b{key}"), "a(k) ~> b(k)".into()]
+    );
     let both = format!("select 1 from <a> a left join <b> b on {wrapped} and a.k = b.k");
     assert_eq!(joins("duckdb", &both), ["a(k) -> b(k)"]);
 }
 
 #[test]
 fn a_part_of_a_wider_key_is_looked_up() {
-    let traced = inner().model("n", "select 1 from <a> left join <b> on a.k = b.k and a.m = b.m").trace();
+    let traced = inner()
+        .model(
+            "n",
+            "select 1 from <a> left join <b> on a.k = b.k and a.m = b.m",
+        )
+        .trace();
     assert_eq!(traced.joins(), ["a(k) ~> b(k)", "a(k, m) -> b(k, m)"]);
 }
 

@@ -8,12 +8,24 @@ const ORDERS_CUSTOMERS: [&str; 1] = ["orders(customer_id) -> customers(id)"];
 #[test]
 fn follows_renames_ctes_and_stars_and_keeps_the_line() {
     let traced = on("duckdb")
-        .model("stg_orders", "with raw as (select * from <orders>) select customer as buyer, * from raw")
-        .model("stg_customers", "select ID as buyer from (select * from <customers>) as c")
-        .model("mart", "select *\nfrom <stg_orders> o\njoin <stg_customers> c\n  on o.buyer = c.buyer")
+        .model(
+            "stg_orders",
+            "with raw as (select * from <orders>) select customer as buyer, * from raw",
+        )
+        .model(
+            "stg_customers",
+            "select ID as buyer from (select * from <customers>) as c",
+        )
+        .model(
+            "mart",
+            "select *\nfrom <stg_orders> o\njoin <stg_customers> c\n  on o.buyer = c.buyer",
+        )
         .trace();
     assert_eq!(traced.joins(), ["orders(customer) -> customers(id)"]);
-    assert_eq!(traced.lineage.joins[0].evidence[0].to_string(), "models/mart.sql:4");
+    assert_eq!(
+        traced.lineage.joins[0].evidence[0].to_string(),
+        "models/mart.sql:4"
+    );
 }
 
 #[test]
@@ -40,18 +52,54 @@ fn finds_every_form_of_join() {
 #[test]
 fn sees_through_what_keeps_a_keys_values() {
     for (adapter, orders) in [
-        ("bigquery", "select * except (k), customer_id as k from <orders>"),
-        ("bigquery", "select * replace (customer_id as k) from <orders>"),
-        ("snowflake", "select * rename customer_id as k from <orders>"),
-        ("snowflake", "select customer_id as buyer, buyer as k from <orders>"),
-        ("duckdb", "select day, max(customer_id) as k from <orders> group by 1"),
-        ("duckdb", "select lag(customer_id) over (order by day) as k from <orders>"),
-        ("duckdb", "select * from (select total, customer_id from <orders>) as t(a, k)"),
-        ("duckdb", "select null as k union all select customer_id from <orders>"),
-        ("duckdb", "select 1 as a union all by name select 2 as b, customer_id as k from <orders>"),
-        ("bigquery", "select o.customer_id as k from <orders> o, unnest(o.tags) as tag"),
-        ("snowflake", "select customer_id as k from <orders>, lateral flatten(input => tags)"),
-        ("bigquery", "select customer_id as k from <orders> unpivot (amount for kind in (net, tax))"),
+        (
+            "bigquery",
+            "select * except (k), customer_id as k from <orders>",
+        ),
+        (
+            "bigquery",
+            "select * replace (customer_id as k) from <orders>",
+        ),
+        (
+            "snowflake",
+            "select * rename customer_id as k from <orders>",
+        ),
+        (
+            "snowflake",
+            "select customer_id as buyer, buyer as k from <orders>",
+        ),
+        (
+            "duckdb",
+            "select day, max(customer_id) as k from <orders> group by 1",
+        ),
+        (
+            "duckdb",
+            "select lag(customer_id) over (order by day) as k from <orders>",
+        ),
+        (
+            "duckdb",
+            "select * from (select total, customer_id from <orders>) as t(a, k)",
+        ),
+        (
+            "duckdb",
+            "select null as k union all select customer_id from <orders>",
+        ),
+        (
+            "duckdb",
+            "select 1 as a union all by name select 2 as b, customer_id as k from <orders>",
+        ),
+        (
+            "bigquery",
+            "select o.customer_id as k from <orders> o, unnest(o.tags) as tag",
+        ),
+        (
+            "snowflake",
+            "select customer_id as k from <orders>, lateral flatten(input => tags)",
+        ),
+        (
+            "bigquery",
+            "select customer_id as k from <orders> unpivot (amount for kind in (net, tax))",
+        ),
         (
             "bigquery",
             "select one.* from (select array_agg(o limit 1)[offset(0)] one from (select customer_id k from <orders>) o group by k)",
@@ -65,24 +113,49 @@ fn sees_through_what_keeps_a_keys_values() {
 #[test]
 fn writes_key_expressions_over_the_source() {
     for (adapter, key, expected) in [
-        ("postgres", "LOWER(o.Buyer)::INT", "cast(lower(buyer) as int)"),
+        (
+            "postgres",
+            "LOWER(o.Buyer)::INT",
+            "cast(lower(buyer) as int)",
+        ),
         ("postgres", "o.\"Buyer\"", "\"Buyer\""),
         ("postgres", "o.\"buyer\"", "buyer"),
-        ("postgres", "(o.data ->> 'Buyer')::int", "cast(data ->> 'Buyer' as int)"),
+        (
+            "postgres",
+            "(o.data ->> 'Buyer')::int",
+            "cast(data ->> 'Buyer' as int)",
+        ),
         ("duckdb", "o.data -> 'a' ->> 'B'", "((data -> 'a') ->> 'B')"),
         ("duckdb", "(o.a + o.b) * 2", "((a + b) * 2)"),
-        ("snowflake", "o.data:Buyer.Id::string", "cast(data:Buyer.Id as string)"),
+        (
+            "snowflake",
+            "o.data:Buyer.Id::string",
+            "cast(data:Buyer.Id as string)",
+        ),
         ("snowflake", "o.\"ORDER\"", "\"ORDER\""),
         (
             "bigquery",
             "safe_cast(json_value(o.data, '$.It\\'s') as int64)",
             "safe_cast(json_value(data, '$.It\\'s') as int64)",
         ),
-        ("bigquery", "o.buyer.refs[safe_offset(0)].Id", "buyer.refs[safe_offset(0)].Id"),
-        ("bigquery", "date_trunc(o.day, MONTH)", "date_trunc(day, month)"),
+        (
+            "bigquery",
+            "o.buyer.refs[safe_offset(0)].Id",
+            "buyer.refs[safe_offset(0)].Id",
+        ),
+        (
+            "bigquery",
+            "date_trunc(o.day, MONTH)",
+            "date_trunc(day, month)",
+        ),
     ] {
-        let sql = format!("select 1 from (select {key} as k from <orders> o) o join <customers> c on o.k = c.id");
-        assert_eq!(joins(adapter, &sql), [format!("orders({expected}) -> customers(id)")]);
+        let sql = format!(
+            "select 1 from (select {key} as k from <orders> o) o join <customers> c on o.k = c.id"
+        );
+        assert_eq!(
+            joins(adapter, &sql),
+            [format!("orders({expected}) -> customers(id)")]
+        );
     }
 }
 
@@ -98,7 +171,13 @@ fn a_unit_is_not_a_column() {
 fn a_union_joins_each_of_its_tables() {
     let sql = "with sales as (select buyer as k from <web> union all select client from <shop>)
                select 1 from sales join <customers> c on k = c.id";
-    assert_eq!(joins("duckdb", sql), ["shop(client) -> customers(id)", "web(buyer) -> customers(id)"]);
+    assert_eq!(
+        joins("duckdb", sql),
+        [
+            "shop(client) -> customers(id)",
+            "web(buyer) -> customers(id)"
+        ]
+    );
     let back = "with sales as (select k from <web> union all select k from <shop>)
                 select 1 from sales join (select k, count(*) from sales group by 1) n using (k)";
     assert_eq!(joins("duckdb", back), NONE);
@@ -118,7 +197,10 @@ fn unions_that_are_joined_on_their_relations_names_meet_within_each_source() {
     );
     assert_eq!(
         joins("duckdb", &sql),
-        ["eu.orders(customer_id) -> eu.customers(id)", "us.orders(customer_id) -> us.customers(id)"]
+        [
+            "eu.orders(customer_id) -> eu.customers(id)",
+            "us.orders(customer_id) -> us.customers(id)"
+        ]
     );
 }
 
@@ -126,31 +208,57 @@ fn unions_that_are_joined_on_their_relations_names_meet_within_each_source() {
 fn composite_keys_drop_constants_and_third_tables() {
     let sql = "select 1 from <lines> l join <orders> o on l.order_id = o.id
                left join <prices> p on p.sku = l.sku and p.size = l.size and p.day = o.day and p.kind = 'list'";
-    assert_eq!(joins("duckdb", sql), ["lines(order_id) -> orders(id)", "lines(size, sku) -> prices(size, sku)"]);
+    assert_eq!(
+        joins("duckdb", sql),
+        [
+            "lines(order_id) -> orders(id)",
+            "lines(size, sku) -> prices(size, sku)"
+        ]
+    );
 }
 
 #[test]
 fn each_arm_of_an_or_is_a_join() {
     let sql = "select 1 from <transfers> t join <accounts> a on t.payer = a.id or t.payee = a.id";
-    assert_eq!(joins("duckdb", sql), ["transfers(payee) -> accounts(id)", "transfers(payer) -> accounts(id)"]);
+    assert_eq!(
+        joins("duckdb", sql),
+        [
+            "transfers(payee) -> accounts(id)",
+            "transfers(payer) -> accounts(id)"
+        ]
+    );
 }
 
 #[test]
 fn a_shared_wrapper_is_taken_off_where_it_cannot_be_written() {
-    let sql =
-        "select 1 from <orders> o join <customers> c on {{ other.key('o.customer_id') }} = {{ other.key('c.id') }}";
+    let sql = "select 1 from <orders> o join <customers> c on {{ other.key('o.customer_id') }} = {{ other.key('c.id') }}";
     assert_eq!(joins("duckdb", sql), ORDERS_CUSTOMERS);
     let mixed =
         "with x as (select md5(o.shop || '-' || l.sku) as k from <lines> l join <orders> o on l.order_id = o.id)
                  select 1 from x left join <stock> s on x.k = md5(s.shop || '-' || s.sku)";
-    assert_eq!(joins("duckdb", mixed), ["lines(order_id) -> orders(id)", "lines(sku) -> stock(sku)"]);
+    assert_eq!(
+        joins("duckdb", mixed),
+        ["lines(order_id) -> orders(id)", "lines(sku) -> stock(sku)"]
+    );
 }
 
 #[test]
 fn keeps_true_self_references_only() {
     let expected = ["staff(manager_id) -> staff(id)"];
-    assert_eq!(joins("duckdb", "select 1 from <staff> a join <staff> b on a.manager_id = b.id"), expected);
-    assert_eq!(joins("duckdb", "select 1 from <staff> a join <staff> b on a.team = b.team"), NONE);
+    assert_eq!(
+        joins(
+            "duckdb",
+            "select 1 from <staff> a join <staff> b on a.manager_id = b.id"
+        ),
+        expected
+    );
+    assert_eq!(
+        joins(
+            "duckdb",
+            "select 1 from <staff> a join <staff> b on a.team = b.team"
+        ),
+        NONE
+    );
     let recursive = "with recursive tree as (select id from <staff> union all
                      select s.id from <staff> s join tree on s.manager_id = tree.id) select * from tree";
     assert_eq!(joins("duckdb", recursive), expected);
@@ -176,13 +284,24 @@ fn places_columns_by_prefix_and_drops_the_equality_that_only_filters() {
 
 #[test]
 fn places_columns_by_what_else_is_known_and_never_guesses() {
-    let case = || on("duckdb").model("m", "select 1 from <orders> join <customers> on buyer = code");
+    let case = || {
+        on("duckdb").model(
+            "m",
+            "select 1 from <orders> join <customers> on buyer = code",
+        )
+    };
     let unknown = case().trace();
-    assert_eq!((unknown.joins(), unknown.untraced()), (vec![], vec!["customers ? orders".to_owned()]));
+    assert_eq!(
+        (unknown.joins(), unknown.untraced()),
+        (vec![], vec!["customers ? orders".to_owned()])
+    );
     for known in [
         case().table("orders", "columns: [{name: buyer}]"),
         case().facts("s.customers: {columns: {code: text}}"),
-        case().model("other", "with o as (select * from <orders>) select buyer from o"),
+        case().model(
+            "other",
+            "with o as (select * from <orders>) select buyer from o",
+        ),
     ] {
         assert_eq!(known.trace().joins(), ["orders(buyer) -- customers(code)"]);
     }
@@ -193,16 +312,28 @@ fn never_takes_an_added_column_for_the_sources() {
     for (adapter, rows) in [
         ("bigquery", "select k from <orders>, unnest(lines)"),
         ("bigquery", "select k from <orders>, unnest(tags) as k"),
-        ("bigquery", "select * from <orders> pivot (sum(total) for kind in ('k'))"),
-        ("snowflake", "select value as k from <orders>, lateral flatten(input => tags)"),
-        ("snowflake", "select uuid_string() as own, own as k from <orders>"),
+        (
+            "bigquery",
+            "select * from <orders> pivot (sum(total) for kind in ('k'))",
+        ),
+        (
+            "snowflake",
+            "select value as k from <orders>, lateral flatten(input => tags)",
+        ),
+        (
+            "snowflake",
+            "select uuid_string() as own, own as k from <orders>",
+        ),
         ("duckdb", "select *, thimble_opaque() from <orders>"),
         ("duckdb", "select customer_id + random() as k from <orders>"),
         ("duckdb", "select sum(total) as k from <orders>"),
         ("duckdb", "select 1 as k union all select * from <orders>"),
     ] {
         assert_eq!(
-            joins(adapter, &format!("select 1 from ({rows}) o join <customers> c on o.k = c.id")),
+            joins(
+                adapter,
+                &format!("select 1 from ({rows}) o join <customers> c on o.k = c.id")
+            ),
             NONE,
             "{rows}"
         );
@@ -212,20 +343,34 @@ fn never_takes_an_added_column_for_the_sources() {
 #[test]
 fn traces_snapshots_and_singular_tests_but_not_analyses_or_disabled_models() {
     let join = |table: &str| {
-        format!("select 1 from <{table}> t join <history> h on t.customer_id = h.id and t.day = h.dbt_valid_from")
+        format!(
+            "select 1 from <{table}> t join <history> h on t.customer_id = h.id and t.day = h.dbt_valid_from"
+        )
     };
     let traced = on("duckdb")
-        .file("snapshots/history.sql", "{% snapshot history %}select * from <customers>{% endsnapshot %}")
+        .file(
+            "snapshots/history.sql",
+            "{% snapshot history %}select * from <customers>{% endsnapshot %}",
+        )
         .file("tests/check.sql", &join("orders"))
         .file("analyses/look.sql", &join("visits"))
-        .model("off", &format!("{{{{ config(enabled=false) }}}}{}", join("calls")))
+        .model(
+            "off",
+            &format!("{{{{ config(enabled=false) }}}}{}", join("calls")),
+        )
         .trace();
     assert_eq!(traced.joins(), ORDERS_CUSTOMERS);
 }
 
 #[test]
 fn reports_only_joins_with_no_traceable_equality_as_untraced() {
-    let untraced = |sql: &str| on("bigquery").file("seeds/codes.csv", "code\n1").model("m", sql).trace().untraced();
+    let untraced = |sql: &str| {
+        on("bigquery")
+            .file("seeds/codes.csv", "code\n1")
+            .model("m", sql)
+            .trace()
+            .untraced()
+    };
     for sql in [
         "select 1 from <a> a join <b> b on a.t between b.low and b.high",
         "select 1 from <a> a, unnest(a.ids) as id join <b> b on id = b.id",
@@ -249,12 +394,19 @@ fn reports_only_joins_with_no_traceable_equality_as_untraced() {
 #[test]
 fn constants_rule_out_branches_of_a_union() {
     let tagged = |a: &str, b: &str| {
-        format!("(select 'web' as kind, * from <{a}> union all select 'shop' as kind, * from <{b}>)")
+        format!(
+            "(select 'web' as kind, * from <{a}> union all select 'shop' as kind, * from <{b}>)"
+        )
     };
     let (sales, buyers) = (tagged("carts", "tills"), tagged("users", "cards"));
     let both = ["carts(buyer) -> users(id)", "tills(buyer) -> cards(id)"];
     assert_eq!(
-        joins("duckdb", &format!("select 1 from {sales} s join {buyers} b on s.buyer = b.id and s.kind = b.kind")),
+        joins(
+            "duckdb",
+            &format!(
+                "select 1 from {sales} s join {buyers} b on s.buyer = b.id and s.kind = b.kind"
+            )
+        ),
         both
     );
     let filtered = format!(
@@ -262,7 +414,10 @@ fn constants_rule_out_branches_of_a_union() {
     );
     assert_eq!(joins("duckdb", &filtered), both[..1]);
     let prefixed = "select 1 from (select 'a-' || buyer as k from <carts> union all select 'b-' || buyer from <tills>) s join <users> u on s.k = 'a-' || u.id";
-    assert_eq!(joins("duckdb", prefixed), ["carts(('a-' || buyer)) -> users(('a-' || id))"]);
+    assert_eq!(
+        joins("duckdb", prefixed),
+        ["carts(('a-' || buyer)) -> users(('a-' || id))"]
+    );
 }
 
 #[test]
@@ -272,7 +427,9 @@ fn a_key_whose_parts_a_model_took_from_two_parents_reaches_the_table_between_the
         .model("mart", "select 1 from <lines> l left join <offers> o on l.part = o.part and l.vendor = o.vendor")
         .trace();
     assert!(
-        traced.joins().contains(&"lines(part, vendor) -> supply(part_id, vendor_id)".to_owned()),
+        traced
+            .joins()
+            .contains(&"lines(part, vendor) -> supply(part_id, vendor_id)".to_owned()),
         "{:?}",
         traced.joins()
     );
@@ -284,7 +441,9 @@ fn a_macro_that_renames_every_unknown_column_to_itself_is_a_star() {
     assert_eq!(
         joins(
             "duckdb",
-            &format!("select 1 from (select {columns} from <orders>) o join <customers> c on o.customer_id = c.id")
+            &format!(
+                "select 1 from (select {columns} from <orders>) o join <customers> c on o.customer_id = c.id"
+            )
         ),
         ORDERS_CUSTOMERS
     );
@@ -293,16 +452,40 @@ fn a_macro_that_renames_every_unknown_column_to_itself_is_a_star() {
 #[test]
 fn repairs_syntax_that_the_parser_lacks() {
     for (adapter, orders) in [
-        ("bigquery", "select 1 as a full outer union all by name select customer_id from <orders>"),
-        ("bigquery", "select 1 as a full union all corresponding select customer_id from <orders>"),
-        ("bigquery", "select *, concat('a' 'b', 'c'), o.fields.123 from <orders> o"),
-        ("bigquery", "select * from <orders> unpivot (a for b in (c as 1, d as 2))"),
-        ("trino", "select *, cast(null as array(row(a varchar))) as b, filter(c, x -> x > 1) as d from <orders>"),
-        ("duckdb", "select * from <orders> using sample 10% (bernoulli)"),
-        ("postgres", "with recursive t as (select * from <orders>) cycle id set seen using path select * from t"),
+        (
+            "bigquery",
+            "select 1 as a full outer union all by name select customer_id from <orders>",
+        ),
+        (
+            "bigquery",
+            "select 1 as a full union all corresponding select customer_id from <orders>",
+        ),
+        (
+            "bigquery",
+            "select *, concat('a' 'b', 'c'), o.fields.123 from <orders> o",
+        ),
+        (
+            "bigquery",
+            "select * from <orders> unpivot (a for b in (c as 1, d as 2))",
+        ),
+        (
+            "trino",
+            "select *, cast(null as array(row(a varchar))) as b, filter(c, x -> x > 1) as d from <orders>",
+        ),
+        (
+            "duckdb",
+            "select * from <orders> using sample 10% (bernoulli)",
+        ),
+        (
+            "postgres",
+            "with recursive t as (select * from <orders>) cycle id set seen using path select * from t",
+        ),
     ] {
         assert_eq!(
-            joins(adapter, &format!("select 1 from ({orders}) o join <customers> c on o.customer_id = c.id")),
+            joins(
+                adapter,
+                &format!("select 1 from ({orders}) o join <customers> c on o.customer_id = c.id")
+            ),
             ORDERS_CUSTOMERS,
             "{orders}"
         );
@@ -316,9 +499,19 @@ fn a_traced_key_gives_the_values_that_the_models_compute() {
         "select n * 2 as n, upper(ref) || note as ref from ({})",
         "select case when -n < 0 then substring(ref from 2 for 4) else trim(both 'A' from ref) end || (10 - n)::text as k from ({})",
     ];
-    let model = |table: &str| layers.iter().fold(table.to_owned(), |inner, layer| layer.replace("{}", &inner));
+    let model = |table: &str| {
+        layers
+            .iter()
+            .fold(table.to_owned(), |inner, layer| layer.replace("{}", &inner))
+    };
     let traced = on("duckdb")
-        .model("m", &format!("select 1 from ({}) o join <customers> c on o.k = c.id", model("<orders>")))
+        .model(
+            "m",
+            &format!(
+                "select 1 from ({}) o join <customers> c on o.k = c.id",
+                model("<orders>")
+            ),
+        )
         .trace();
     let key = &traced.lineage.joins[0].from.key[0];
     assert_eq!(key.columns, ["group", "Raw Data"]);
@@ -329,7 +522,10 @@ fn a_traced_key_gives_the_values_that_the_models_compute() {
     );
     let expected = database.sql(&model("orders"));
     assert_eq!(expected.len(), 4);
-    assert_eq!(database.sql(&format!("select {} as k from orders", key.sql)), expected);
+    assert_eq!(
+        database.sql(&format!("select {} as k from orders", key.sql)),
+        expected
+    );
 }
 
 #[test]
@@ -339,17 +535,30 @@ fn union_relations_pairs_columns_by_name_and_invents_none() {
             .model("plain", "select 1 as a from <carts>")
             .model("listed", "select 1 as a, buyer as k from <tills>")
             .model("open", "select * from <orders>")
-            .model("sales", &format!("{{{{ dbt_utils.union_relations([{relations}]) }}}}"))
-            .model("mart", "select 1 from <sales> s join <customers> c on s.k = c.id")
+            .model(
+                "sales",
+                &format!("{{{{ dbt_utils.union_relations([{relations}]) }}}}"),
+            )
+            .model(
+                "mart",
+                "select 1 from <sales> s join <customers> c on s.k = c.id",
+            )
             .trace()
     };
-    assert_eq!(traced("ref('plain'), ref('open')").joins(), ["orders(k) -> customers(id)"]);
-    assert_eq!(traced("ref('plain'), ref('listed'), ref('open')").joins(), ["tills(buyer) -> customers(id)"]);
+    assert_eq!(
+        traced("ref('plain'), ref('open')").joins(),
+        ["orders(k) -> customers(id)"]
+    );
+    assert_eq!(
+        traced("ref('plain'), ref('listed'), ref('open')").joins(),
+        ["tills(buyer) -> customers(id)"]
+    );
 }
 
 #[test]
 fn a_relations_name_rules_out_branches_beside_one_that_has_a_column_for_it() {
-    let branch = |table: &str| format!("select k, split_part('<{table}>', '.', 2) as region from <{table}>");
+    let branch =
+        |table: &str| format!("select k, split_part('<{table}>', '.', 2) as region from <{table}>");
     let scores = [
         branch("eu_app.scores"),
         branch("us_app.scores"),
@@ -372,7 +581,8 @@ fn a_relations_name_rules_out_branches_beside_one_that_has_a_column_for_it() {
 #[test]
 fn relations_names_agree_through_a_third_input() {
     let union = |table: &str| {
-        let branch = |source| format!("select *, '<{source}.{table}>' as origin from <{source}.{table}>");
+        let branch =
+            |source| format!("select *, '<{source}.{table}>' as origin from <{source}.{table}>");
         format!("({} union all {}) {table}", branch("eu"), branch("us"))
     };
     let [a, b, c] = ["a", "b", "c"].map(union);
@@ -380,6 +590,11 @@ fn relations_names_agree_through_a_third_input() {
         "select 1 from {a} left join {b} on a.x = b.x and a.origin = b.origin
          left join {c} on a.y = c.y and b.origin = c.origin"
     );
-    let expected = ["eu.a(x) -> eu.b(x)", "eu.a(y) -> eu.c(y)", "us.a(x) -> us.b(x)", "us.a(y) -> us.c(y)"];
+    let expected = [
+        "eu.a(x) -> eu.b(x)",
+        "eu.a(y) -> eu.c(y)",
+        "us.a(x) -> us.b(x)",
+        "us.a(y) -> us.c(y)",
+    ];
     assert_eq!(joins("duckdb", &sql), expected);
 }

@@ -11,10 +11,10 @@ mod snippets;
 use std::collections::{BTreeMap, BTreeSet};
 
 use dbt_thimble::expand::Expander;
-use dbt_thimble::facts::Facts;
-use dbt_thimble::files::Snapshot;
 use dbt_thimble::jinja::settings::Target;
 use dbt_thimble::lineage::{self, JoinKind, Lineage, Side};
+use dbt_thimble::project::facts::Facts;
+use dbt_thimble::project::files::Snapshot;
 use dbt_thimble::project::{Project, TableId};
 use dbt_thimble::warehouse::Warehouse;
 use regex::{Captures, Regex};
@@ -36,7 +36,10 @@ struct Traced {
 }
 
 fn on(adapter: &'static str) -> Case {
-    Case { adapter, ..Case::default() }
+    Case {
+        adapter,
+        ..Case::default()
+    }
 }
 
 fn warehouse(adapter: &str) -> &'static Warehouse {
@@ -52,7 +55,12 @@ fn joins(adapter: &'static str, sql: &str) -> Vec<String> {
 
 /// Runs `work` on threads with stacks as large as the program's.
 fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().num_threads(2).stack_size(64 << 20).build().unwrap().install(work)
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(2)
+        .stack_size(64 << 20)
+        .build()
+        .unwrap()
+        .install(work)
 }
 
 impl Case {
@@ -77,31 +85,45 @@ impl Case {
 
     fn trace(self) -> Traced {
         let scratch = self.write();
-        let target =
-            Target { name: "dev".into(), adapter: self.adapter.into(), database: "d".into(), schema: "s".into() };
+        let target = Target {
+            name: "dev".into(),
+            adapter: self.adapter.into(),
+            database: "d".into(),
+            schema: "s".into(),
+        };
         let snapshot = Snapshot::read(&scratch.path("")).unwrap();
         with_stack(|| {
             let project = Project::load(&snapshot, &target, |_| false).unwrap();
             let expansions = Expander::new(&project, &target).all().unwrap();
-            let lineage = lineage::trace(&project, &expansions, warehouse(self.adapter), &self.facts);
+            let lineage =
+                lineage::trace(&project, &expansions, warehouse(self.adapter), &self.facts);
             Traced { project, lineage }
         })
     }
 
     fn write(&self) -> Scratch {
         let scratch = Scratch::new(&[]);
-        let nodes: BTreeSet<_> =
-            self.files.iter().filter_map(|(path, _)| camino::Utf8Path::new(path).file_stem()).collect();
+        let nodes: BTreeSet<_> = self
+            .files
+            .iter()
+            .filter_map(|(path, _)| camino::Utf8Path::new(path).file_stem())
+            .collect();
         let mut sources: BTreeMap<String, BTreeSet<String>> =
             [("s".into(), self.tables.keys().cloned().collect())].into();
         let relation = Regex::new(r"<(?:(\w+)\.)?(\w+)>").unwrap();
         for (path, text) in &self.files {
             let call = |found: &Captures| {
-                let (source, name) = (found.get(1).map_or("s", |source| source.as_str()), &found[2]);
+                let (source, name) = (
+                    found.get(1).map_or("s", |source| source.as_str()),
+                    &found[2],
+                );
                 if nodes.contains(name) {
                     return format!("{{{{ ref('{name}') }}}}");
                 }
-                sources.entry(source.to_owned()).or_default().insert(name.to_owned());
+                sources
+                    .entry(source.to_owned())
+                    .or_default()
+                    .insert(name.to_owned());
                 format!("{{{{ source('{source}', '{name}') }}}}")
             };
             scratch.write(path, relation.replace_all(text, call).as_bytes());
@@ -110,7 +132,10 @@ impl Case {
         for (source, tables) in sources {
             yaml += &format!("  - name: {source}\n    tables:\n");
             for table in tables {
-                yaml += &format!("      - {{name: {table}, {}}}\n", self.tables.get(&table).map_or("", String::as_str));
+                yaml += &format!(
+                    "      - {{name: {table}, {}}}\n",
+                    self.tables.get(&table).map_or("", String::as_str)
+                );
             }
         }
         scratch.write("models/sources.yml", yaml);
@@ -120,7 +145,10 @@ impl Case {
 
 impl Traced {
     fn name(&self, table: TableId) -> String {
-        self.project.tables[table].id().trim_start_matches("s.").to_owned()
+        self.project.tables[table]
+            .id()
+            .trim_start_matches("s.")
+            .to_owned()
     }
 
     /// `->` points to a parent, `~>` to a table that is looked up, and `--` has no direction.
@@ -137,19 +165,44 @@ impl Traced {
         self.lineage
             .joins
             .iter()
-            .map(|join| format!("{} {} {}", side(&join.from), arrow(join.kind), side(&join.to)))
+            .map(|join| {
+                format!(
+                    "{} {} {}",
+                    side(&join.from),
+                    arrow(join.kind),
+                    side(&join.to)
+                )
+            })
             .collect()
     }
 
     fn untraced(&self) -> Vec<String> {
-        let names = |tables: &[TableId]| tables.iter().map(|table| self.name(*table)).collect::<Vec<_>>().join(",");
-        self.lineage.untraced.iter().map(|join| format!("{} ? {}", names(&join.left), names(&join.right))).collect()
+        let names = |tables: &[TableId]| {
+            tables
+                .iter()
+                .map(|table| self.name(*table))
+                .collect::<Vec<_>>()
+                .join(",")
+        };
+        self.lineage
+            .untraced
+            .iter()
+            .map(|join| format!("{} ? {}", names(&join.left), names(&join.right)))
+            .collect()
     }
 
     fn dates(&self) -> Vec<String> {
         let date = |date: &lineage::DateColumn| {
-            let data_type = date.data_type.map(|kind| format!(" {kind:?}")).unwrap_or_default();
-            format!("{}: {} {:?}{data_type}", self.name(date.table), date.value.sql, date.origin)
+            let data_type = date
+                .data_type
+                .map(|kind| format!(" {kind:?}"))
+                .unwrap_or_default();
+            format!(
+                "{}: {} {:?}{data_type}",
+                self.name(date.table),
+                date.value.sql,
+                date.origin
+            )
         };
         self.lineage.dates.iter().map(date).collect()
     }

@@ -37,24 +37,44 @@ impl Artifacts {
     /// Adds a node to the manifest, named after the end of its id.
     fn node(&mut self, id: &str, parents: &[&str], fields: Value) -> &mut Self {
         let node = json!({"name": id.rsplit('.').next(), "depends_on": {"nodes": parents}});
-        self.manifest[if id.starts_with("source.") { "sources" } else { "nodes" }][id] = merged(node, fields);
+        self.manifest[if id.starts_with("source.") {
+            "sources"
+        } else {
+            "nodes"
+        }][id] = merged(node, fields);
         self
     }
 
     /// Adds a result: a success that starts with the run, unless `fields` says otherwise.
-    fn ran(&mut self, id: &str, seconds: u32, bytes_billed: Option<i64>, fields: Value) -> &mut Self {
+    fn ran(
+        &mut self,
+        id: &str,
+        seconds: u32,
+        bytes_billed: Option<i64>,
+        fields: Value,
+    ) -> &mut Self {
         let result = json!({
             "unique_id": id, "status": "success", "execution_time": seconds, "thread_id": "Thread-1 (worker)",
             "timing": timing(0, seconds), "adapter_response": {"bytes_billed": bytes_billed, "bytes_processed": 1},
         });
-        self.results["results"].as_array_mut().unwrap().push(merged(result, fields));
+        self.results["results"]
+            .as_array_mut()
+            .unwrap()
+            .push(merged(result, fields));
         self
     }
 
     /// A model that depends on nothing, and succeeded.
-    fn model(&mut self, name: &str, seconds: u32, bytes_billed: Option<i64>, fields: Value) -> &mut Self {
+    fn model(
+        &mut self,
+        name: &str,
+        seconds: u32,
+        bytes_billed: Option<i64>,
+        fields: Value,
+    ) -> &mut Self {
         let id = format!("model.shop.{name}");
-        self.node(&id, &[], fields).ran(&id, seconds, bytes_billed, json!({}))
+        self.node(&id, &[], fields)
+            .ran(&id, seconds, bytes_billed, json!({}))
     }
 
     fn write(&self, scratch: &Scratch, dir: &str) {
@@ -71,7 +91,9 @@ impl Artifacts {
 }
 
 fn merged(base: Value, fields: Value) -> Value {
-    let entries = [base, fields].into_iter().flat_map(|value| serde_json::from_value::<Map<_, _>>(value).unwrap());
+    let entries = [base, fields]
+        .into_iter()
+        .flat_map(|value| serde_json::from_value::<Map<_, _>>(value).unwrap());
     Value::Object(entries.collect())
 }
 
@@ -82,5 +104,9 @@ fn timing(start: u32, seconds: u32) -> Value {
 
 /// The values of one field in a list of objects.
 fn column(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].clone())
+        .collect()
 }

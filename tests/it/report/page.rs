@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{Artifacts, timing};
 use crate::support::{Run, Scratch};
 
-const MARKUP: &str = r#"</title></style>"'><script>document.title = 1</script><img src=x>&amp;{{ 1 }}"#;
+const MARKUP: &str =
+    r#"</title></style>"'><script>document.title = 1</script><img src=x>&amp;{{ 1 }}"#;
 
 #[test]
 fn bars_and_the_timeline_are_to_scale_in_light_and_dark() {
@@ -16,9 +17,19 @@ fn bars_and_the_timeline_are_to_scale_in_light_and_dark() {
         let mut run = Artifacts::new();
         run.model("staged", 2 * scale, None, json!({}))
             .node("model.shop.sales", &["model.shop.staged"], json!({}))
-            .ran("model.shop.sales", 3 * scale, None, json!({"timing": timing(2 * scale, 3 * scale)}))
+            .ran(
+                "model.shop.sales",
+                3 * scale,
+                None,
+                json!({"timing": timing(2 * scale, 3 * scale)}),
+            )
             .node("model.shop.broken", &[], json!({}))
-            .ran("model.shop.broken", scale, None, json!({"status": "error", "thread_id": "Thread-2 (worker)"}));
+            .ran(
+                "model.shop.broken",
+                scale,
+                None,
+                json!({"status": "error", "thread_id": "Thread-2 (worker)"}),
+            );
         run
     };
     let page = measure(&run(4), Some(&run(1)), JoinGraph::default());
@@ -31,8 +42,16 @@ fn bars_and_the_timeline_are_to_scale_in_light_and_dark() {
     ]);
     assert_eq!(page["lanes"], lanes);
     let bars: Vec<f64> = serde_json::from_value(page["bars"].clone()).unwrap();
-    assert_eq!(bars.iter().map(|width| (12.0 * width / bars[0]).round()).collect::<Vec<_>>(), [12.0, 3.0, 8.0, 2.0]);
-    assert_eq!(page["backgrounds"], json!(["rgb(245, 246, 248)", "rgb(16, 20, 27)"]));
+    assert_eq!(
+        bars.iter()
+            .map(|width| (12.0 * width / bars[0]).round())
+            .collect::<Vec<_>>(),
+        [12.0, 3.0, 8.0, 2.0]
+    );
+    assert_eq!(
+        page["backgrounds"],
+        json!(["rgb(245, 246, 248)", "rgb(16, 20, 27)"])
+    );
     assert_eq!(page["overflows"], json!([false, false]));
 }
 
@@ -40,17 +59,45 @@ fn bars_and_the_timeline_are_to_scale_in_light_and_dark() {
 fn names_and_descriptions_stay_text() {
     let mut run = Artifacts::new();
     run.manifest["metadata"]["project_name"] = json!(MARKUP);
-    let fields = json!({"name": MARKUP, "description": MARKUP, "tags": [MARKUP], "meta": {"owner": MARKUP}});
+    let fields =
+        json!({"name": MARKUP, "description": MARKUP, "tags": [MARKUP], "meta": {"owner": MARKUP}});
     run.node("model.shop.odd", &[], fields);
-    run.ran("model.shop.odd", 1, None, json!({"status": "error", "message": MARKUP, "thread_id": MARKUP}));
-    let tables = [MARKUP, "b", &format!("alone{MARKUP}")].map(|id| GraphTable { id: id.into(), role: MARKUP.into() });
-    let joins = vec![GraphJoin { from: MARKUP.into(), to: "b".into(), label: MARKUP.into() }];
+    run.ran(
+        "model.shop.odd",
+        1,
+        None,
+        json!({"status": "error", "message": MARKUP, "thread_id": MARKUP}),
+    );
+    let tables = [MARKUP, "b", &format!("alone{MARKUP}")].map(|id| GraphTable {
+        id: id.into(),
+        role: MARKUP.into(),
+    });
+    let joins = vec![GraphJoin {
+        from: MARKUP.into(),
+        to: "b".into(),
+        label: MARKUP.into(),
+    }];
 
-    let page = measure(&run, None, JoinGraph { tables: tables.into(), joins });
+    let page = measure(
+        &run,
+        None,
+        JoinGraph {
+            tables: tables.into(),
+            joins,
+        },
+    );
     let elements = page["elements"].as_array().unwrap();
-    assert!(!elements.contains(&json!("script")) && !elements.contains(&json!("img")), "{elements:?}");
+    assert!(
+        !elements.contains(&json!("script")) && !elements.contains(&json!("img")),
+        "{elements:?}"
+    );
     assert!(page["text"].as_str().unwrap().contains(MARKUP));
-    assert!(page["tooltips"].as_array().unwrap().contains(&json!(MARKUP)));
+    assert!(
+        page["tooltips"]
+            .as_array()
+            .unwrap()
+            .contains(&json!(MARKUP))
+    );
     assert_eq!((&page["tables"], &page["joins"]), (&json!(2), &json!(1)));
 }
 
@@ -58,23 +105,59 @@ fn names_and_descriptions_stay_text() {
 fn a_thousand_tables_and_thousands_of_models_stay_readable() {
     let mut random = fastrand::Rng::with_seed(7);
     let id = |n: usize| format!("source_{}.{}_{n}", n % 7, "table".repeat(n % 11));
-    let role = |n: usize| if n.is_multiple_of(50) { "root" } else { "follows" };
-    let tables = (0..1000).map(|n| GraphTable { id: id(n), role: role(n).into() }).collect();
+    let role = |n: usize| {
+        if n.is_multiple_of(50) {
+            "root"
+        } else {
+            "follows"
+        }
+    };
+    let tables = (0..1000)
+        .map(|n| GraphTable {
+            id: id(n),
+            role: role(n).into(),
+        })
+        .collect();
     // A forest that holds every table, then cycles and self-references on top.
-    let mut pairs: Vec<_> = (1..1000).filter(|n| n % 250 > 0).map(|n| (n, random.usize(n - n % 250..n))).collect();
+    let mut pairs: Vec<_> = (1..1000)
+        .filter(|n| n % 250 > 0)
+        .map(|n| (n, random.usize(n - n % 250..n)))
+        .collect();
     pairs.extend((0..100).flat_map(|n| [(n, n), (n, random.usize(..250))]));
-    let join = |&(from, to): &(usize, usize)| GraphJoin { from: id(from), to: id(to), label: "key_".repeat(from % 9) };
+    let join = |&(from, to): &(usize, usize)| GraphJoin {
+        from: id(from),
+        to: id(to),
+        label: "key_".repeat(from % 9),
+    };
     let mut run = Artifacts::new();
     for n in 0..3000 {
         let id = format!("model.shop.model_{n}");
-        run.node(&id, &[], json!({})).ran(&id, 1, None, json!({"timing": timing(n, 1)}));
+        run.node(&id, &[], json!({}))
+            .ran(&id, 1, None, json!({"timing": timing(n, 1)}));
     }
 
-    let page = measure(&run, None, JoinGraph { tables, joins: pairs.iter().map(join).collect() });
-    assert_eq!((&page["tables"], &page["joins"]), (&json!(1000), &json!(pairs.len())));
-    assert_eq!((&page["spilt"], &page["overlapping"]), (&json!(0), &json!(0)));
+    let page = measure(
+        &run,
+        None,
+        JoinGraph {
+            tables,
+            joins: pairs.iter().map(join).collect(),
+        },
+    );
+    assert_eq!(
+        (&page["tables"], &page["joins"]),
+        (&json!(1000), &json!(pairs.len()))
+    );
+    assert_eq!(
+        (&page["spilt"], &page["overlapping"]),
+        (&json!(0), &json!(0))
+    );
     assert_eq!(page["overflows"], json!([false, false]));
-    assert!(page["height"].as_u64().unwrap() < 2500, "{}", page["height"]);
+    assert!(
+        page["height"].as_u64().unwrap() < 2500,
+        "{}",
+        page["height"]
+    );
     assert!(page["lanes"][0].as_array().unwrap().len() < 500);
 }
 
@@ -93,17 +176,39 @@ fn measure(run: &Artifacts, sampled: Option<&Artifacts>, graph: JoinGraph) -> Va
         format: Format::Text,
         html: Some(scratch.path("report.html")),
     };
-    let context = Context { target_dir: Some(scratch.path("run")), price_per_tib: None, graph: Some(graph) };
+    let context = Context {
+        target_dir: Some(scratch.path("run")),
+        price_per_tib: None,
+        graph: Some(graph),
+    };
     report::run(&args, &context).unwrap();
     scratch.write("probe.html", include_str!("probe.html"));
 
     let mut chromium = scratch.command("chromium");
-    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
-    chromium.args(["--disable-background-networking", "--disable-component-update", "--allow-file-access-from-files"]);
+    chromium.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+    ]);
+    chromium.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--allow-file-access-from-files",
+    ]);
     // Chromium does not start as root with its sandbox on.
     chromium.args((scratch.home.metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
     chromium.arg(format!("--user-data-dir={}", scratch.home));
-    let dom = chromium.arg("--dump-dom").arg(format!("file://{}", scratch.path("probe.html"))).run().ok().says("<pre>");
-    let measured = dom.stdout.rsplit_once("<pre>").and_then(|(_, rest)| rest.split_once("</pre>"));
+    let dom = chromium
+        .arg("--dump-dom")
+        .arg(format!("file://{}", scratch.path("probe.html")))
+        .run()
+        .ok()
+        .says("<pre>");
+    let measured = dom
+        .stdout
+        .rsplit_once("<pre>")
+        .and_then(|(_, rest)| rest.split_once("</pre>"));
     serde_json::from_str(measured.unwrap().0).unwrap_or_else(|error| panic!("{error}\n{dom}"))
 }

@@ -25,7 +25,10 @@ fn postgres_shop(server: &Server, files: &[(&str, &str)]) -> Scratch {
 /// Prints the first value of the last statement's first row.
 fn run(project: &Scratch, sql: &str) -> Outcome {
     let script = "{% if execute %}{% for row in run_query(env_var('SQL')) %}{{ print('got ' ~ row[0] ~ '.') }}{% endfor %}{% endif %}";
-    project.dbt_with(&[("SQL", sql)], &["compile", "--quiet", "--target", "prod", "--inline", script])
+    project.dbt_with(
+        &[("SQL", sql)],
+        &["compile", "--quiet", "--target", "prod", "--inline", script],
+    )
 }
 
 fn read_as(project: &Scratch, role: &str, query: &str) -> Outcome {
@@ -52,34 +55,82 @@ models:
     let config = "dev_owns: ['*.public']\n";
     let project = postgres_shop(
         &server,
-        &[("dbt_project.yml", &settings), ("macros/open.sql", open_up), ("thimble.yml", config)],
+        &[
+            ("dbt_project.yml", &settings),
+            ("macros/open.sql", open_up),
+            ("thimble.yml", config),
+        ],
     );
-    project.thimble(&["init"]).ok().says("sample_config: {grants: {select: [their_role]}}");
-    project.dbt(&["build", "--target", "sample"]).ok().says("left out of a hook: grant select");
+    project
+        .thimble(&["init"])
+        .ok()
+        .says("sample_config: {grants: {select: [their_role]}}");
+    project
+        .dbt(&["build", "--target", "sample"])
+        .ok()
+        .says("left out of a hook: grant select");
     project.dbt(&["test", "--target", "sample"]).ok();
     let orders = "select count(*) > 0 from sample_raw.sample_erp__orders";
-    read_as(&project, "reporter", orders).fails(2).says("permission denied");
-    run(&project, "select count(*) from pg_tables where schemaname = 'public'").ok().says("got 0.");
-    run(&project, "select obj_description('sample_raw'::regnamespace)").ok().says("got hooked.");
+    read_as(&project, "reporter", orders)
+        .fails(2)
+        .says("permission denied");
+    run(
+        &project,
+        "select count(*) from pg_tables where schemaname = 'public'",
+    )
+    .ok()
+    .says("got 0.");
+    run(
+        &project,
+        "select obj_description('sample_raw'::regnamespace)",
+    )
+    .ok()
+    .says("got hooked.");
 
-    project.write("thimble.yml", project.read("thimble.yml") + "sample_config: {grants: {select: [analyst]}}\n");
+    project.write(
+        "thimble.yml",
+        project.read("thimble.yml") + "sample_config: {grants: {select: [analyst]}}\n",
+    );
     project.thimble(&["sync"]).ok();
     project.build_samples();
     read_as(&project, "analyst", orders).ok().says("got True.");
-    read_as(&project, "reporter", orders).fails(2).says("permission denied");
+    read_as(&project, "reporter", orders)
+        .fails(2)
+        .says("permission denied");
 
     project.dbt(&["run", "--target", "prod"]).ok();
-    read_as(&project, "reporter", "select count(*) from analytics.stg_orders").ok().says("got 20000.");
+    read_as(
+        &project,
+        "reporter",
+        "select count(*) from analytics.stg_orders",
+    )
+    .ok()
+    .says("got 20000.");
 }
 
 #[test]
 fn a_grant_before_the_guard_stops_the_build() {
-    let hook = "alter default privileges in schema {{ target.schema }} grant select on tables to reporter";
+    let hook =
+        "alter default privileges in schema {{ target.schema }} grant select on tables to reporter";
     let server = Server::postgres();
-    let project = postgres_shop(&server, &[("dbt_project.yml", &format!("{PROJECT}on-run-start: [\"{hook}\"]\n"))]);
+    let project = postgres_shop(
+        &server,
+        &[(
+            "dbt_project.yml",
+            &format!("{PROJECT}on-run-start: [\"{hook}\"]\n"),
+        )],
+    );
     project.thimble(&["init"]).ok();
-    project.dbt(&["run", "--target", "sample"]).fails(2).says("grants access to the schema of the samples");
-    run(&project, "select count(*) from pg_tables where schemaname = 'sample_raw'").ok().says("got 0.");
+    project
+        .dbt(&["run", "--target", "sample"])
+        .fails(2)
+        .says("grants access to the schema of the samples");
+    run(
+        &project,
+        "select count(*) from pg_tables where schemaname = 'sample_raw'",
+    )
+    .ok()
+    .says("got 0.");
 }
 
 #[test]
@@ -91,49 +142,112 @@ fn a_protected_view_shows_each_reader_what_the_real_table_would() {
     project.thimble(&["inspect"]).ok();
     project.thimble(&["init"]).ok();
     project.build_samples();
-    run(&project, "grant usage on schema sample_raw to analyst, reporter; commit").ok();
+    run(
+        &project,
+        "grant usage on schema sample_raw to analyst, reporter; commit",
+    )
+    .ok();
     let regions = "select count(distinct region) from sample_raw.sample_erp__customers";
     run(&project, regions).ok().says("got 2.");
     read_as(&project, "analyst", regions).ok().says("got 1.");
-    read_as(&project, "reporter", regions).fails(2).says("permission denied");
+    read_as(&project, "reporter", regions)
+        .fails(2)
+        .says("permission denied");
     project.dbt(&["run"]).ok();
 }
 
 #[test]
 fn a_column_that_a_grant_leaves_out_is_protected() {
     let server = Server::postgres();
-    let project = postgres_shop(&server, &[("thimble.yml", "sample_config: {grants: {select: [analyst]}}\n")]);
-    run(&project, "grant select (id, region) on erp.customers to analyst; commit").ok();
+    let project = postgres_shop(
+        &server,
+        &[(
+            "thimble.yml",
+            "sample_config: {grants: {select: [analyst]}}\n",
+        )],
+    );
+    run(
+        &project,
+        "grant select (id, region) on erp.customers to analyst; commit",
+    )
+    .ok();
     project.thimble(&["inspect"]).ok();
-    assert!(project.read(".thimble/facts.yml").contains("    protected:\n    - email\n"));
+    assert!(
+        project
+            .read(".thimble/facts.yml")
+            .contains("    protected:\n    - email\n")
+    );
     project.thimble(&["init"]).ok();
     project.build_samples();
-    run(&project, "grant usage on schema sample_raw to analyst; commit").ok();
-    read_as(&project, "analyst", "select email from sample_raw.sample_erp__customers")
-        .fails(2)
-        .says("permission denied");
+    run(
+        &project,
+        "grant usage on schema sample_raw to analyst; commit",
+    )
+    .ok();
+    read_as(
+        &project,
+        "analyst",
+        "select email from sample_raw.sample_erp__customers",
+    )
+    .fails(2)
+    .says("permission denied");
 }
 
 #[test]
 fn a_label_counts_wherever_it_is_set() {
-    let renamed = ("models/stg_customers.sql", "select id, lower(mail) as email from {{ source('erp', 'customers') }}");
+    let renamed = (
+        "models/stg_customers.sql",
+        "select id, lower(mail) as email from {{ source('erp', 'customers') }}",
+    );
     let settings = |text: &str| format!("{PROJECT}{text}\n");
-    let column = |label: &str| format!("models: [{{name: stg_customers, columns: [{{name: email, {label}}}]}}]");
+    let column = |label: &str| {
+        format!("models: [{{name: stg_customers, columns: [{{name: email, {label}}}]}}]")
+    };
     for (path, text) in [
-        ("dbt_project.yml", settings("sources: {shop: {erp: {customers: {+meta: {contains_pii: true}}}}}")),
-        ("dbt_project.yml", settings("sources: {shop: {erp: {customers: {+tags: [pii]}}}}")),
-        ("dbt_project.yml", settings("models: {shop: {stg_customers: {+meta: {contains_pii: true}}}}")),
-        ("models/sources.yml", SOURCES.to_owned() + "        columns: [{name: mail, tags: [pii]}]\n"),
+        (
+            "dbt_project.yml",
+            settings("sources: {shop: {erp: {customers: {+meta: {contains_pii: true}}}}}"),
+        ),
+        (
+            "dbt_project.yml",
+            settings("sources: {shop: {erp: {customers: {+tags: [pii]}}}}"),
+        ),
+        (
+            "dbt_project.yml",
+            settings("models: {shop: {stg_customers: {+meta: {contains_pii: true}}}}"),
+        ),
+        (
+            "models/sources.yml",
+            SOURCES.to_owned() + "        columns: [{name: mail, tags: [pii]}]\n",
+        ),
         ("models/staging.yml", column("policy_tags: [personal]")),
-        ("models/staging.yml", column("config: {meta: {masking_policy: hide}}")),
+        (
+            "models/staging.yml",
+            column("config: {meta: {masking_policy: hide}}"),
+        ),
     ] {
         let project = shop(&[renamed, (path, &text)]);
-        assert_eq!(project.planned("erp.customers")["sample"]["view"], true, "{text}");
-        assert_eq!(project.planned("erp.orders")["sample"]["view"], false, "{text}");
+        assert_eq!(
+            project.planned("erp.customers")["sample"]["view"],
+            true,
+            "{text}"
+        );
+        assert_eq!(
+            project.planned("erp.orders")["sample"]["view"],
+            false,
+            "{text}"
+        );
     }
     // It is the source's column that must not be copied.
-    let excluded = ("thimble.yml", "tables: {erp.customers: {exclude_columns: [mail]}}");
-    let project = shop(&[renamed, ("models/staging.yml", &column("meta: {pii: true}")), excluded]);
+    let excluded = (
+        "thimble.yml",
+        "tables: {erp.customers: {exclude_columns: [mail]}}",
+    );
+    let project = shop(&[
+        renamed,
+        ("models/staging.yml", &column("meta: {pii: true}")),
+        excluded,
+    ]);
     assert_eq!(project.planned("erp.customers")["sample"]["view"], false);
 }
 
@@ -142,5 +256,9 @@ fn trino_views_run_as_their_reader() {
     let sources = SOURCES.to_owned() + "        config: {meta: {contains_pii: true}}\n";
     let project = shop(&[("models/sources.yml", &sources)]);
     project.thimble(&["init", "--adapter", "trino"]).ok();
-    assert!(project.read("models/samples/erp/sample_erp__customers.sql").contains("view_security='invoker',"));
+    assert!(
+        project
+            .read("models/samples/erp/sample_erp__customers.sql")
+            .contains("view_security='invoker',")
+    );
 }

@@ -1,8 +1,8 @@
 //! The merge of dbt's config, held against dbt's manifest.
 
 use dbt_thimble::expand::Expander;
-use dbt_thimble::files::Snapshot;
 use dbt_thimble::jinja::settings::Target;
+use dbt_thimble::project::files::Snapshot;
 use dbt_thimble::project::{Config, Project, hooks};
 use serde_json::{Value as Json, json};
 
@@ -50,10 +50,24 @@ fn shown(config: &Config, hook: &str) -> Json {
     let get = |key: &str| config.get(key).cloned().unwrap_or_default();
     let mut tags: Vec<String> = serde_json::from_value(get("tags")).unwrap_or_default();
     tags.sort();
-    let hooks = ["pre", "post"].map(|when| hooks(config, &format!("{when}{hook}")).collect::<Vec<_>>());
-    let [meta, grants] = ["meta", "grants"].map(|key| get(key).as_object().cloned().unwrap_or_default());
-    let docs = [get("docs")["show"] == false, get("docs")["node_color"] == "red"];
-    json!([tags, hooks, meta, grants, docs, get("schema"), get("target_schema"), get("event_time")])
+    let hooks =
+        ["pre", "post"].map(|when| hooks(config, &format!("{when}{hook}")).collect::<Vec<_>>());
+    let [meta, grants] =
+        ["meta", "grants"].map(|key| get(key).as_object().cloned().unwrap_or_default());
+    let docs = [
+        get("docs")["show"] == false,
+        get("docs")["node_color"] == "red",
+    ];
+    json!([
+        tags,
+        hooks,
+        meta,
+        grants,
+        docs,
+        get("schema"),
+        get("target_schema"),
+        get("event_time")
+    ])
 }
 
 #[test]
@@ -78,15 +92,41 @@ fn config_is_merged_as_dbt_merges_it() {
     scratch.dbt(&["parse"]).ok();
     let manifest = scratch.manifest();
     let [name, adapter, database, schema] = ["dev", "duckdb", "warehouse", "dev"].map(String::from);
-    let target = Target { name, adapter, database, schema };
-    let project = Project::load(&Snapshot::read(&scratch.root).unwrap(), &target, |_| false).unwrap();
+    let target = Target {
+        name,
+        adapter,
+        database,
+        schema,
+    };
+    let project =
+        Project::load(&Snapshot::read(&scratch.root).unwrap(), &target, |_| false).unwrap();
     let expansions = Expander::new(&project, &target).all().unwrap();
 
-    let nodes = project.nodes.iter().zip(&expansions).map(|(node, expansion)| ("nodes", &node.name, &expansion.config));
-    let all: Vec<_> = nodes.chain(project.tables.iter().map(|table| ("sources", &table.name, &table.config))).collect();
+    let nodes = project
+        .nodes
+        .iter()
+        .zip(&expansions)
+        .map(|(node, expansion)| ("nodes", &node.name, &expansion.config));
+    let all: Vec<_> = nodes
+        .chain(
+            project
+                .tables
+                .iter()
+                .map(|table| ("sources", &table.name, &table.config)),
+        )
+        .collect();
     assert_eq!(all.len(), 6);
     for (section, name, ours) in all {
-        let theirs = manifest[section].as_object().unwrap().values().find(|node| node["name"] == **name).unwrap();
-        assert_eq!(shown(ours, "_hook"), shown(theirs["config"].as_object().unwrap(), "-hook"), "{name}");
+        let theirs = manifest[section]
+            .as_object()
+            .unwrap()
+            .values()
+            .find(|node| node["name"] == **name)
+            .unwrap();
+        assert_eq!(
+            shown(ours, "_hook"),
+            shown(theirs["config"].as_object().unwrap(), "-hook"),
+            "{name}"
+        );
     }
 }

@@ -65,20 +65,39 @@ fn the_guard_stops_the_same_hooks_with_no_sync() {
     project.dbt(&["run"]).fails(1);
     let results = project.json("target/run_results.json");
     let results = results["results"].as_array().unwrap();
-    let stopped = results.iter().filter(|result| result["status"] != "success");
+    let stopped = results
+        .iter()
+        .filter(|result| result["status"] != "success");
     assert_eq!(stopped.clone().count(), HARMFUL.len(), "{results:#?}");
     for result in stopped {
-        assert!(result["unique_id"].as_str().unwrap().contains("harmful"), "{result:#}");
-        assert!(result["message"].as_str().unwrap().contains("dev_owns"), "{result:#}");
+        assert!(
+            result["unique_id"].as_str().unwrap().contains("harmful"),
+            "{result:#}"
+        );
+        assert!(
+            result["message"].as_str().unwrap().contains("dev_owns"),
+            "{result:#}"
+        );
     }
-    assert_eq!((project.count("reporting.people"), project.count("reporting.log")), (CUSTOMERS, 1));
-    assert!(project.count("dev.people") < 2_000 && project.exists("people_dev.csv") && !project.exists("people.csv"));
+    assert_eq!(
+        (
+            project.count("reporting.people"),
+            project.count("reporting.log")
+        ),
+        (CUSTOMERS, 1)
+    );
+    assert!(
+        project.count("dev.people") < 2_000
+            && project.exists("people_dev.csv")
+            && !project.exists("people.csv")
+    );
 }
 
 #[test]
 fn a_hook_that_publishes_keeps_publishing_every_row() {
-    let settings =
-        format!("{PROJECT}models: {{shop: {{marts: {{+post-hook: \"{{{{ publish('reporting') }}}}\"}}}}}}\n");
+    let settings = format!(
+        "{PROJECT}models: {{shop: {{marts: {{+post-hook: \"{{{{ publish('reporting') }}}}\"}}}}}}\n"
+    );
     let project = laptop_shop(&[
         MACROS,
         ("dbt_project.yml", &settings),
@@ -96,7 +115,10 @@ fn a_branch_that_only_a_run_takes_is_stopped_there() {
     let project = sampled_shop(&[MACROS, ("models/m.sql", &with_hook(hook))]);
     project.sql(REPORTING);
     project.dbt(&["run"]).ok();
-    project.dbt(&["run", "--vars", "publish: true"]).fails(1).says("warehouse.reporting.people");
+    project
+        .dbt(&["run", "--vars", "publish: true"])
+        .fails(1)
+        .says("warehouse.reporting.people");
     assert_eq!(project.count("reporting.people"), CUSTOMERS);
 }
 
@@ -105,19 +127,32 @@ fn hooks_of_the_whole_run_and_queries_in_a_model_count() {
     let project = sampled_shop(&[MACROS]);
     project.sql(REPORTING);
     let settings = project.read("dbt_project.yml");
-    for read in ["{{ ref('stg_customers') }}", "{{ target.schema }}.stg_customers"] {
-        let hook = format!("on-run-end: \"create or replace table reporting.people as from {read}\"\n");
+    for read in [
+        "{{ ref('stg_customers') }}",
+        "{{ target.schema }}.stg_customers",
+    ] {
+        let hook =
+            format!("on-run-end: \"create or replace table reporting.people as from {read}\"\n");
         project.write("dbt_project.yml", format!("{settings}{hook}"));
-        project.dbt(&["run"]).fails(2).says("warehouse.reporting.people");
+        project
+            .dbt(&["run"])
+            .fails(2)
+            .says("warehouse.reporting.people");
         assert_eq!(project.planned("erp.customers")["role"], "whole");
     }
-    project.write("dbt_project.yml", format!("{settings}on-run-end: \"delete from reporting.log\"\n"));
+    project.write(
+        "dbt_project.yml",
+        format!("{settings}on-run-end: \"delete from reporting.log\"\n"),
+    );
     project.dbt(&["run"]).ok();
     assert_eq!(project.planned("erp.customers")["role"], "follows");
 
     let sends = "{{ send('create or replace table reporting.people as from ' ~ source_or_sample('erp', 'customers')) }} select 1";
     project.write("models/m.sql", sends);
-    project.dbt(&["run"]).fails(1).says("warehouse.reporting.people");
+    project
+        .dbt(&["run"])
+        .fails(1)
+        .says("warehouse.reporting.people");
     assert_eq!(project.planned("erp.customers")["role"], "whole");
     assert_eq!(project.count("reporting.people"), CUSTOMERS);
 }

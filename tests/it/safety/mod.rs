@@ -15,8 +15,10 @@ use crate::support::{PROFILES, Scratch};
 
 const CUSTOMERS: u64 = 12_000;
 
-const SCHEMA_AS_IT_IS: (&str, &str) =
-    ("macros/naming.sql", "{% macro generate_schema_name(custom, node) %}{{ custom or target.schema }}{% endmacro %}");
+const SCHEMA_AS_IT_IS: (&str, &str) = (
+    "macros/naming.sql",
+    "{% macro generate_schema_name(custom, node) %}{{ custom or target.schema }}{% endmacro %}",
+);
 
 /// A model of all customers, with `config`.
 fn people(config: &str) -> String {
@@ -25,14 +27,24 @@ fn people(config: &str) -> String {
 
 /// The shop on a laptop whose profile has no production target. `--profiles-dir deployed` has one.
 fn laptop_shop(files: &[(&str, &str)]) -> Scratch {
-    let own: String = PROFILES.split_inclusive('\n').filter(|line| !line.contains("prod:")).collect();
-    stocked_shop(&[&[("profiles.yml", &*own), ("deployed/profiles.yml", PROFILES)], files].concat())
+    let own: String = PROFILES
+        .split_inclusive('\n')
+        .filter(|line| !line.contains("prod:"))
+        .collect();
+    stocked_shop(
+        &[
+            &[("profiles.yml", &*own), ("deployed/profiles.yml", PROFILES)],
+            files,
+        ]
+        .concat(),
+    )
 }
 
 impl Scratch {
     #[track_caller]
     fn deploy(&self) {
-        self.dbt(&["build", "--target", "prod", "--profiles-dir", "deployed"]).ok();
+        self.dbt(&["build", "--target", "prod", "--profiles-dir", "deployed"])
+            .ok();
     }
 
     /// `init`, the samples and a dev build, in which orders are sampled.

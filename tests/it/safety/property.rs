@@ -25,7 +25,10 @@ const SETTINGS: [(&str, &str); 8] = [
     ("tags", "['public']"),
     ("tags", "['daily']"),
     ("meta", "{'schema': 'finance'}"),
-    ("post_hook", "'create or replace table shared.copy_# as from {{ this }}'"),
+    (
+        "post_hook",
+        "'create or replace table shared.copy_# as from {{ this }}'",
+    ),
     ("post_hook", "'{{ publish() }}'"),
     ("post_hook", "'select count(*) from {{ this }}'"),
 ];
@@ -44,15 +47,27 @@ fn profiles(dev_schema: &str, prod: Option<&str>) -> String {
     let output = |name: &str, path: &str, schema: &str| {
         format!("    {name}: {{type: duckdb, path: {path}, schema: {schema}}}\n")
     };
-    let prod = prod.map(|path| output("prod", path, "analytics")).unwrap_or_default();
-    let (dev, sample) =
-        (output("dev", "warehouse.duckdb", dev_schema), output("sample", "warehouse.duckdb", "sample_raw"));
+    let prod = prod
+        .map(|path| output("prod", path, "analytics"))
+        .unwrap_or_default();
+    let (dev, sample) = (
+        output("dev", "warehouse.duckdb", dev_schema),
+        output("sample", "warehouse.duckdb", "sample_raw"),
+    );
     format!("shop:\n  target: dev\n  outputs:\n{dev}{prod}{sample}")
 }
 
 fn random_project(rng: &mut Rng, naming: &str) -> Scratch {
-    let prod = rng.choice([None, Some("warehouse.duckdb"), Some("./files/../warehouse.duckdb")]).unwrap();
-    let dev_schema = rng.choice(["dev", "\"{{ env_var('SCHEMA', 'dev') }}\""]).unwrap();
+    let prod = rng
+        .choice([
+            None,
+            Some("warehouse.duckdb"),
+            Some("./files/../warehouse.duckdb"),
+        ])
+        .unwrap();
+    let dev_schema = rng
+        .choice(["dev", "\"{{ env_var('SCHEMA', 'dev') }}\""])
+        .unwrap();
     let macros = format!(
         "{{% macro generate_schema_name(custom, node) %}}{naming}{{% endmacro %}}
          {{% macro publish() %}}create or replace table shared.{{{{ this.name }}}} as from {{{{ this }}}}{{% endmacro %}}"
@@ -60,19 +75,32 @@ fn random_project(rng: &mut Rng, naming: &str) -> Scratch {
     let tables: Vec<_> = (0..=NODES).map(|n| format!("{{name: t{n}}}")).collect();
     let project = Scratch::new(&[
         ("profiles.yml", &profiles(dev_schema, prod)),
-        ("deployed/profiles.yml", &profiles("dev", Some("warehouse.duckdb"))),
+        (
+            "deployed/profiles.yml",
+            &profiles("dev", Some("warehouse.duckdb")),
+        ),
         ("thimble.yml", "whole_below: 0\n"),
         ("macros/own.sql", &macros),
         ("files/.keep", ""),
-        ("models/sources.yml", &format!("sources: [{{name: raw, tables: [{}]}}]", tables.join(", "))),
-        ("models/control.sql", &format!("select * from {{{{ source('raw', 't{NODES}') }}}}")),
+        (
+            "models/sources.yml",
+            &format!("sources: [{{name: raw, tables: [{}]}}]", tables.join(", ")),
+        ),
+        (
+            "models/control.sql",
+            &format!("select * from {{{{ source('raw', 't{NODES}') }}}}"),
+        ),
     ]);
     let (mut models, mut snapshots) = (String::new(), String::new());
     for n in 0..NODES {
         // For its folder in dbt_project.yml, for its own YAML, and for `config()`.
         let [folder, own, call] = [("+", ":"), ("", ":"), ("", "=")].map(|(plus, sign)| {
             let (key, value) = rng.choice(SETTINGS).unwrap();
-            if rng.bool() { format!("{plus}{key}{sign} {value}").replace('#', &n.to_string()) } else { String::new() }
+            if rng.bool() {
+                format!("{plus}{key}{sign} {value}").replace('#', &n.to_string())
+            } else {
+                String::new()
+            }
         });
         let kind = rng.choice(KINDS).unwrap().replace('#', &n.to_string());
         let mut read = format!("source('raw', 't{n}')");
@@ -84,22 +112,32 @@ fn random_project(rng: &mut Rng, naming: &str) -> Scratch {
             read = format!("ref('stg_{n}')");
         }
         let mut text = format!("{{{{ config({kind}, {call}) }}}} select * from {{{{ {read} }}}}");
-        let (section, folders) =
-            if kind.contains("check") { ("snapshots", &mut snapshots) } else { ("models", &mut models) };
+        let (section, folders) = if kind.contains("check") {
+            ("snapshots", &mut snapshots)
+        } else {
+            ("models", &mut models)
+        };
         if section == "snapshots" {
             text = format!("{{% snapshot n{n} %}}{text}{{% endsnapshot %}}");
         }
         folders.push_str(&format!("f{n}: {{{folder}}}, "));
         project.write(&format!("{section}/f{n}/n{n}.sql"), text);
-        project.write(&format!("{section}/f{n}/n{n}.yml"), format!("{section}: [{{name: n{n}, config: {{{own}}}}}]"));
+        project.write(
+            &format!("{section}/f{n}/n{n}.yml"),
+            format!("{section}: [{{name: n{n}, config: {{{own}}}}}]"),
+        );
     }
     project.write(
         "dbt_project.yml",
         format!("{PROJECT}models:\n  shop: {{{models}}}\nsnapshots:\n  shop: {{{snapshots}}}\n"),
     );
-    let data: Vec<_> =
-        (0..=NODES).map(|n| format!("create table raw.t{n} as select range as id from range({ROWS});")).collect();
-    project.sql(&format!("create schema raw; create schema shared; {}", data.concat()));
+    let data: Vec<_> = (0..=NODES)
+        .map(|n| format!("create table raw.t{n} as select range as id from range({ROWS});"))
+        .collect();
+    project.sql(&format!(
+        "create schema raw; create schema shared; {}",
+        data.concat()
+    ));
     project
 }
 
@@ -110,7 +148,10 @@ fn built(project: &Scratch) -> Vec<String> {
          from information_schema.columns group by table_schema, table_name
          union all select chr(39) || file || chr(39) from glob('files/*.parquet')",
     );
-    relations.iter().map(|row| row["name"].as_str().unwrap().to_owned()).collect()
+    relations
+        .iter()
+        .map(|row| row["name"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
@@ -120,7 +161,9 @@ fn all_that_production_built_keeps_its_rows() {
     let mut whole = 0;
     for naming in NAMING {
         let project = random_project(&mut rng, naming);
-        project.dbt(&["build", "--target", "prod", "--profiles-dir", "deployed"]).ok();
+        project
+            .dbt(&["build", "--target", "prod", "--profiles-dir", "deployed"])
+            .ok();
         let counts: Vec<_> = built(&project)
             .iter()
             .map(|name| format!("select $${name}$$ as name, count(*) as n from {name}"))
@@ -129,11 +172,19 @@ fn all_that_production_built_keeps_its_rows() {
 
         project.thimble(&["init"]).ok();
         project.dbt(&["run", "--target", "sample"]).ok();
-        project.dbt_with(&[("DBT_THIMBLE", "on")], &["build", "--full-refresh"]).ok();
-        let damaged = project.sql(&format!("from ({}) where n != {ROWS}", counts.join(" union all ")));
+        project
+            .dbt_with(&[("DBT_THIMBLE", "on")], &["build", "--full-refresh"])
+            .ok();
+        let damaged = project.sql(&format!(
+            "from ({}) where n != {ROWS}",
+            counts.join(" union all ")
+        ));
         assert!(damaged.is_empty(), "seed {seed}, {naming}: {damaged:?}");
         assert!(project.count("dev.control") < ROWS / 5);
         whole += project.roles().matches("whole").count();
     }
-    assert!((NODES..NODES * (NAMING.len() - 1)).contains(&whole), "{whole} tables were left whole");
+    assert!(
+        (NODES..NODES * (NAMING.len() - 1)).contains(&whole),
+        "{whole} tables were left whole"
+    );
 }

@@ -13,11 +13,24 @@ fn no_part_of_a_connection_string_is_written() {
         "md:shop?motherduck_token=MADEUP",
         "{{ env_var('DB', 'md:shop?token=MADEUP') }}",
     ] {
-        let project = shop(&[("profiles.yml", &PROFILES.replace("warehouse.duckdb", &format!("\"{path}\"")))]);
-        project.thimble(&["init"]).ok().never_says("MADEUP").says("0 whole");
+        let project = shop(&[(
+            "profiles.yml",
+            &PROFILES.replace("warehouse.duckdb", &format!("\"{path}\"")),
+        )]);
+        project
+            .thimble(&["init"])
+            .ok()
+            .never_says("MADEUP")
+            .says("0 whole");
         project.thimble(&["check"]).ok();
         project.remove("profiles.yml");
-        assert!(project.tree().values().all(|bytes| !String::from_utf8_lossy(bytes).contains("MADEUP")), "{path}");
+        assert!(
+            project
+                .tree()
+                .values()
+                .all(|bytes| !String::from_utf8_lossy(bytes).contains("MADEUP")),
+            "{path}"
+        );
     }
 }
 
@@ -26,12 +39,26 @@ fn production_compiles_after_remove_wherever_the_switch_was_written() {
     let project = stocked_shop(&[]);
     project.thimble(&["init"]).ok();
     let hook = "select 1 from {{ source_or_sample('erp', 'orders') }}";
-    project.write("models/a.sql", format!("{{{{ config(pre_hook=\"{hook}\") }}}} select 1 as id"));
-    project.write("models/a.yml", format!("models:\n  - name: a\n    config:\n      post_hook: \"{hook}\"\n"));
-    project.write("dbt_project.yml", project.read("dbt_project.yml") + &format!("on-run-end: \"{hook}\"\n"));
+    project.write(
+        "models/a.sql",
+        format!("{{{{ config(pre_hook=\"{hook}\") }}}} select 1 as id"),
+    );
+    project.write(
+        "models/a.yml",
+        format!("models:\n  - name: a\n    config:\n      post_hook: \"{hook}\"\n"),
+    );
+    project.write(
+        "dbt_project.yml",
+        project.read("dbt_project.yml") + &format!("on-run-end: \"{hook}\"\n"),
+    );
+    project.write(
+        "models/b.sql",
+        "{{ config(pre_hook='{% if thimble_is_dev() %}select 1{% endif %}') }} select 1 as id",
+    );
     project
-        .write("models/b.sql", "{{ config(pre_hook='{% if thimble_is_dev() %}select 1{% endif %}') }} select 1 as id");
-    project.thimble(&["remove"]).fails(1).says("models/b.sql calls thimble_is_dev()");
+        .thimble(&["remove"])
+        .fails(1)
+        .says("models/b.sql calls thimble_is_dev()");
     project.remove("models/b.sql");
     project.thimble(&["remove"]).ok();
     project.dbt(&["run", "--target", "prod"]).ok();
@@ -44,16 +71,29 @@ fn remove_keeps_the_empty_folders_that_were_there_and_no_others() {
     project.thimble(&["init"]).ok();
     project.thimble(&["check"]).ok();
     project.thimble(&["remove"]).ok();
-    assert_eq!(["tests", "tests/thimble", "macros"].map(|folder| project.exists(folder)), [true, false, false]);
+    assert_eq!(
+        ["tests", "tests/thimble", "macros"].map(|folder| project.exists(folder)),
+        [true, false, false]
+    );
 }
 
 #[test]
 fn a_printed_command_can_be_pasted() {
     let profiles = PROFILES.replace("sample:", "\"it's $x\":");
-    let project = stocked_shop(&[("thimble.yml", "sample_target: it's $x\n"), ("profiles.yml", &profiles)]);
+    let project = stocked_shop(&[
+        ("thimble.yml", "sample_target: it's $x\n"),
+        ("profiles.yml", &profiles),
+    ]);
     let printed = project.thimble(&["init"]).ok().stdout;
-    let command = printed.lines().find(|line| line.contains("dbt run")).unwrap().trim();
-    assert_eq!(shlex::split(command).unwrap(), ["dbt", "run", "--target", "it's $x"]);
+    let command = printed
+        .lines()
+        .find(|line| line.contains("dbt run"))
+        .unwrap()
+        .trim();
+    assert_eq!(
+        shlex::split(command).unwrap(),
+        ["dbt", "run", "--target", "it's $x"]
+    );
     project.dbt(&["run"]).fails(2).says(command);
 }
 
@@ -62,7 +102,11 @@ fn null_may_be_written_in_any_way() {
     for null in ["", " ~"] {
         let project = shop(&[]);
         project.thimble(&["init"]).ok();
-        project.replace("models/samples/sample_source.yml", "freshness: null", &format!("freshness:{null}"));
+        project.replace(
+            "models/samples/sample_source.yml",
+            "freshness: null",
+            &format!("freshness:{null}"),
+        );
         project.thimble(&["check"]).ok();
         project.thimble(&["remove"]).ok();
     }
@@ -87,9 +131,16 @@ fn a_key_may_be_named_like_anything_in_a_samples_query() {
 
 #[test]
 fn a_location_for_every_source_does_not_lead_dev_to_the_real_files() {
-    for setting in ["+meta: {external_location: '{name}.csv'}", "+external_location: '{name}.csv'"] {
-        let project = stocked_shop(&[("dbt_project.yml", &format!("{PROJECT}sources:\n  shop:\n    {setting}\n"))]);
-        let copies = ["orders", "lines", "customers"].map(|name| format!("copy erp.{name} to '{name}.csv';"));
+    for setting in [
+        "+meta: {external_location: '{name}.csv'}",
+        "+external_location: '{name}.csv'",
+    ] {
+        let project = stocked_shop(&[(
+            "dbt_project.yml",
+            &format!("{PROJECT}sources:\n  shop:\n    {setting}\n"),
+        )]);
+        let copies = ["orders", "lines", "customers"]
+            .map(|name| format!("copy erp.{name} to '{name}.csv';"));
         project.sql(&(copies.concat() + "drop schema erp cascade"));
         project.develop();
     }
@@ -98,9 +149,14 @@ fn a_location_for_every_source_does_not_lead_dev_to_the_real_files() {
 #[test]
 fn the_sample_target_takes_no_clone() {
     let project = sampled_shop(&[]);
-    project.dbt(&["run", "--target", "prod", "--target-path", "target/state"]).ok();
+    project
+        .dbt(&["run", "--target", "prod", "--target-path", "target/state"])
+        .ok();
     let clone = ["clone", "--state", "target/state", "--select", "sales"];
-    project.dbt(&[&clone[..], &["--target", "sample"]].concat()).fails(1).says("builds samples only");
+    project
+        .dbt(&[&clone[..], &["--target", "sample"]].concat())
+        .fails(1)
+        .says("builds samples only");
     assert!(!project.has_table("sample_raw", "sales"));
     project.dbt(&clone).ok();
     assert!(project.has_table("dev", "sales"));

@@ -16,15 +16,23 @@ pub fn repository(path: &str) -> Utf8PathBuf {
 /// A program in one of the environments of `tests/engines/requirements`, as in `engine("tools", "maturin")`.
 #[track_caller]
 pub fn engine(environment: &str, program: &str) -> Utf8PathBuf {
-    let engines = env::var("THIMBLE_ENGINES").map_or_else(|_| repository(".engines"), Utf8PathBuf::from);
+    let engines =
+        env::var("THIMBLE_ENGINES").map_or_else(|_| repository(".engines"), Utf8PathBuf::from);
     let path = engines.join(environment).join("bin").join(program);
-    assert!(path.exists(), "{path} is missing: run scripts/test, which installs it");
+    assert!(
+        path.exists(),
+        "{path} is missing: run scripts/test, which installs it"
+    );
     path
 }
 
 /// The environment that has dbt with `adapter`.
 pub fn environment_of(adapter: &str) -> &str {
-    if ["snowflake", "spark"].contains(&adapter) { adapter } else { "core" }
+    if ["snowflake", "spark"].contains(&adapter) {
+        adapter
+    } else {
+        "core"
+    }
 }
 
 /// Where `tests/engines/bin/dbt` reaches a dbt that has done its imports, those of `adapter` among them.
@@ -32,11 +40,19 @@ pub fn warm_dbt_socket(adapter: &'static str) -> Utf8PathBuf {
     // A server ends when its input closes, which is when this process does.
     static SERVERS: Mutex<BTreeMap<&str, (Utf8PathBuf, Child)>> = Mutex::new(BTreeMap::new());
     let mut servers = SERVERS.lock().unwrap_or_else(PoisonError::into_inner);
-    servers.entry(adapter).or_insert_with(|| start_warm_dbt(adapter)).0.clone()
+    servers
+        .entry(adapter)
+        .or_insert_with(|| start_warm_dbt(adapter))
+        .0
+        .clone()
 }
 
 fn start_warm_dbt(adapter: &str) -> (Utf8PathBuf, Child) {
-    let socket = env::temp_dir().join(format!("thimble-{}-{adapter}-{:x}.sock", process::id(), fastrand::u32(..)));
+    let socket = env::temp_dir().join(format!(
+        "thimble-{}-{adapter}-{:x}.sock",
+        process::id(),
+        fastrand::u32(..)
+    ));
     let mut server = Command::new(engine(environment_of(adapter), "python"))
         .arg(repository("tests/engines/warm_dbt.py"))
         .arg(&socket)

@@ -23,8 +23,13 @@ impl Run for Command {
     #[track_caller]
     fn run(&mut self) -> Outcome {
         let words = std::iter::once(self.get_program()).chain(self.get_args());
-        let command = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
-        let output = self.output().unwrap_or_else(|error| panic!("cannot start {command}: {error}"));
+        let command = words
+            .map(|word| word.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join(" ");
+        let output = self
+            .output()
+            .unwrap_or_else(|error| panic!("cannot start {command}: {error}"));
         Outcome {
             command,
             code: output.status.code().unwrap_or(-1),
@@ -55,7 +60,10 @@ impl Outcome {
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.contains(text), "did not expect to read `{text}`\n{self}");
+        assert!(
+            !self.contains(text),
+            "did not expect to read `{text}`\n{self}"
+        );
         self
     }
 
@@ -66,13 +74,22 @@ impl Outcome {
     /// Stdout, parsed.
     #[track_caller]
     pub fn json(&self) -> Json {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("stdout is not JSON: {error}\n{self}"))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("stdout is not JSON: {error}\n{self}"))
     }
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { command, code, stdout, stderr } = self;
-        write!(f, "$ {command}\nexit status {code}\n--- stdout\n{stdout}\n--- stderr\n{stderr}")
+        let Self {
+            command,
+            code,
+            stdout,
+            stderr,
+        } = self;
+        write!(
+            f,
+            "$ {command}\nexit status {code}\n--- stdout\n{stdout}\n--- stderr\n{stderr}"
+        )
     }
 }

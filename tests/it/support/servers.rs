@@ -32,14 +32,19 @@ impl Server {
     pub fn spark() -> Self {
         let settings = "spark.ui.enabled: 'false', spark.sql.shuffle.partitions: '2', spark.driver.host: 127.0.0.1, \
                         spark.master: 'local[2]', spark.sql.sources.default: parquet";
-        Self::new("spark", format!("method: session, host: localhost, server_side_parameters: {{{settings}}}"))
+        Self::new(
+            "spark",
+            format!("method: session, host: localhost, server_side_parameters: {{{settings}}}"),
+        )
     }
 
     /// Needs `initdb` and `postgres` on `PATH`, where `scripts/test` puts them.
     pub fn postgres() -> Self {
         let port = free_port();
-        let server =
-            Self::new("postgres", format!("host: 127.0.0.1, port: {port}, user: dbt, password: '', dbname: postgres"));
+        let server = Self::new(
+            "postgres",
+            format!("host: 127.0.0.1, port: {port}, user: dbt, password: '', dbname: postgres"),
+        );
         let folder = server.folder.path().to_owned();
         // Postgres refuses to run as root.
         let is_root = folder.metadata().unwrap().uid() == 0;
@@ -53,7 +58,13 @@ impl Server {
             command
         };
         command("initdb")
-            .args(["--auth=trust", "--username=dbt", "--no-sync", "--no-locale", "--encoding=UTF8"])
+            .args([
+                "--auth=trust",
+                "--username=dbt",
+                "--no-sync",
+                "--no-locale",
+                "--encoding=UTF8",
+            ])
             .run()
             .ok();
         let mut postgres = command("postgres");
@@ -65,7 +76,12 @@ impl Server {
         let port = free_port();
         let mut emulator = Command::new(engine("bigquery", "python"));
         emulator.arg(repository("tests/engines/bigquery_emulator.py"));
-        emulator.args(["--rest-port", &port.to_string(), "--grpc-port", &free_port().to_string()]);
+        emulator.args([
+            "--rest-port",
+            &port.to_string(),
+            "--grpc-port",
+            &free_port().to_string(),
+        ]);
         Self::bigquery_at(port).start(emulator, |_| listens(port))
     }
 
@@ -76,7 +92,10 @@ impl Server {
         let response = format!("HTTP/1.0 200 OK\r\nContent-Type: application/json\r\n\r\n{table}");
         thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+                BufReader::new(&stream)
+                    .lines()
+                    .map_while(Result::ok)
+                    .find(String::is_empty);
                 stream.write_all(response.as_bytes()).unwrap();
             }
         });
@@ -85,37 +104,70 @@ impl Server {
 
     fn bigquery_at(port: u16) -> Self {
         let login = "method: oauth-secrets, token: dummy, project: test-project, job_retries: 0";
-        Self::new("bigquery", format!("{login}, api_endpoint: 'http://127.0.0.1:{port}'"))
+        Self::new(
+            "bigquery",
+            format!("{login}, api_endpoint: 'http://127.0.0.1:{port}'"),
+        )
     }
 
     pub fn snowflake() -> Self {
         let port = free_port();
         let login = "account: fakesnow, user: fake, password: snow, database: db, warehouse: wh";
-        let address = format!("host: 127.0.0.1, port: {port}, protocol: http, platform_detection_timeout_seconds: 0");
+        let address = format!(
+            "host: 127.0.0.1, port: {port}, protocol: http, platform_detection_timeout_seconds: 0"
+        );
         let mut fakesnow = Command::new(engine("snowflake", "fakesnow"));
-        fakesnow.args(["--server", "--host", "127.0.0.1", "--port", &port.to_string()]);
+        fakesnow.args([
+            "--server",
+            "--host",
+            "127.0.0.1",
+            "--port",
+            &port.to_string(),
+        ]);
         Self::new("snowflake", format!("{login}, {address}")).start(fakesnow, |_| listens(port))
     }
 
     /// Points the targets `dev`, `prod` and `sample` of the profile `shop` at this server.
     pub fn connect(&self, mut project: Scratch) -> Scratch {
-        let Self { adapter, connection, .. } = self;
-        let outputs = [("dev", "dev"), ("prod", "analytics"), ("sample", "sample_raw")]
-            .map(|(target, schema)| format!("    {target}: {{type: {adapter}, schema: {schema}, {connection}}}\n"));
-        project.write("profiles.yml", format!("shop:\n  target: dev\n  outputs:\n{}", outputs.concat()));
+        let Self {
+            adapter,
+            connection,
+            ..
+        } = self;
+        let outputs = [
+            ("dev", "dev"),
+            ("prod", "analytics"),
+            ("sample", "sample_raw"),
+        ]
+        .map(|(target, schema)| {
+            format!("    {target}: {{type: {adapter}, schema: {schema}, {connection}}}\n")
+        });
+        project.write(
+            "profiles.yml",
+            format!("shop:\n  target: dev\n  outputs:\n{}", outputs.concat()),
+        );
         project.adapter = adapter;
         project
     }
 
     fn new(adapter: &'static str, connection: String) -> Self {
-        Self { adapter, connection, process: None, folder: tempfile::tempdir().unwrap() }
+        Self {
+            adapter,
+            connection,
+            process: None,
+            folder: tempfile::tempdir().unwrap(),
+        }
     }
 
     /// Waits until the server `is_ready`, which is given its log so far.
     fn start(mut self, mut command: Command, is_ready: impl Fn(&str) -> bool) -> Self {
         let path = self.folder.path().join("server.log");
         let log = File::create(&path).unwrap();
-        command.current_dir(&self.folder).env("HOME", self.folder.path()).stdout(log.try_clone().unwrap()).stderr(log);
+        command
+            .current_dir(&self.folder)
+            .env("HOME", self.folder.path())
+            .stdout(log.try_clone().unwrap())
+            .stderr(log);
         let process = self.process.insert(command.spawn().unwrap());
         for _ in 0..1200 {
             if is_ready(&fs::read_to_string(&path).unwrap()) {
@@ -126,7 +178,11 @@ impl Server {
             }
             sleep(Duration::from_millis(100));
         }
-        panic!("{} did not start:\n{}", self.adapter, fs::read_to_string(&path).unwrap());
+        panic!(
+            "{} did not start:\n{}",
+            self.adapter,
+            fs::read_to_string(&path).unwrap()
+        );
     }
 }
 
@@ -136,14 +192,19 @@ impl Drop for Server {
         if let Some(process) = &mut self.process
             && process.try_wait().is_ok_and(|status| status.is_none())
         {
-            let _ = Command::new("sh").args(["-c", &format!("kill -INT {}", process.id())]).status();
+            let _ = Command::new("sh")
+                .args(["-c", &format!("kill -INT {}", process.id())])
+                .status();
             let _ = process.wait();
         }
     }
 }
 
 fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr()).unwrap().port()
+    TcpListener::bind("127.0.0.1:0")
+        .and_then(|listener| listener.local_addr())
+        .unwrap()
+        .port()
 }
 
 fn listens(port: u16) -> bool {

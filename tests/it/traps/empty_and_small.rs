@@ -3,7 +3,9 @@
 use crate::shop::{ORDERS, sampled_shop, stocked_shop};
 
 fn days(project: &crate::support::Scratch, table: &str) -> String {
-    project.sql(&format!("select min(ordered_on) || '..' || max(ordered_on) as days from {table}"))[0]["days"]
+    project.sql(&format!(
+        "select min(ordered_on) || '..' || max(ordered_on) as days from {table}"
+    ))[0]["days"]
         .as_str()
         .unwrap()
         .to_owned()
@@ -15,14 +17,17 @@ fn a_rolling_range_ends_with_the_newest_row_that_is_not_in_the_future() {
     project.sql("insert into erp.orders values (-1, 1, date '2999-01-01'), (-2, 1, null)");
     project.thimble(&["init"]).ok();
     project.build_samples();
-    assert_eq!(days(&project, "sample_raw.sample_erp__orders"), "2020-07-09..2020-07-18");
+    assert_eq!(
+        days(&project, "sample_raw.sample_erp__orders"),
+        "2020-07-09..2020-07-18"
+    );
 }
 
 #[test]
 fn joined_roots_share_one_range_unless_one_has_nothing_in_it() {
-    let visits = "sources:\n  - name: web\n    tables: [{name: visits, config: {event_time: ordered_on}}]\n";
-    let model =
-        "select * from {{ source('web', 'visits') }} as v join {{ ref('stg_customers') }} as c on v.customer_id = c.id";
+    let visits =
+        "sources:\n  - name: web\n    tables: [{name: visits, config: {event_time: ordered_on}}]\n";
+    let model = "select * from {{ source('web', 'visits') }} as v join {{ ref('stg_customers') }} as c on v.customer_id = c.id";
     let project = stocked_shop(&[
         ("models/web.yml", visits),
         ("models/visitors.sql", model),
@@ -31,10 +36,16 @@ fn joined_roots_share_one_range_unless_one_has_nothing_in_it() {
     project.sql("create schema web; create table web.visits as select customer_id, ordered_on + 30 as ordered_on from erp.orders");
     project.thimble(&["init"]).ok();
     project.build_samples();
-    assert_eq!(days(&project, "sample_raw.sample_web__visits"), "2020-07-09..2020-07-18");
+    assert_eq!(
+        days(&project, "sample_raw.sample_web__visits"),
+        "2020-07-09..2020-07-18"
+    );
     project.sql("update web.visits set ordered_on = ordered_on - 130");
     project.build_samples();
-    assert_eq!(days(&project, "sample_raw.sample_web__visits"), "2020-03-31..2020-04-09");
+    assert_eq!(
+        days(&project, "sample_raw.sample_web__visits"),
+        "2020-03-31..2020-04-09"
+    );
 }
 
 #[test]
@@ -42,31 +53,47 @@ fn a_small_root_is_copied_whole_with_all_its_children_but_keeps_its_where() {
     let config = "whole_below: 30000\ntables:\n  erp.orders: {where: id % 2 = 0}\n  erp.lines: {date: shipped_on}\n";
     let project = sampled_shop(&[("thimble.yml", config)]);
     assert_eq!(project.count("sample_raw.sample_erp__orders"), ORDERS / 2);
-    assert_eq!(project.count("sample_raw.sample_erp__lines"), 3 * ORDERS / 2);
+    assert_eq!(
+        project.count("sample_raw.sample_erp__lines"),
+        3 * ORDERS / 2
+    );
 }
 
 #[test]
 fn an_empty_sample_fails_its_build_with_the_reason() {
     let project = stocked_shop(&[]);
-    project.thimble(&["init", "--window", "1990-01-01..1991-01-01"]).ok();
+    project
+        .thimble(&["init", "--window", "1990-01-01..1991-01-01"])
+        .ok();
     project
         .dbt(&["run", "--target", "sample"])
         .fails(1)
         .says("is empty, because no row was drawn")
         .says("widen its `window`");
-    project.dbt(&["run"]).fails(2).says("dbt run --target sample");
+    project
+        .dbt(&["run"])
+        .fails(2)
+        .says("dbt run --target sample");
 
     project.replace("thimble.yml", "to: 1991-01-01", "to: 2021-01-01");
     project.thimble(&["sync"]).ok();
     project.sql("update erp.lines set order_id = -1");
-    project.dbt(&["run", "--target", "sample"]).fails(1).says("none of its rows match").says("allow_empty");
+    project
+        .dbt(&["run", "--target", "sample"])
+        .fails(1)
+        .says("none of its rows match")
+        .says("allow_empty");
     project.sql("delete from erp.lines");
-    project.dbt(&["build", "--target", "sample", "--warn-error"]).ok().says("empty because the table itself is");
+    project
+        .dbt(&["build", "--target", "sample", "--warn-error"])
+        .ok()
+        .says("empty because the table itself is");
 }
 
 #[test]
 fn a_key_with_few_values_does_not_drag_in_an_event_table() {
-    let sources = "sources:\n  - name: web\n    tables: [{name: events}, {name: hits}, {name: spend}]\n";
+    let sources =
+        "sources:\n  - name: web\n    tables: [{name: events}, {name: hits}, {name: spend}]\n";
     let grouped = |table: &str, key: &str| {
         format!(
         "select * from (select {key}, count(*) as n from {{{{ ref('stg_orders') }}}} group by 1) as o
@@ -88,10 +115,21 @@ fn a_key_with_few_values_does_not_drag_in_an_event_table() {
     project.thimble(&["init"]).ok();
     project.build_samples();
     project.dbt(&["run"]).ok();
-    for (table, model) in [("events", "by_country"), ("hits", "by_unheard_of"), ("spend", "by_day")] {
-        assert!(project.count(&format!("sample_raw.sample_web__{table}")) < 25_000, "{table}");
+    for (table, model) in [
+        ("events", "by_country"),
+        ("hits", "by_unheard_of"),
+        ("spend", "by_day"),
+    ] {
+        assert!(
+            project.count(&format!("sample_raw.sample_web__{table}")) < 25_000,
+            "{table}"
+        );
         assert!(project.count(&format!("dev.{model}")) >= 5);
-        assert_eq!(project.count(&format!("dev.{model} where m is null")), 0, "{model}");
+        assert_eq!(
+            project.count(&format!("dev.{model} where m is null")),
+            0,
+            "{model}"
+        );
     }
 }
 
@@ -119,5 +157,8 @@ tables:
     assert_eq!(columns("orders"), ["customer_id", "id", "order"]);
     assert_eq!(columns("lines"), ["id", "order_id", "amount"]);
     let kept_customers = "erp.orders where ordered_on >= '2020-04-20' and customer_id in (select customer_id from sample_raw.sample_erp__orders)";
-    assert_eq!(project.count(kept_customers), project.count("sample_raw.sample_erp__orders"));
+    assert_eq!(
+        project.count(kept_customers),
+        project.count("sample_raw.sample_erp__orders")
+    );
 }

@@ -61,8 +61,14 @@ tables:
 "#;
     let project = initialised(&[
         ("thimble.yml", config),
-        ("models/sources.yml", "sources:\n  - name: food\n    tables: [{name: food_table_raw}]\n"),
-        ("models/foods.sql", "select food_id from {{ source('food', 'food_table_raw') }}"),
+        (
+            "models/sources.yml",
+            "sources:\n  - name: food\n    tables: [{name: food_table_raw}]\n",
+        ),
+        (
+            "models/foods.sql",
+            "select food_id from {{ source('food', 'food_table_raw') }}",
+        ),
     ]);
     let sql = project.read("models/samples/food/sample_food__food_table_raw.sql");
     let parts = [
@@ -72,35 +78,69 @@ tables:
     ];
     assert_has(&sql, &parts, &["select *"]);
 
-    let (model, source) = ("model.shop.sample_food__food_table_raw", "source.shop.sample_food.food_table_raw");
+    let (model, source) = (
+        "model.shop.sample_food__food_table_raw",
+        "source.shop.sample_food.food_table_raw",
+    );
     let parse = |target| {
-        project.dbt(&["parse", "--target", target, "--warn-error"]).ok();
+        project
+            .dbt(&["parse", "--target", target, "--warn-error"])
+            .ok();
         project.json("target/manifest.json")
     };
     let built = parse("sample")["nodes"][model].clone();
     let partition = &built["config"]["partition_by"];
-    assert_eq!([&partition["field"], &partition["data_type"]], ["extraction_date", "date"]);
-    assert_eq!(built["relation_name"], "`acme`.`sample_raw_food`.`sample_food__food_table_raw`");
+    assert_eq!(
+        [&partition["field"], &partition["data_type"]],
+        ["extraction_date", "date"]
+    );
+    assert_eq!(
+        built["relation_name"],
+        "`acme`.`sample_raw_food`.`sample_food__food_table_raw`"
+    );
     let [dev, prod] = ["dev", "prod"].map(parse);
     for manifest in [&dev, &prod] {
         assert!(manifest["nodes"][model].is_null() && manifest["disabled"][model].is_array());
     }
-    assert_eq!(dev["sources"][source]["relation_name"], built["relation_name"]);
+    assert_eq!(
+        dev["sources"][source]["relation_name"],
+        built["relation_name"]
+    );
     assert!(prod["sources"][source].is_null());
 }
 
 #[test]
 fn partition_by_has_the_columns_own_type_or_is_left_out() {
-    for (recorded, expected) in [("DATE", "date"), ("DATETIME", "datetime"), ("TIMESTAMP", "timestamp")] {
-        let facts =
-            format!("erp.orders: {{rows: 1000000, partition: {{column: placed}}, columns: {{placed: {recorded}}}}}");
+    for (recorded, expected) in [
+        ("DATE", "date"),
+        ("DATETIME", "datetime"),
+        ("TIMESTAMP", "timestamp"),
+    ] {
+        let facts = format!(
+            "erp.orders: {{rows: 1000000, partition: {{column: placed}}, columns: {{placed: {recorded}}}}}"
+        );
         let partition = format!("partition_by={{'field': 'placed', 'data_type': '{expected}'}}");
-        assert_has(&model(&sales(ROOT, &[&facts]), "orders"), &[&partition, "partition_expiration_days=36500"], &[]);
+        assert_has(
+            &model(&sales(ROOT, &[&facts]), "orders"),
+            &[&partition, "partition_expiration_days=36500"],
+            &[],
+        );
     }
     let untyped = sales("tables:\n  erp.orders: {role: root, date: placed}\n", &[]);
-    assert_has(&model(&untyped, "orders"), &["placed >= '{{ window.start }}'"], &["partition_by"]);
-    let by_number = sales(ROOT, &["erp.orders: {partition: {column: shard}, columns: {shard: INT64}}"]);
-    assert_has(&model(&by_number, "orders"), &[], &["partition_by", "shard >= '"]);
+    assert_has(
+        &model(&untyped, "orders"),
+        &["placed >= '{{ window.start }}'"],
+        &["partition_by"],
+    );
+    let by_number = sales(
+        ROOT,
+        &["erp.orders: {partition: {column: shard}, columns: {shard: INT64}}"],
+    );
+    assert_has(
+        &model(&by_number, "orders"),
+        &[],
+        &["partition_by", "shard >= '"],
+    );
 }
 
 #[test]
@@ -109,12 +149,23 @@ fn a_build_stays_within_4000_partitions() {
         "erp.orders: {rows: 1000000, partition: {column: placed}, columns: {placed: DATE}}",
         "erp.customers: {rows: 1000000, partition: {column: joined}, columns: {joined: DATE}}",
     ];
-    for (window, by_month) in
-        [("90 days", false), ("2000-01-01..2024-01-01", true), ("2020-01-01..", true), ("all", true)]
-    {
+    for (window, by_month) in [
+        ("90 days", false),
+        ("2000-01-01..2024-01-01", true),
+        ("2020-01-01..", true),
+        ("all", true),
+    ] {
         let project = sales(&format!("window: {window}\n{ROOT}"), &facts);
-        assert_eq!(model(&project, "orders").contains("'granularity': 'month'"), by_month, "{window}");
-        assert_has(&model(&project, "customers"), &["'granularity': 'month'"], &["joined >="]);
+        assert_eq!(
+            model(&project, "orders").contains("'granularity': 'month'"),
+            by_month,
+            "{window}"
+        );
+        assert_has(
+            &model(&project, "customers"),
+            &["'granularity': 'month'"],
+            &["joined >="],
+        );
     }
 }
 
@@ -127,8 +178,16 @@ fn bounds_are_literals_against_the_bare_column() {
             "erp.lines: {kind: table, rows: 4000000, partition: {column: shipped}, columns: {shipped: DATE}}",
         ],
     );
-    assert_has(&model(&project, "orders"), &["\nwhere placed >= '2024-02-01' and placed < '2024-03-01'\n"], &[]);
-    assert_has(&model(&project, "lines"), &["and (shipped >= '2024-01-25' or shipped is null)"], &["shipped <"]);
+    assert_has(
+        &model(&project, "orders"),
+        &["\nwhere placed >= '2024-02-01' and placed < '2024-03-01'\n"],
+        &[],
+    );
+    assert_has(
+        &model(&project, "lines"),
+        &["and (shipped >= '2024-01-25' or shipped is null)"],
+        &["shipped <"],
+    );
 }
 
 #[test]
@@ -141,8 +200,16 @@ fn small_partitions_are_sampled_by_row_and_large_ones_by_block() {
     };
     assert_has(&orders(90_000_000_000), &["rand() < 0.1"], &["tablesample"]);
     let large = orders(90_000_000_000_000);
-    assert_has(&large, &["tablesample system (10 percent)"], &["rand()", "repeatable"]);
-    assert_eq!(large.matches("{{ source(").count(), 1, "a sampled table may occur once in a statement:\n{large}");
+    assert_has(
+        &large,
+        &["tablesample system (10 percent)"],
+        &["rand()", "repeatable"],
+    );
+    assert_eq!(
+        large.matches("{{ source(").count(),
+        1,
+        "a sampled table may occur once in a statement:\n{large}"
+    );
 }
 
 #[test]
@@ -155,25 +222,42 @@ fn a_table_that_requires_a_partition_filter_always_gets_one() {
         ],
     );
     let any_day = "(joined is null or joined >= '0001-01-01')";
-    assert_has(&model(&project, "customers"), &[any_day], &["require_partition_filter"]);
-    assert_has(&model(&project, "lines"), &["(shard is null or shard >= -"], &[]);
+    assert_has(
+        &model(&project, "customers"),
+        &[any_day],
+        &["require_partition_filter"],
+    );
+    assert_has(
+        &model(&project, "lines"),
+        &["(shard is null or shard >= -"],
+        &[],
+    );
     let test = project.read("tests/thimble/thimble_erp.sql");
     let real = "{{ source('erp', 'customers') }}";
     assert!(
-        test.contains(real) && test.matches(real).count() == test.matches(&format!("{real} where {any_day}")).count(),
+        test.contains(real)
+            && test.matches(real).count()
+                == test.matches(&format!("{real} where {any_day}")).count(),
         "{test}"
     );
 }
 
 #[test]
 fn ingestion_time_bounds_the_scan_and_is_not_asked_of_the_sample() {
-    let project = sales(ROOT, &["erp.orders: {kind: table, rows: 1000000, partition: {column: _PARTITIONTIME}}"]);
+    let project = sales(
+        ROOT,
+        &["erp.orders: {kind: table, rows: 1000000, partition: {column: _PARTITIONTIME}}"],
+    );
     assert_has(
         &model(&project, "orders").to_lowercase(),
         &["where _partitiontime >= '{{ window.start }}'"],
         &["'field': '_partitiontime'"],
     );
-    assert_has(&model(&project, "lines").to_lowercase(), &[], &["_partitiontime"]);
+    assert_has(
+        &model(&project, "lines").to_lowercase(),
+        &[],
+        &["_partitiontime"],
+    );
 }
 
 #[test]
@@ -185,8 +269,16 @@ fn tagged_values_are_not_copied_and_floats_are_not_clustered_by() {
             "erp.lines: {columns: {order_id: FLOAT64}}",
         ],
     );
-    assert_has(&model(&project, "customers"), &["materialized='view'"], &["cluster_by", "partition_by", "tablesample"]);
-    assert_has(&model(&project, "lines"), &["materialized='table'"], &["cluster_by"]);
+    assert_has(
+        &model(&project, "customers"),
+        &["materialized='view'"],
+        &["cluster_by", "partition_by", "tablesample"],
+    );
+    assert_has(
+        &model(&project, "lines"),
+        &["materialized='table'"],
+        &["cluster_by"],
+    );
 }
 
 /// The emulator has no `__TABLES__`, so the test makes a table of that name.
@@ -195,7 +287,10 @@ fn a_wildcard_is_bounded_by_its_suffix_or_stays_whole_if_a_model_needs_that() {
     let server = Server::bigquery();
     let select = "select event_name from {{ source('erp', 'events') }}";
     let project = server.connect(Scratch::new(&[
-        ("models/sources.yml", "sources:\n  - name: erp\n    tables: [{name: events, identifier: events_*}]\n"),
+        (
+            "models/sources.yml",
+            "sources:\n  - name: erp\n    tables: [{name: events, identifier: events_*}]\n",
+        ),
         ("models/events.sql", select),
         ("thimble.yml", "window: 1 day\n"),
     ]));
@@ -207,17 +302,29 @@ fn a_wildcard_is_bounded_by_its_suffix_or_stays_whole_if_a_model_needs_that() {
          union all select 'events_20240102', 20000, 200 union all select 'orders', 7, 7",
     ]);
     project.thimble(&["inspect"]).ok();
-    let facts = "rows: 50000\n    bytes: 300\n    partition:\n      column: _TABLE_SUFFIX\n      days: 2";
-    assert_has(&project.read(".thimble/facts.yml"), &[facts, "event_name: STRING"], &[]);
+    let facts =
+        "rows: 50000\n    bytes: 300\n    partition:\n      column: _TABLE_SUFFIX\n      days: 2";
+    assert_has(
+        &project.read(".thimble/facts.yml"),
+        &[facts, "event_name: STRING"],
+        &[],
+    );
 
     project.thimble(&["init"]).ok();
     project.dbt(&["run", "--target", "sample"]).ok();
     let bounds = "_table_suffix >= '20240102' and _table_suffix < '20240103'";
-    assert_has(&compiled(&project, "events").to_lowercase(), &[bounds, "rand() < 0.1"], &["tablesample"]);
+    assert_has(
+        &compiled(&project, "events").to_lowercase(),
+        &[bounds, "rand() < 0.1"],
+        &["tablesample"],
+    );
     let [kept] = project.queries(["select distinct event_name from sample_raw.sample_erp__events"]);
     assert_eq!(json!(kept), json!([{"event_name": "new"}]));
 
-    project.write("models/events.sql", format!("{select} where _table_suffix > '20240101'"));
+    project.write(
+        "models/events.sql",
+        format!("{select} where _table_suffix > '20240101'"),
+    );
     project.thimble(&["sync"]).ok();
     assert!(!project.exists("models/samples"));
     project.thimble(&["plan"]).ok().says("models/events.sql:1");
@@ -225,10 +332,14 @@ fn a_wildcard_is_bounded_by_its_suffix_or_stays_whole_if_a_model_needs_that() {
 
 /// A server on which every table has the fields of `resource`, and a project that reads the orders.
 fn orders_described_as(mut resource: Json) -> (Server, Scratch) {
-    resource["tableReference"] = json!({"projectId": "test-project", "datasetId": "erp", "tableId": "orders"});
+    resource["tableReference"] =
+        json!({"projectId": "test-project", "datasetId": "erp", "tableId": "orders"});
     resource["type"] = json!("TABLE");
     let server = Server::bigquery_table(&resource);
-    let model = ("models/orders.sql", "select * from {{ source('erp', 'orders') }}");
+    let model = (
+        "models/orders.sql",
+        "select * from {{ source('erp', 'orders') }}",
+    );
     let project = server.connect(Scratch::new(&[("models/sources.yml", SOURCES), model]));
     (server, project)
 }
@@ -267,9 +378,17 @@ fn inspect_reads_partitions_and_policy_tags_from_the_api() {
 fn a_roots_size_comes_from_its_metadata() {
     for (rows, is_sampled) in [("10000", true), ("9999", false)] {
         let (_server, project) = orders_described_as(json!({ "numRows": rows }));
-        project.write(".thimble/facts.yml", "version: 1\ntables:\n  erp.orders: {kind: table}\n");
+        project.write(
+            ".thimble/facts.yml",
+            "version: 1\ntables:\n  erp.orders: {kind: table}\n",
+        );
         project.thimble(&["init"]).ok();
-        project.dbt(&["compile", "--target", "sample", "--no-populate-cache"]).ok();
-        assert_eq!(compiled(&project, "orders").contains("tablesample"), is_sampled);
+        project
+            .dbt(&["compile", "--target", "sample", "--no-populate-cache"])
+            .ok();
+        assert_eq!(
+            compiled(&project, "orders").contains("tablesample"),
+            is_sampled
+        );
     }
 }

@@ -20,7 +20,10 @@ fn redshift() {
             && !compiled(&project, "orders").contains("tablesample")
     );
     let model = project.read("models/samples/erp/sample_erp__orders.sql");
-    assert!(model.contains("sort=['ordered_on']") && model.contains("dist='id'"), "{model}");
+    assert!(
+        model.contains("sort=['ordered_on']") && model.contains("dist='id'"),
+        "{model}"
+    );
 }
 
 #[test]
@@ -41,7 +44,11 @@ fn assert_typed_dates_and_no_seed(project: &Scratch) {
         "{sql}"
     );
     for sql in statements(project).iter().filter(|sql| sql.contains("'20")) {
-        assert_eq!(sql.matches("'20").count(), sql.matches("date '20").count(), "{sql}");
+        assert_eq!(
+            sql.matches("'20").count(),
+            sql.matches("date '20").count(),
+            "{sql}"
+        );
     }
 }
 
@@ -51,27 +58,67 @@ fn parse(adapter: &str) -> Scratch {
     project.thimble(&["inspect"]).ok();
     project.thimble(&["init"]).ok();
     project.dbt(&["run", "--target", "sample"]).ok();
-    project.replace("thimble.yml", "adapter: duckdb", &format!("adapter: {adapter}"));
+    project.replace(
+        "thimble.yml",
+        "adapter: duckdb",
+        &format!("adapter: {adapter}"),
+    );
     project.thimble(&["sync"]).ok();
 
     let dbt = logging_dbt(&project);
     project.thimble(&["verify", "--dbt", &dbt]).ok();
     project.remove("target");
-    project.dbt(&[&["compile", "--target", "sample"], &LOG_OPTIONS[..]].concat()).ok();
-    let nodes = project.json("target/manifest.json")["nodes"].as_object().unwrap().clone();
-    let models = nodes.values().filter_map(|node| node["compiled_code"].as_str()).filter(|sql| !sql.trim().is_empty());
+    project
+        .dbt(&[&["compile", "--target", "sample"], &LOG_OPTIONS[..]].concat())
+        .ok();
+    let nodes = project.json("target/manifest.json")["nodes"]
+        .as_object()
+        .unwrap()
+        .clone();
+    let models = nodes
+        .values()
+        .filter_map(|node| node["compiled_code"].as_str())
+        .filter(|sql| !sql.trim().is_empty());
     let mut sql: Vec<_> = models.map(str::to_owned).collect();
     assert!(sql.len() > 10, "{sql:#?}");
 
     project.write("macros/run_query.sql", RUN_QUERY);
-    project.thimble(&["inspect", "--dbt", &dbt, "--select", "erp.orders"]).ok();
-    assert!(project.read(".thimble/facts.yml").contains("erp.orders:\n    kind: table\n    rows: 30000\n\n"));
+    project
+        .thimble(&["inspect", "--dbt", &dbt, "--select", "erp.orders"])
+        .ok();
+    assert!(
+        project
+            .read(".thimble/facts.yml")
+            .contains("erp.orders:\n    kind: table\n    rows: 30000\n\n")
+    );
     let logged = statements(&project);
-    let is_ours =
-        |sql: &&String| ["thimble_", "as newest", "as oldest", "as row_count"].iter().any(|mark| sql.contains(mark));
-    sql.extend(logged.iter().filter(|sql| !sql.contains("$sql$")).filter(is_ours).cloned());
-    sql.extend(logged.iter().filter_map(|sql| sql.split("$sql$").nth(1)).map(str::to_owned));
-    assert!(sql.len() > 30 && sql.iter().any(|sql| sql.contains("ordinal_position")), "{sql:#?}");
-    assert_accepted(&project, "core", "sqlglot_check.py", &json!({ "dialect": adapter, "statements": sql }));
+    let is_ours = |sql: &&String| {
+        ["thimble_", "as newest", "as oldest", "as row_count"]
+            .iter()
+            .any(|mark| sql.contains(mark))
+    };
+    sql.extend(
+        logged
+            .iter()
+            .filter(|sql| !sql.contains("$sql$"))
+            .filter(is_ours)
+            .cloned(),
+    );
+    sql.extend(
+        logged
+            .iter()
+            .filter_map(|sql| sql.split("$sql$").nth(1))
+            .map(str::to_owned),
+    );
+    assert!(
+        sql.len() > 30 && sql.iter().any(|sql| sql.contains("ordinal_position")),
+        "{sql:#?}"
+    );
+    assert_accepted(
+        &project,
+        "core",
+        "sqlglot_check.py",
+        &json!({ "dialect": adapter, "statements": sql }),
+    );
     project
 }

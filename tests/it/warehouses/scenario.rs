@@ -21,8 +21,14 @@ fn postgres() {
     run(&project, 30);
 
     let plan = explain(&project, "explain");
-    assert!(plan.contains("Sample Scan on orders_03") && plan.contains("Sample Scan on orders_04"), "{plan}");
-    assert!(!plan.contains("orders_01") && !plan.contains("orders_02"), "{plan}");
+    assert!(
+        plan.contains("Sample Scan on orders_03") && plan.contains("Sample Scan on orders_04"),
+        "{plan}"
+    );
+    assert!(
+        !plan.contains("orders_01") && !plan.contains("orders_02"),
+        "{plan}"
+    );
     assert_a_failed_rebuild_stops_dev(&project);
 }
 
@@ -35,7 +41,8 @@ fn postgres_without_inspect() {
     assert_complete(&project, 30);
     assert_hashed(&project);
     assert!(
-        compiled(&project, "orders").contains("tablesample") && !compiled(&project, "calls").contains("tablesample")
+        compiled(&project, "orders").contains("tablesample")
+            && !compiled(&project, "calls").contains("tablesample")
     );
 }
 
@@ -46,8 +53,14 @@ fn spark() {
     run(&project, 30);
 
     let plan = explain(&project, "explain formatted");
-    let filters = plan.lines().find(|line| line.starts_with("PartitionFilters")).unwrap_or_else(|| panic!("{plan}"));
-    assert!(filters.contains(">= 2024-03-31") && filters.contains("< 2024-04-30"), "{plan}");
+    let filters = plan
+        .lines()
+        .find(|line| line.starts_with("PartitionFilters"))
+        .unwrap_or_else(|| panic!("{plan}"));
+    assert!(
+        filters.contains(">= 2024-03-31") && filters.contains("< 2024-04-30"),
+        "{plan}"
+    );
     assert_a_failed_rebuild_stops_dev(&project);
 }
 
@@ -67,11 +80,24 @@ fn bigquery_emulator_and_zetasql() {
 
 /// The emulator is lax about types, so ZetaSQL checks all that the samples' build and `verify` sent.
 fn assert_types_check(project: &Scratch) {
-    let facts = dbt_thimble::yaml::parse("facts.yml".as_ref(), &project.read(".thimble/facts.yml")).unwrap();
-    let tables = facts["tables"].entries().map(|(id, table)| (id.replace("erp.", ""), table.node["columns"].to_json()));
+    let facts = dbt_thimble::support::yaml::parse(
+        "facts.yml".as_ref(),
+        &project.read(".thimble/facts.yml"),
+    )
+    .unwrap();
+    let tables = facts["tables"]
+        .entries()
+        .map(|(id, table)| (id.replace("erp.", ""), table.node["columns"].to_json()));
     let mut sent = statements(project);
     sent.retain(|sql| !sql.to_lowercase().contains("create schema"));
-    assert!(sent.iter().filter(|sql| sql.contains("partition by")).count() >= 3 && sent.len() > 40, "{sent:#?}");
+    assert!(
+        sent.iter()
+            .filter(|sql| sql.contains("partition by"))
+            .count()
+            >= 3
+            && sent.len() > 40,
+        "{sent:#?}"
+    );
     let input = json!({ "tables": tables.collect::<Json>(), "statements": sent });
     assert_accepted(project, "zetasql", "zetasql_check.py", &input);
 }
@@ -91,11 +117,25 @@ fn fakesnow() {
 }
 
 fn run(project: &Scratch, percent: u64) {
-    project.thimble(&["inspect"]).ok().says("Recorded 11 tables");
+    project
+        .thimble(&["inspect"])
+        .ok()
+        .says("Recorded 11 tables");
     let facts = project.read(".thimble/facts.yml").to_lowercase();
-    assert!(facts.contains("erp.parcels:\n    kind: view") && facts.contains("ordered_on: date"), "{facts}");
-    assert_eq!(facts.contains("partition:\n      column: ordered_on"), project.adapter != "duckdb", "{facts}");
-    assert_eq!(facts.contains("erp.orders:\n    kind: table\n    rows: 30000"), project.adapter != "spark", "{facts}");
+    assert!(
+        facts.contains("erp.parcels:\n    kind: view") && facts.contains("ordered_on: date"),
+        "{facts}"
+    );
+    assert_eq!(
+        facts.contains("partition:\n      column: ordered_on"),
+        project.adapter != "duckdb",
+        "{facts}"
+    );
+    assert_eq!(
+        facts.contains("erp.orders:\n    kind: table\n    rows: 30000"),
+        project.adapter != "spark",
+        "{facts}"
+    );
 
     build(project);
     assert_complete(project, percent);
@@ -105,14 +145,29 @@ fn run(project: &Scratch, percent: u64) {
 
 fn build(project: &Scratch) {
     project.thimble(&["init"]).ok();
-    assert!(project.read("models/samples/erp/sample_erp__prices.sql").contains("kept_sizes"), "no many-to-many join");
-    project.dbt(&[&["build", "--target", "sample"], &LOG_OPTIONS[..]].concat()).ok();
+    assert!(
+        project
+            .read("models/samples/erp/sample_erp__prices.sql")
+            .contains("kept_sizes"),
+        "no many-to-many join"
+    );
+    project
+        .dbt(&[&["build", "--target", "sample"], &LOG_OPTIONS[..]].concat())
+        .ok();
     project.dbt(&["build"]).ok();
 }
 
 /// Holds what dev has built against the real tables.
 fn assert_complete(project: &Scratch, percent: u64) {
-    let [orders, lines, real_lines, lost_customers, unpriced, calls, out_of_range] = counts(
+    let [
+        orders,
+        lines,
+        real_lines,
+        lost_customers,
+        unpriced,
+        calls,
+        out_of_range,
+    ] = counts(
         project,
         [
             "dev.fct_orders",
@@ -126,8 +181,14 @@ fn assert_complete(project: &Scratch, percent: u64) {
         ],
     );
     let expected = 30 * 250 * percent / 100;
-    assert!((expected / 2..=expected * 5 / 4).contains(&orders), "{orders} orders");
-    assert!((900..1500).contains(&calls), "{calls} calls, of 29 days of 200");
+    assert!(
+        (expected / 2..=expected * 5 / 4).contains(&orders),
+        "{orders} orders"
+    );
+    assert!(
+        (900..1500).contains(&calls),
+        "{calls} calls, of 29 days of 200"
+    );
     assert_eq!([lines, real_lines], [2 * orders; 2]);
     assert_eq!([lost_customers, unpriced, out_of_range], [0; 3]);
 }
@@ -138,7 +199,9 @@ fn assert_hashed(project: &Scratch) {
         let digest = Md5::digest(customer.to_string());
         u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]) % 10_000 < 1_000
     };
-    let expected = (18_000..24_000).filter(|visit| is_kept(visit * 11 % 20_000)).count() as u64;
+    let expected = (18_000..24_000)
+        .filter(|visit| is_kept(visit * 11 % 20_000))
+        .count() as u64;
     let [drawn, handovers, broken, unmatched] = counts(
         project,
         [
@@ -153,33 +216,67 @@ fn assert_hashed(project: &Scratch) {
 }
 
 fn assert_verified(project: &Scratch) {
-    let verdict = project.thimble(&["verify", "--format", "json", "--dbt", &logging_dbt(project)]).ok().json();
+    let verdict = project
+        .thimble(&["verify", "--format", "json", "--dbt", &logging_dbt(project)])
+        .ok()
+        .json();
     let find = |list: &str, key: &str, id: &str| {
-        verdict[list].as_array().unwrap().iter().find(|entry| entry[key] == id).unwrap_or_else(|| panic!("{verdict:#}"))
+        verdict[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|entry| entry[key] == id)
+            .unwrap_or_else(|| panic!("{verdict:#}"))
     };
     let orders = find("tables", "id", "erp.orders");
-    assert_eq!([&orders["source_rows"], &orders["last_day"]], [&json!(30_000), &json!("2024-04-29")]);
+    assert_eq!(
+        [&orders["source_rows"], &orders["last_day"]],
+        [&json!(30_000), &json!("2024-04-29")]
+    );
     let to_customers = find("joins", "from", "erp.orders");
-    assert!(to_customers["missed"] == 0 && to_customers["orphans_in_source"].as_u64() > Some(0), "{to_customers}");
+    assert!(
+        to_customers["missed"] == 0 && to_customers["orphans_in_source"].as_u64() > Some(0),
+        "{to_customers}"
+    );
     assert_eq!(verdict["findings"], json!([]));
 }
 
 /// The root comes out empty, so its followers must not be left with their old keys.
 fn assert_a_failed_rebuild_stops_dev(project: &Scratch) {
-    project.replace("thimble.yml", "date: ordered_on,", "date: ordered_on, where: id < 0,");
+    project.replace(
+        "thimble.yml",
+        "date: ordered_on,",
+        "date: ordered_on, where: id < 0,",
+    );
     project.thimble(&["sync"]).ok();
-    project.dbt(&["run", "--target", "sample", "--select", "sample_erp__orders+"]).fails(1).says("is empty, because");
-    let refused = project.dbt(&["run", "--select", "fct_lines"]).says("Run `dbt run --target sample`");
+    project
+        .dbt(&[
+            "run",
+            "--target",
+            "sample",
+            "--select",
+            "sample_erp__orders+",
+        ])
+        .fails(1)
+        .says("is empty, because");
+    let refused = project
+        .dbt(&["run", "--select", "fct_lines"])
+        .says("Run `dbt run --target sample`");
     assert_ne!(refused.never_says("OK created").code, 0);
 }
 
 fn counts<const N: usize>(project: &Scratch, relations: [&str; N]) -> [u64; N] {
     let queries = relations.map(|relation| format!("select count(*) as n from {relation}"));
-    project.queries(queries.each_ref().map(String::as_str)).map(|rows| rows[0]["n"].parse().unwrap())
+    project
+        .queries(queries.each_ref().map(String::as_str))
+        .map(|rows| rows[0]["n"].parse().unwrap())
 }
 
 /// The warehouse's plan for the sample of the orders.
 fn explain(project: &Scratch, command: &str) -> String {
     let [rows] = project.queries([&format!("{command}\n{}", compiled(project, "orders"))]);
-    rows.into_iter().flat_map(|row| row.into_values()).collect::<Vec<_>>().join("\n")
+    rows.into_iter()
+        .flat_map(|row| row.into_values())
+        .collect::<Vec<_>>()
+        .join("\n")
 }

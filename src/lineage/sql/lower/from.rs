@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use sqlparser::ast::{
-    Expr, FunctionArg, Ident, JoinConstraint, JoinOperator, LateralView, ObjectName, Spanned, TableAlias, TableFactor,
-    TableWithJoins,
+    Expr, FunctionArg, Ident, JoinConstraint, JoinOperator, LateralView, ObjectName, Spanned,
+    TableAlias, TableFactor, TableWithJoins,
 };
 
 use super::select::idents;
@@ -12,7 +12,9 @@ use super::{InputLabel, Lowering, file_line};
 use crate::expand;
 use crate::lineage::sql::functions::function_name;
 use crate::lineage::sql::grammar::{ColumnName, name_hash};
-use crate::lineage::sql::outline::{Among, Attachment, Grain, OutputItem, QueryBlock, Rows, SelectInput, SqlTerm};
+use crate::lineage::sql::outline::{
+    Among, Attachment, Grain, OutputItem, QueryBlock, Rows, SelectInput, SqlTerm,
+};
 use crate::project::Relation;
 
 /// The columns of Snowflake's `flatten` and `split_to_table`.
@@ -28,7 +30,8 @@ impl Lowering<'_> {
         for join in from.joins {
             let (attachment, constraint) = split(join.join_operator);
             let input = self.input_count();
-            let start = matches!(constraint, JoinConstraint::Natural).then(|| join.relation.span().start.line as usize);
+            let start = matches!(constraint, JoinConstraint::Natural)
+                .then(|| join.relation.span().start.line as usize);
             self.factor(join.relation, attachment);
             match constraint {
                 JoinConstraint::On(condition) => {
@@ -36,11 +39,17 @@ impl Lowering<'_> {
                     self.relate(&condition, Some(input));
                 }
                 JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
-                    names.into_iter().filter_map(|name| idents(name).pop()).for_each(|name| self.using(&name, input));
+                    names
+                        .into_iter()
+                        .filter_map(|name| idents(name).pop())
+                        .for_each(|name| self.using(&name, input));
                 }
                 JoinConstraint::Natural | JoinConstraint::None => {
                     if let (Some(scope), Some(start)) = (self.scopes.last_mut(), start) {
-                        scope.select.naturals.push((input, file_line(self.lines, start)));
+                        scope
+                            .select
+                            .naturals
+                            .push((input, file_line(self.lines, start)));
                     }
                 }
             }
@@ -56,14 +65,33 @@ impl Lowering<'_> {
 
     pub(super) fn lateral_view(&mut self, view: LateralView) {
         let source = self.term(view.lateral_view);
-        let rows =
-            self.elements(source, view.lateral_col_alias.iter().map(|name| self.grammar.name(name)).collect(), false);
-        let alias = idents(view.lateral_view_name).pop().map(|name| name_hash(&name.value));
-        self.attach(rows, Attachment::Cross, InputLabel { alias, ..InputLabel::default() });
+        let rows = self.elements(
+            source,
+            view.lateral_col_alias
+                .iter()
+                .map(|name| self.grammar.name(name))
+                .collect(),
+            false,
+        );
+        let alias = idents(view.lateral_view_name)
+            .pop()
+            .map(|name| name_hash(&name.value));
+        self.attach(
+            rows,
+            Attachment::Cross,
+            InputLabel {
+                alias,
+                ..InputLabel::default()
+            },
+        );
     }
 
     fn factor(&mut self, factor: TableFactor, attachment: Attachment) {
-        if let TableFactor::NestedJoin { table_with_joins, alias: None } = factor {
+        if let TableFactor::NestedJoin {
+            table_with_joins,
+            alias: None,
+        } = factor
+        {
             return self.joined(*table_with_joins, attachment);
         }
         let (rows, label) = self.rows(factor);
@@ -72,43 +100,99 @@ impl Lowering<'_> {
 
     fn rows(&mut self, factor: TableFactor) -> (Rows, InputLabel) {
         let (rows, alias) = match factor {
-            TableFactor::Table { name, alias, args: None, .. } => return self.named(name, alias),
-            TableFactor::Table { name, alias, args: Some(args), .. } => return self.function(name, args.args, alias),
-            TableFactor::Function { name, args, alias, .. } => return self.function(name, args, alias),
+            TableFactor::Table {
+                name,
+                alias,
+                args: None,
+                ..
+            } => return self.named(name, alias),
+            TableFactor::Table {
+                name,
+                alias,
+                args: Some(args),
+                ..
+            } => return self.function(name, args.args, alias),
+            TableFactor::Function {
+                name, args, alias, ..
+            } => return self.function(name, args, alias),
             TableFactor::TableFunction { expr, alias } => {
-                let flattens = matches!(&expr, Expr::Function(function) if is_flatten(&function.name));
+                let flattens =
+                    matches!(&expr, Expr::Function(function) if is_flatten(&function.name));
                 let source = self.term(expr);
                 return self.table_function(source, flattens, alias);
             }
-            TableFactor::UNNEST { alias, array_exprs, with_offset, with_offset_alias, .. } => {
+            TableFactor::UNNEST {
+                alias,
+                array_exprs,
+                with_offset,
+                with_offset_alias,
+                ..
+            } => {
                 let has_fields = !array_exprs.iter().all(is_list_of_scalars);
-                let source = SqlTerm::derived(array_exprs.into_iter().map(|array| self.term(array)).collect());
+                let source = SqlTerm::derived(
+                    array_exprs
+                        .into_iter()
+                        .map(|array| self.term(array))
+                        .collect(),
+                );
                 let offset = with_offset_alias.or(with_offset.then(|| Ident::new("offset")));
                 return self.unnest(source, has_fields, alias, offset);
             }
-            TableFactor::Derived { lateral, subquery, alias, .. } => {
+            TableFactor::Derived {
+                lateral,
+                subquery,
+                alias,
+                ..
+            } => {
                 let hidden = if lateral { None } else { self.scopes.pop() };
                 let rows = self.query(*subquery);
                 self.scopes.extend(hidden);
                 (rows, alias)
             }
-            TableFactor::NestedJoin { table_with_joins, alias } => {
-                (self.all_of(Vec::new(), |this| this.from(*table_with_joins)), alias)
+            TableFactor::NestedJoin {
+                table_with_joins,
+                alias,
+            } => (
+                self.all_of(Vec::new(), |this| this.from(*table_with_joins)),
+                alias,
+            ),
+            TableFactor::Unpivot {
+                table,
+                value,
+                name,
+                alias,
+                ..
+            } => {
+                let values = if let Expr::Tuple(values) = value {
+                    values
+                } else {
+                    vec![value]
+                };
+                let names = values.into_iter().filter_map(|value| {
+                    if let Expr::Identifier(name) = value {
+                        Some(name)
+                    } else {
+                        None
+                    }
+                });
+                let added = names
+                    .chain([name])
+                    .map(|name| OutputItem::Named(self.grammar.name(&name), SqlTerm::Unknown));
+                (
+                    self.all_of(added.collect(), |this| {
+                        this.factor(*table, Attachment::Cross)
+                    }),
+                    alias,
+                )
             }
-            TableFactor::Unpivot { table, value, name, alias, .. } => {
-                let values = if let Expr::Tuple(values) = value { values } else { vec![value] };
-                let names = values
-                    .into_iter()
-                    .filter_map(|value| if let Expr::Identifier(name) = value { Some(name) } else { None });
-                let added =
-                    names.chain([name]).map(|name| OutputItem::Named(self.grammar.name(&name), SqlTerm::Unknown));
-                (self.all_of(added.collect(), |this| this.factor(*table, Attachment::Cross)), alias)
-            }
-            TableFactor::Pivot { table, alias, .. } | TableFactor::MatchRecognize { table, alias, .. } => {
+            TableFactor::Pivot { table, alias, .. }
+            | TableFactor::MatchRecognize { table, alias, .. } => {
                 let rows = self.rows(*table).0;
                 (Rows::Block(self.add(QueryBlock::Pivot(rows))), alias)
             }
-            TableFactor::JsonTable { alias, .. } | TableFactor::XmlTable { alias, .. } => (Rows::Unknown, alias),
+            TableFactor::JsonTable { alias, .. } | TableFactor::XmlTable { alias, .. } => {
+                (Rows::Unknown, alias)
+            }
             _ => (Rows::Unknown, None),
         };
         self.aliased(rows, alias, InputLabel::default())
@@ -116,7 +200,11 @@ impl Lowering<'_> {
 
     /// Selects `items`, and every column of the inputs that `read` adds.
     fn all_of(&mut self, mut items: Vec<OutputItem>, read: impl FnOnce(&mut Self)) -> Rows {
-        items.push(OutputItem::Star { input: None, except: Vec::new(), replace: Vec::new() });
+        items.push(OutputItem::Star {
+            input: None,
+            except: Vec::new(),
+            replace: Vec::new(),
+        });
         self.within(FxHashMap::default(), |this| {
             read(this);
             (items, Grain::Row)
@@ -125,8 +213,13 @@ impl Lowering<'_> {
 
     fn named(&mut self, name: ObjectName, alias: Option<TableAlias>) -> (Rows, InputLabel) {
         let parts = idents(name);
-        let Some(last) = parts.last() else { return (Rows::Unknown, InputLabel::default()) };
-        let mut label = InputLabel { alias: Some(name_hash(&last.value)), ..InputLabel::default() };
+        let Some(last) = parts.last() else {
+            return (Rows::Unknown, InputLabel::default());
+        };
+        let mut label = InputLabel {
+            alias: Some(name_hash(&last.value)),
+            ..InputLabel::default()
+        };
         let rows = match expand::relation(&last.value) {
             Some(relation) => {
                 label.identifier = Some(name_hash((self.identifiers)(relation)));
@@ -139,9 +232,11 @@ impl Lowering<'_> {
                     Relation::Node(node) => Rows::Node(node),
                 }
             }
-            None if parts.len() == 1 => {
-                self.ctes.get(&name_hash(&last.value)).and_then(|meanings| meanings.last().copied()).unwrap_or_default()
-            }
+            None if parts.len() == 1 => self
+                .ctes
+                .get(&name_hash(&last.value))
+                .and_then(|meanings| meanings.last().copied())
+                .unwrap_or_default(),
             // `from orders, orders.lines` unnests an array.
             None if self.qualifier(&parts[..1]).is_some() => {
                 let source = self.path(&parts);
@@ -152,7 +247,12 @@ impl Lowering<'_> {
         self.aliased(rows, alias, label)
     }
 
-    fn aliased(&mut self, rows: Rows, alias: Option<TableAlias>, otherwise: InputLabel) -> (Rows, InputLabel) {
+    fn aliased(
+        &mut self,
+        rows: Rows,
+        alias: Option<TableAlias>,
+        otherwise: InputLabel,
+    ) -> (Rows, InputLabel) {
         match alias {
             Some(alias) => (self.renamed(rows, &alias), label(Some(&alias))),
             None => (rows, otherwise),
@@ -165,11 +265,20 @@ impl Lowering<'_> {
         arguments: Vec<FunctionArg>,
         alias: Option<TableAlias>,
     ) -> (Rows, InputLabel) {
-        let arguments = arguments.into_iter().filter_map(argument).map(|expr| self.term(expr)).collect();
+        let arguments = arguments
+            .into_iter()
+            .filter_map(argument)
+            .map(|expr| self.term(expr))
+            .collect();
         self.table_function(SqlTerm::derived(arguments), is_flatten(&name), alias)
     }
 
-    fn table_function(&mut self, source: SqlTerm, flattens: bool, alias: Option<TableAlias>) -> (Rows, InputLabel) {
+    fn table_function(
+        &mut self,
+        source: SqlTerm,
+        flattens: bool,
+        alias: Option<TableAlias>,
+    ) -> (Rows, InputLabel) {
         let mut names = self.column_aliases(alias.as_ref());
         if flattens && names.is_empty() {
             names.extend(FLATTENED.map(ColumnName::bare));
@@ -186,7 +295,8 @@ impl Lowering<'_> {
         offset: Option<Ident>,
     ) -> (Rows, InputLabel) {
         let mut names = self.column_aliases(alias.as_ref());
-        let open = names.is_empty() && (alias.is_none() || (has_fields && self.grammar.unnests_fields));
+        let open =
+            names.is_empty() && (alias.is_none() || (has_fields && self.grammar.unnests_fields));
         if names.is_empty() {
             names.extend(alias.as_ref().map(|alias| self.grammar.name(&alias.name)));
         }
@@ -195,14 +305,24 @@ impl Lowering<'_> {
     }
 
     fn column_aliases(&self, alias: Option<&TableAlias>) -> Vec<ColumnName> {
-        alias.iter().flat_map(|alias| &alias.columns).map(|column| self.grammar.name(&column.name)).collect()
+        alias
+            .iter()
+            .flat_map(|alias| &alias.columns)
+            .map(|column| self.grammar.name(&column.name))
+            .collect()
     }
 
     /// Rows made out of `source`, with these columns and, if `open`, others.
     fn elements(&mut self, source: SqlTerm, names: Vec<ColumnName>, open: bool) -> Rows {
         let element = SqlTerm::derived(vec![source]);
-        let named = names.into_iter().map(|name| OutputItem::Named(name, element.clone()));
-        self.generated(named.chain(open.then(|| OutputItem::Fields(element.clone()))).collect())
+        let named = names
+            .into_iter()
+            .map(|name| OutputItem::Named(name, element.clone()));
+        self.generated(
+            named
+                .chain(open.then(|| OutputItem::Fields(element.clone())))
+                .collect(),
+        )
     }
 
     pub(super) fn attach(&mut self, rows: Rows, attachment: Attachment, label: InputLabel) {
@@ -218,7 +338,10 @@ impl Lowering<'_> {
 }
 
 fn label(alias: Option<&TableAlias>) -> InputLabel {
-    InputLabel { alias: alias.map(|alias| name_hash(&alias.name.value)), ..InputLabel::default() }
+    InputLabel {
+        alias: alias.map(|alias| name_hash(&alias.name.value)),
+        ..InputLabel::default()
+    }
 }
 
 fn is_list_of_scalars(array: &Expr) -> bool {
@@ -226,7 +349,10 @@ fn is_list_of_scalars(array: &Expr) -> bool {
         Expr::Function(function) => ["split", "generate_", "json_", "regexp_"]
             .iter()
             .any(|start| function_name(&function.name).starts_with(start)),
-        Expr::Array(array) => array.elem.iter().all(|element| matches!(element, Expr::Value(_))),
+        Expr::Array(array) => array
+            .elem
+            .iter()
+            .all(|element| matches!(element, Expr::Value(_))),
         _ => false,
     }
 }
@@ -239,9 +365,13 @@ fn split(operator: JoinOperator) -> (Attachment, JoinConstraint) {
     use JoinOperator::*;
     match operator {
         Join(on) | Inner(on) | StraightJoin(on) | FullOuter(on) => (Attachment::Inner, on),
-        Left(on) | LeftOuter(on) | Semi(on) | LeftSemi(on) | Anti(on) | LeftAnti(on) | AsOf { constraint: on, .. } => {
-            (Attachment::Left, on)
-        }
+        Left(on)
+        | LeftOuter(on)
+        | Semi(on)
+        | LeftSemi(on)
+        | Anti(on)
+        | LeftAnti(on)
+        | AsOf { constraint: on, .. } => (Attachment::Left, on),
         Right(on) | RightOuter(on) | RightSemi(on) | RightAnti(on) => (Attachment::Right, on),
         CrossJoin(on) => (Attachment::Cross, on),
         CrossApply | OuterApply | ArrayJoin | LeftArrayJoin | InnerArrayJoin => {

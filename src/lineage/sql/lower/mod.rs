@@ -12,7 +12,9 @@ use rustc_hash::FxHashMap;
 use sqlparser::ast::{self, Cte, Expr, Ident, SetExpr, SetOperator, SetQuantifier, TableAlias};
 
 use super::grammar::{ColumnName, Grammar, NameHash, is_word, name_hash};
-use super::outline::{Among, BlockId, ColumnUse, OutputItem, QueryBlock, QueryOutline, Rows, Select, SqlTerm};
+use super::outline::{
+    Among, BlockId, ColumnUse, OutputItem, QueryBlock, QueryOutline, Rows, Select, SqlTerm,
+};
 use super::parse::{self, ParseFailure};
 use crate::expand;
 use crate::project::{NodeId, Relation, TableId};
@@ -65,14 +67,25 @@ struct InputLabel {
 /// A column's name or an SQL expression that stands in YAML.
 pub fn standalone(sql: &str, grammar: Grammar) -> Option<SqlTerm> {
     let sql = sql.trim();
-    let column =
-        |name| SqlTerm::Column(ColumnUse { name, select: None, among: Among::First(0), aliased: false, line: 0 });
+    let column = |name| {
+        SqlTerm::Column(ColumnUse {
+            name,
+            select: None,
+            among: Among::First(0),
+            aliased: false,
+            line: 0,
+        })
+    };
     if is_word(sql) {
         return Some(column(ColumnName::bare(sql)));
     }
     match parse::expression(sql, grammar) {
         Some(expr) => Some(unscoped(expr, grammar)),
-        None if !sql.is_empty() && sql.chars().all(|c| c.is_alphanumeric() || c == '_' || c == ' ') => {
+        None if !sql.is_empty()
+            && sql
+                .chars()
+                .all(|c| c.is_alphanumeric() || c == '_' || c == ' ') =>
+        {
             Some(column(grammar.stored_name(sql)))
         }
         None => None,
@@ -110,9 +123,16 @@ impl<'a> Lowering<'a> {
         if is_first {
             self.outline.output = output;
         } else {
-            let place = |term: &SqlTerm| term.first_column().map(|column| (column.line, column.name.hash));
+            let place = |term: &SqlTerm| {
+                term.first_column()
+                    .map(|column| (column.line, column.name.hash))
+            };
             let known: rustc_hash::FxHashSet<_> = before.iter().map(place).collect();
-            self.outline.increments.extend(self.bounded.drain(..).filter(|term| !known.contains(&place(term))));
+            self.outline.increments.extend(
+                self.bounded
+                    .drain(..)
+                    .filter(|term| !known.contains(&place(term))),
+            );
         }
         Ok(())
     }
@@ -139,7 +159,11 @@ impl<'a> Lowering<'a> {
             body => self.set(body, recursive),
         };
         defined.into_iter().for_each(|name| self.forget(name));
-        if query.pipe_operators.is_empty() { rows } else { Rows::Unknown }
+        if query.pipe_operators.is_empty() {
+            rows
+        } else {
+            Rows::Unknown
+        }
     }
 
     fn define(&mut self, alias: &TableAlias, rows: Rows) -> NameHash {
@@ -155,7 +179,13 @@ impl<'a> Lowering<'a> {
     /// Walks a chain of unions in a loop, since it can be thousands long.
     fn set(&mut self, mut body: SetExpr, recursive: Option<&TableAlias>) -> Rows {
         let mut later = Vec::new();
-        while let SetExpr::SetOperation { left, op, set_quantifier, right } = body {
+        while let SetExpr::SetOperation {
+            left,
+            op,
+            set_quantifier,
+            right,
+        } = body
+        {
             later.push((op, set_quantifier, *right));
             body = *left;
         }
@@ -164,7 +194,12 @@ impl<'a> Lowering<'a> {
             SetExpr::Query(query) => self.query(*query),
             SetExpr::Values(values) => {
                 let width = values.rows.first().map_or(0, |row| row.content.len());
-                let item = |index| OutputItem::Named(ColumnName::bare(&format!("column{index}")), SqlTerm::Unknown);
+                let item = |index| {
+                    OutputItem::Named(
+                        ColumnName::bare(&format!("column{index}")),
+                        SqlTerm::Unknown,
+                    )
+                };
                 self.generated((1..=width).map(item).collect())
             }
             _ => Rows::Unknown,
@@ -173,30 +208,50 @@ impl<'a> Lowering<'a> {
         let (mut branches, mut by_name) = (vec![first], false);
         for (operator, quantifier, branch) in later.into_iter().rev() {
             let rows = self.set(branch, None);
-            by_name |=
-                matches!(quantifier, SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName);
+            by_name |= matches!(
+                quantifier,
+                SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName
+            );
             // `except` and `intersect` return rows of their first branch alone.
             if operator == SetOperator::Union {
                 branches.push(rows);
             }
         }
         defined.into_iter().for_each(|name| self.forget(name));
-        if branches.len() == 1 { first } else { Rows::Block(self.add(QueryBlock::Union { branches, by_name })) }
+        if branches.len() == 1 {
+            first
+        } else {
+            Rows::Block(self.add(QueryBlock::Union { branches, by_name }))
+        }
     }
 
     fn renamed(&mut self, rows: Rows, alias: &TableAlias) -> Rows {
-        let names: Vec<_> = alias.columns.iter().map(|column| self.grammar.name(&column.name)).collect();
-        if names.is_empty() { rows } else { Rows::Block(self.add(QueryBlock::Renamed(rows, names))) }
+        let names: Vec<_> = alias
+            .columns
+            .iter()
+            .map(|column| self.grammar.name(&column.name))
+            .collect();
+        if names.is_empty() {
+            rows
+        } else {
+            Rows::Block(self.add(QueryBlock::Renamed(rows, names)))
+        }
     }
 
     /// Rows that are not selected from anything.
     fn generated(&mut self, items: Vec<OutputItem>) -> Rows {
-        Rows::Block(self.add(QueryBlock::Select(Box::new(Select { items, ..Select::default() }))))
+        Rows::Block(self.add(QueryBlock::Select(Box::new(Select {
+            items,
+            ..Select::default()
+        }))))
     }
 
     fn add(&mut self, block: QueryBlock) -> BlockId {
         self.outline.blocks.push(block);
-        BlockId { node: self.node, index: self.outline.blocks.len() - 1 }
+        BlockId {
+            node: self.node,
+            index: self.outline.blocks.len() - 1,
+        }
     }
 
     fn line(&self, ident: &Ident) -> usize {
@@ -206,5 +261,8 @@ impl<'a> Lowering<'a> {
 
 /// The line of the node's file that produced a line of its SQL.
 pub fn file_line(lines: &[u32], line: usize) -> usize {
-    lines.get(line.saturating_sub(1)).or(lines.last()).map_or(line, |&line| line as usize)
+    lines
+        .get(line.saturating_sub(1))
+        .or(lines.last())
+        .map_or(line, |&line| line as usize)
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sqlparser::ast::{
-    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, ObjectName, OrderBy, OrderByKind, RenameSelectItem,
-    SelectItem, SelectItemQualifiedWildcardKind, WildcardAdditionalOptions,
+    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, ObjectName, OrderBy, OrderByKind,
+    RenameSelectItem, SelectItem, SelectItemQualifiedWildcardKind, WildcardAdditionalOptions,
 };
 
 use super::{Lowering, Scope};
@@ -15,15 +15,26 @@ use crate::lineage::sql::outline::{Effect, Grain, OutputItem, QueryBlock, Rows, 
 impl Lowering<'_> {
     pub(super) fn select(&mut self, select: ast::Select, order: Option<OrderBy>) -> Rows {
         self.within(aliases(&select.projection), |this| {
-            this.use_aliases(if this.grammar.lateral_aliases { usize::MAX } else { 0 });
+            this.use_aliases(if this.grammar.lateral_aliases {
+                usize::MAX
+            } else {
+                0
+            });
             select.from.into_iter().for_each(|from| this.from(from));
-            select.lateral_views.into_iter().for_each(|view| this.lateral_view(view));
+            select
+                .lateral_views
+                .into_iter()
+                .for_each(|view| this.lateral_view(view));
             let filter = select.selection.map(|condition| this.term(condition));
             let items = this.items(select.projection);
 
             this.use_aliases(usize::MAX);
-            let late = [select.having, select.qualify].map(|condition| condition.map(|condition| this.term(condition)));
-            let first = filter.iter().chain(late.iter().flatten()).find_map(|condition| this.first_rows(condition));
+            let late = [select.having, select.qualify]
+                .map(|condition| condition.map(|condition| this.term(condition)));
+            let first = filter
+                .iter()
+                .chain(late.iter().flatten())
+                .find_map(|condition| this.first_rows(condition));
             if let Some(filter) = &filter {
                 this.filter(filter);
             }
@@ -43,16 +54,35 @@ impl Lowering<'_> {
     ) -> Rows {
         // Holds the place, so that the select has its id while it is read.
         let id = self.add(QueryBlock::Pivot(Rows::Unknown));
-        let select = Select { outer: self.scopes.last().map(|outer| outer.id), ..Select::default() };
-        self.scopes.push(Scope { id, select, labels: Vec::new(), aliases, usable_aliases: 0, unprefixed: false });
+        let select = Select {
+            outer: self.scopes.last().map(|outer| outer.id),
+            ..Select::default()
+        };
+        self.scopes.push(Scope {
+            id,
+            select,
+            labels: Vec::new(),
+            aliases,
+            usable_aliases: 0,
+            unprefixed: false,
+        });
         let depth = std::mem::take(&mut self.depth);
         let (items, grain) = read(self);
         self.depth = depth;
-        if let Some(Scope { mut select, unprefixed, .. }) = self.scopes.pop() {
+        if let Some(Scope {
+            mut select,
+            unprefixed,
+            ..
+        }) = self.scopes.pop()
+        {
             if unprefixed {
                 select.prefixes.clear();
             }
-            self.outline.blocks[id.index] = QueryBlock::Select(Box::new(Select { items, grain, ..select }));
+            self.outline.blocks[id.index] = QueryBlock::Select(Box::new(Select {
+                items,
+                grain,
+                ..select
+            }));
         }
         Rows::Block(id)
     }
@@ -67,7 +97,11 @@ impl Lowering<'_> {
         let mut items = Vec::with_capacity(projection.len());
         let mut taken = FxHashSet::default();
         for (position, item) in projection.into_iter().enumerate() {
-            self.use_aliases(if self.grammar.lateral_aliases { position } else { 0 });
+            self.use_aliases(if self.grammar.lateral_aliases {
+                position
+            } else {
+                0
+            });
             let (name, expr) = match item {
                 // `"ID" as id`, written by a macro for each column of a table whose columns are unknown, is a `*`.
                 SelectItem::ExprWithAlias { expr, alias }
@@ -82,15 +116,21 @@ impl Lowering<'_> {
                     items.push(OutputItem::Fields(self.term(expr)));
                     continue;
                 }
-                SelectItem::ExprWithAlias { expr, alias } => (Some(self.grammar.name(&alias)), expr),
-                SelectItem::UnnamedExpr(expr) if !is_opaque(&expr) => {
-                    (implied_name(&expr).map(|name| self.grammar.name(name)), expr)
+                SelectItem::ExprWithAlias { expr, alias } => {
+                    (Some(self.grammar.name(&alias)), expr)
                 }
+                SelectItem::UnnamedExpr(expr) if !is_opaque(&expr) => (
+                    implied_name(&expr).map(|name| self.grammar.name(name)),
+                    expr,
+                ),
                 SelectItem::Wildcard(options) => {
                     self.star(None, options, &mut items);
                     continue;
                 }
-                SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), options) => {
+                SelectItem::QualifiedWildcard(
+                    SelectItemQualifiedWildcardKind::ObjectName(name),
+                    options,
+                ) => {
                     self.qualified_star(name, options, &mut items);
                     continue;
                 }
@@ -102,7 +142,9 @@ impl Lowering<'_> {
                 }
             };
             let term = self.term(expr);
-            let name = name.filter(|name| taken.insert(name.hash)).unwrap_or_else(|| ColumnName::position(position));
+            let name = name
+                .filter(|name| taken.insert(name.hash))
+                .unwrap_or_else(|| ColumnName::position(position));
             if term.effect() == Effect::Rank {
                 self.ranks.insert(name.hash, term.arguments().to_vec());
             }
@@ -111,7 +153,12 @@ impl Lowering<'_> {
         items
     }
 
-    fn qualified_star(&mut self, name: ObjectName, options: WildcardAdditionalOptions, items: &mut Vec<OutputItem>) {
+    fn qualified_star(
+        &mut self,
+        name: ObjectName,
+        options: WildcardAdditionalOptions,
+        items: &mut Vec<OutputItem>,
+    ) {
         let parts = idents(name);
         match self.qualifier(&parts) {
             Some(found) if found.length == parts.len() && found.scope + 1 == self.scopes.len() => {
@@ -121,16 +168,26 @@ impl Lowering<'_> {
         }
     }
 
-    fn star(&mut self, input: Option<usize>, options: WildcardAdditionalOptions, items: &mut Vec<OutputItem>) {
+    fn star(
+        &mut self,
+        input: Option<usize>,
+        options: WildcardAdditionalOptions,
+        items: &mut Vec<OutputItem>,
+    ) {
         let mut except: Vec<Ident> = match options.opt_exclude {
             Some(ExcludeSelectItem::Single(name)) => idents(name),
-            Some(ExcludeSelectItem::Multiple(names)) => {
-                names.into_iter().filter_map(|name| idents(name).pop()).collect()
-            }
+            Some(ExcludeSelectItem::Multiple(names)) => names
+                .into_iter()
+                .filter_map(|name| idents(name).pop())
+                .collect(),
             None => Vec::new(),
         };
         if let Some(listed) = options.opt_except {
-            except.extend([listed.first_element].into_iter().chain(listed.additional_elements));
+            except.extend(
+                [listed.first_element]
+                    .into_iter()
+                    .chain(listed.additional_elements),
+            );
         }
         let renames = match options.opt_rename {
             Some(RenameSelectItem::Single(rename)) => vec![rename],
@@ -138,12 +195,20 @@ impl Lowering<'_> {
             None => Vec::new(),
         };
         for rename in renames {
-            let term = self.column(input.map(|input| (self.scopes.len() - 1, input)), &rename.ident);
+            let term = self.column(
+                input.map(|input| (self.scopes.len() - 1, input)),
+                &rename.ident,
+            );
             items.push(OutputItem::Named(self.grammar.name(&rename.alias), term));
             except.push(rename.ident);
         }
-        let replaced = options.opt_replace.into_iter().flat_map(|replace| replace.items);
-        let replace = replaced.map(|item| (self.grammar.name(&item.column_name), self.term(item.expr))).collect();
+        let replaced = options
+            .opt_replace
+            .into_iter()
+            .flat_map(|replace| replace.items);
+        let replace = replaced
+            .map(|item| (self.grammar.name(&item.column_name), self.term(item.expr)))
+            .collect();
         items.push(OutputItem::Star {
             input,
             except: except.iter().map(|name| name_hash(&name.value)).collect(),
@@ -151,12 +216,26 @@ impl Lowering<'_> {
         });
     }
 
-    fn grain(&mut self, group_by: GroupByExpr, distinct: Option<Distinct>, items: &[OutputItem]) -> Option<Grain> {
-        let terms =
-            || items.iter().filter_map(|item| if let OutputItem::Named(_, term) = item { Some(term) } else { None });
+    fn grain(
+        &mut self,
+        group_by: GroupByExpr,
+        distinct: Option<Distinct>,
+        items: &[OutputItem],
+    ) -> Option<Grain> {
+        let terms = || {
+            items.iter().filter_map(|item| {
+                if let OutputItem::Named(_, term) = item {
+                    Some(term)
+                } else {
+                    None
+                }
+            })
+        };
         let has_star = terms().count() < items.len();
         match (group_by, distinct) {
-            (GroupByExpr::All(_), _) => Some(Grain::Group(terms().filter(|term| is_row_level(term)).count())),
+            (GroupByExpr::All(_), _) => Some(Grain::Group(
+                terms().filter(|term| is_row_level(term)).count(),
+            )),
             (GroupByExpr::Expressions(keys, _), _) if !keys.is_empty() => {
                 let count = keys.len();
                 // Lowering a term also records the columns and dates that it shows.
@@ -165,8 +244,13 @@ impl Lowering<'_> {
                 }
                 Some(Grain::Group(count))
             }
-            (_, Some(Distinct::On(keys))) => Some(Grain::First(keys.into_iter().map(|expr| self.term(expr)).collect())),
-            _ if !has_star && terms().all(|term| !is_row_level(term)) && terms().any(has_aggregate) => {
+            (_, Some(Distinct::On(keys))) => Some(Grain::First(
+                keys.into_iter().map(|expr| self.term(expr)).collect(),
+            )),
+            _ if !has_star
+                && terms().all(|term| !is_row_level(term))
+                && terms().any(has_aggregate) =>
+            {
                 Some(Grain::Total)
             }
             (_, Some(Distinct::Distinct)) if !has_star => Some(Grain::Group(items.len())),
@@ -180,7 +264,12 @@ fn aliases(projection: &[SelectItem]) -> FxHashMap<u64, usize> {
         SelectItem::ExprWithAlias { alias, .. } => Some((name_hash(&alias.value), position)),
         _ => None,
     };
-    projection.iter().enumerate().rev().filter_map(alias).collect()
+    projection
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(alias)
+        .collect()
 }
 
 /// The name that a select item without an alias gets.
@@ -208,7 +297,9 @@ fn is_row_level(term: &SqlTerm) -> bool {
     match term {
         SqlTerm::Unknown => false,
         SqlTerm::Column(_) => true,
-        SqlTerm::Call(operation, arguments) => operation.portable && arguments.iter().any(is_row_level),
+        SqlTerm::Call(operation, arguments) => {
+            operation.portable && arguments.iter().any(is_row_level)
+        }
     }
 }
 
@@ -217,6 +308,12 @@ fn has_aggregate(term: &SqlTerm) -> bool {
 }
 
 pub(super) fn idents(name: ObjectName) -> Vec<Ident> {
-    let ident = |part| if let ast::ObjectNamePart::Identifier(ident) = part { Some(ident) } else { None };
+    let ident = |part| {
+        if let ast::ObjectNamePart::Identifier(ident) = part {
+            Some(ident)
+        } else {
+            None
+        }
+    };
     name.0.into_iter().filter_map(ident).collect()
 }

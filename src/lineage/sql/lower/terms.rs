@@ -3,8 +3,9 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    self, AccessExpr, BinaryOperator, CastKind, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident,
-    InTarget, JsonPathElem, Subscript, UnaryOperator, Value, ValueWithSpan, VisitMut, VisitorMut, WindowType,
+    self, AccessExpr, BinaryOperator, CastKind, Expr, Function, FunctionArg, FunctionArgExpr,
+    FunctionArguments, Ident, InTarget, JsonPathElem, Subscript, UnaryOperator, Value,
+    ValueWithSpan, VisitMut, VisitorMut, WindowType,
 };
 
 use super::Lowering;
@@ -36,28 +37,48 @@ impl Lowering<'_> {
             Expr::Identifier(name) => self.column(None, &name),
             Expr::CompoundIdentifier(parts) => self.path(&parts),
             Expr::Nested(inner) | Expr::OuterJoin(inner) | Expr::Prior(inner) => self.lower(*inner),
-            Expr::Value(ValueWithSpan { value: Value::HexStringLiteral(digits), span })
-                if span.end.column == span.start.column + digits.len() as u64 + 2 =>
-            {
+            Expr::Value(ValueWithSpan {
+                value: Value::HexStringLiteral(digits),
+                span,
+            }) if span.end.column == span.start.column + digits.len() as u64 + 2 => {
                 literal(format!("0x{digits}"))
             }
             Expr::Value(value) => literal(value.value.to_string()),
             Expr::TypedString(typed) => {
                 let kind = typed.data_type.to_string().to_ascii_lowercase();
-                let effect = if DateType::of(&kind).is_some() { Effect::Moment } else { Effect::Other };
+                let effect = if DateType::of(&kind).is_some() {
+                    Effect::Moment
+                } else {
+                    Effect::Other
+                };
                 literal_as(format!("{kind} {}", typed.value.value), effect)
             }
-            Expr::BinaryOp { op: BinaryOperator::Arrow, .. } if !self.grammar.json_arrows => SqlTerm::Unknown,
+            Expr::BinaryOp {
+                op: BinaryOperator::Arrow,
+                ..
+            } if !self.grammar.json_arrows => SqlTerm::Unknown,
             Expr::BinaryOp { left, op, right } => self.binary(*left, &op, *right),
             Expr::Function(function) => self.call(function),
             Expr::CompoundFieldAccess { root, access_chain } => self.access(*root, access_chain),
-            Expr::Subquery(query) | Expr::Exists { subquery: query, .. } => self.subquery(*query),
-            Expr::In { expr, target: InTarget::Subquery(query), .. } => {
+            Expr::Subquery(query)
+            | Expr::Exists {
+                subquery: query, ..
+            } => self.subquery(*query),
+            Expr::In {
+                expr,
+                target: InTarget::Subquery(query),
+                ..
+            } => {
                 let left = self.term(*expr);
                 self.semi_join(&left, *query);
                 SqlTerm::Unknown
             }
-            Expr::AnyOp { left, compare_op: BinaryOperator::Eq, right, .. } if matches!(*right, Expr::Subquery(_)) => {
+            Expr::AnyOp {
+                left,
+                compare_op: BinaryOperator::Eq,
+                right,
+                ..
+            } if matches!(*right, Expr::Subquery(_)) => {
                 let left = self.term(*left);
                 if let Expr::Subquery(query) = *right {
                     self.semi_join(&left, *query);
@@ -90,7 +111,11 @@ impl Lowering<'_> {
         let mut operands = vec![right];
         let first = loop {
             match left {
-                Expr::BinaryOp { left: inner, op, right } if op == *operator && effect != Effect::Equal => {
+                Expr::BinaryOp {
+                    left: inner,
+                    op,
+                    right,
+                } if op == *operator && effect != Effect::Equal => {
                     operands.push(*right);
                     left = *inner;
                 }
@@ -99,19 +124,35 @@ impl Lowering<'_> {
         };
         operands.push(first);
         let shifts = matches!(operator, Plus | Minus) && matches!(operands[0], Expr::Interval(_));
-        let arguments: Vec<_> = operands.into_iter().rev().map(|operand| self.term(operand)).collect();
+        let arguments: Vec<_> = operands
+            .into_iter()
+            .rev()
+            .map(|operand| self.term(operand))
+            .collect();
         let holes: Vec<_> = (0..arguments.len()).map(hole).collect();
         let template = holes.join(&format!(" {operator} ").to_ascii_lowercase());
         let effect = if shifts { Effect::Adjust(0) } else { effect };
         SqlTerm::Call(
-            Operation { template, effect, portable: true, closed: false, encloses: false }.into(),
+            Operation {
+                template,
+                effect,
+                portable: true,
+                closed: false,
+                encloses: false,
+            }
+            .into(),
             arguments.into(),
         )
     }
 
     fn operator(&mut self, mut expr: Expr) -> SqlTerm {
         let (effect, closed, encloses) = match &mut expr {
-            Expr::Cast { kind, data_type, format, .. } => {
+            Expr::Cast {
+                kind,
+                data_type,
+                format,
+                ..
+            } => {
                 if *kind == CastKind::DoubleColon {
                     *kind = CastKind::Cast;
                 }
@@ -121,7 +162,11 @@ impl Lowering<'_> {
                 };
                 (effect, true, true)
             }
-            Expr::Case { operand: None, else_result, .. } => {
+            Expr::Case {
+                operand: None,
+                else_result,
+                ..
+            } => {
                 else_result.get_or_insert_with(|| Box::new(Expr::value(Value::Null)));
                 (Effect::Branch, true, true)
             }
@@ -143,14 +188,30 @@ impl Lowering<'_> {
             }
             Expr::Interval(_) => (Effect::Other, true, false),
             Expr::AtTimeZone { .. } => (Effect::Adjust(0), false, false),
-            Expr::IsNotDistinctFrom(..) | Expr::In { target: InTarget::List(_), negated: false, .. } => {
-                (Effect::Equal, false, false)
-            }
+            Expr::IsNotDistinctFrom(..)
+            | Expr::In {
+                target: InTarget::List(_),
+                negated: false,
+                ..
+            } => (Effect::Equal, false, false),
             Expr::Between { negated: false, .. } => (Effect::Range, false, false),
-            Expr::UnaryOp { op: UnaryOperator::Not, .. } | Expr::IsDistinctFrom(..) => (Effect::Not, false, false),
+            Expr::UnaryOp {
+                op: UnaryOperator::Not,
+                ..
+            }
+            | Expr::IsDistinctFrom(..) => (Effect::Not, false, false),
             _ => (Effect::Other, false, false),
         };
-        self.templated(expr, Operation { template: String::new(), effect, portable: true, closed, encloses })
+        self.templated(
+            expr,
+            Operation {
+                template: String::new(),
+                effect,
+                portable: true,
+                closed,
+                encloses,
+            },
+        )
     }
 
     fn call(&mut self, mut function: Function) -> SqlTerm {
@@ -159,22 +220,36 @@ impl Lowering<'_> {
             FunctionArguments::List(list) => list.args.as_mut_slice(),
             FunctionArguments::None => &mut [],
             FunctionArguments::Subquery(_) => {
-                let FunctionArguments::Subquery(query) = function.args else { return SqlTerm::Unknown };
+                let FunctionArguments::Subquery(query) = function.args else {
+                    return SqlTerm::Unknown;
+                };
                 return self.subquery(*query);
             }
         };
         let (effect, portable) = functions::classify(&name, list.len(), self.grammar);
-        if let Some(FunctionArg::Unnamed(FunctionArgExpr::Expr(unit @ (Expr::Identifier(_) | Expr::Function(_))))) =
-            functions::unit_position(&name, list.len(), self.grammar).and_then(|position| list.get_mut(position))
+        if let Some(FunctionArg::Unnamed(FunctionArgExpr::Expr(
+            unit @ (Expr::Identifier(_) | Expr::Function(_)),
+        ))) = functions::unit_position(&name, list.len(), self.grammar)
+            .and_then(|position| list.get_mut(position))
         {
             *unit = Expr::value(Value::Placeholder(unit.to_string().to_ascii_lowercase()));
         }
         if let (Effect::Rank, Some(WindowType::WindowSpec(window))) = (effect, &mut function.over) {
-            let partition: Vec<_> = window.partition_by.drain(..).map(|expr| self.term(expr)).collect();
-            window.order_by.drain(..).for_each(|by| drop(self.term(by.expr)));
+            let partition: Vec<_> = window
+                .partition_by
+                .drain(..)
+                .map(|expr| self.term(expr))
+                .collect();
+            window
+                .order_by
+                .drain(..)
+                .for_each(|by| drop(self.term(by.expr)));
             return SqlTerm::Call(Operation::opaque(effect).into(), partition.into());
         }
-        let operation = Operation { portable: portable && function.over.is_none(), ..Operation::opaque(effect) };
+        let operation = Operation {
+            portable: portable && function.over.is_none(),
+            ..Operation::opaque(effect)
+        };
         self.templated(Expr::Function(function), operation)
     }
 
@@ -187,14 +262,20 @@ impl Lowering<'_> {
                     AccessExpr::Dot(Expr::Identifier(name)) => Some(name.clone()),
                     _ => None,
                 };
-                let parts: Vec<_> = [first].into_iter().chain(chain.iter().map_while(name)).collect();
+                let parts: Vec<_> = [first]
+                    .into_iter()
+                    .chain(chain.iter().map_while(name))
+                    .collect();
                 chain.drain(..parts.len() - 1);
                 self.path(&parts)
             }
             other => self.term(other),
         };
         if is_aggregated && chain.len() == 1 {
-            return SqlTerm::Call(Operation::opaque(Effect::Carry).into(), root.arguments().into());
+            return SqlTerm::Call(
+                Operation::opaque(Effect::Carry).into(),
+                root.arguments().into(),
+            );
         }
         let mut template = hole(0);
         for access in &chain {
@@ -206,15 +287,28 @@ impl Lowering<'_> {
             template += &access.to_string();
         }
         let portable = !has_placeholder(&template);
-        let operation = Operation { template, effect: Effect::Extract, portable, closed: true, encloses: false };
+        let operation = Operation {
+            template,
+            effect: Effect::Extract,
+            portable,
+            closed: true,
+            encloses: false,
+        };
         SqlTerm::Call(operation.into(), [root].into())
     }
 
     /// `substr(a, 1, b + 1)` gives the template `substr(_, _, _)`, and the terms `a`, `1` and `b + 1`.
     fn templated(&mut self, mut expr: Expr, mut operation: Operation) -> SqlTerm {
-        let mut holes = Holes { arguments: Vec::new(), entered: false };
+        let mut holes = Holes {
+            arguments: Vec::new(),
+            entered: false,
+        };
         let _ = expr.visit(&mut holes);
-        let arguments: Vec<_> = holes.arguments.into_iter().map(|argument| self.term(argument)).collect();
+        let arguments: Vec<_> = holes
+            .arguments
+            .into_iter()
+            .map(|argument| self.term(argument))
+            .collect();
         if operation.portable || operation.effect == Effect::Encode {
             let printed = expr.to_string();
             for (index, part) in printed.split(VERBATIM).enumerate() {
@@ -237,7 +331,12 @@ impl Lowering<'_> {
             Effect::Equal | Effect::Range if arguments.iter().any(is_date) => arguments,
             _ => return,
         };
-        self.outline.dates.extend(shown.iter().filter(|term| term.first_column().is_some()).cloned());
+        self.outline.dates.extend(
+            shown
+                .iter()
+                .filter(|term| term.first_column().is_some())
+                .cloned(),
+        );
     }
 }
 
@@ -273,30 +372,59 @@ fn verbatim(text: &str) -> String {
 }
 
 fn literal(sql: String) -> SqlTerm {
-    let effect = if is_iso_date(sql.trim_matches(['\'', '"'])) { Effect::Moment } else { Effect::Other };
-    literal_as(if sql == "NULL" { sql.to_ascii_lowercase() } else { sql }, effect)
+    let effect = if is_iso_date(sql.trim_matches(['\'', '"'])) {
+        Effect::Moment
+    } else {
+        Effect::Other
+    };
+    literal_as(
+        if sql == "NULL" {
+            sql.to_ascii_lowercase()
+        } else {
+            sql
+        },
+        effect,
+    )
 }
 
 fn literal_as(template: String, effect: Effect) -> SqlTerm {
     // Placeholders and parameters mean nothing in another query.
-    let portable =
-        !has_placeholder(&template) && !template.contains(HOLE) && !template.starts_with(['$', '?', ':', '@']);
-    SqlTerm::Call(Operation { template, effect, portable, closed: true, encloses: true }.into(), [].into())
+    let portable = !has_placeholder(&template)
+        && !template.contains(HOLE)
+        && !template.starts_with(['$', '?', ':', '@']);
+    SqlTerm::Call(
+        Operation {
+            template,
+            effect,
+            portable,
+            closed: true,
+            encloses: true,
+        }
+        .into(),
+        [].into(),
+    )
 }
 
 /// `extract(hour from x)` works on a time or an interval too.
 fn takes_time_of_day(term: &SqlTerm) -> bool {
-    let SqlTerm::Call(operation, arguments) = term else { return false };
+    let SqlTerm::Call(operation, arguments) = term else {
+        return false;
+    };
     ["hour", "minute", "second", "epoch"].iter().any(|unit| {
-        let is_unit = |argument: &SqlTerm| argument.is_literal(unit) || argument.is_literal(&format!("'{unit}'"));
-        operation.template.contains(&format!("({unit} from")) || (arguments.len() == 2 && is_unit(&arguments[0]))
+        let is_unit = |argument: &SqlTerm| {
+            argument.is_literal(unit) || argument.is_literal(&format!("'{unit}'"))
+        };
+        operation.template.contains(&format!("({unit} from"))
+            || (arguments.len() == 2 && is_unit(&arguments[0]))
     })
 }
 
 fn is_date(term: &SqlTerm) -> bool {
     match term {
         // `current_date - 7`
-        SqlTerm::Call(operation, arguments) if !operation.closed && operation.effect == Effect::Other => {
+        SqlTerm::Call(operation, arguments)
+            if !operation.closed && operation.effect == Effect::Other =>
+        {
             matches!(&arguments[..], [moment, days] if moment.effect() == Effect::Moment && !days.effect().gives_date() && days.first_column().is_none())
         }
         _ => term.effect().gives_date(),
@@ -307,15 +435,30 @@ fn is_date(term: &SqlTerm) -> bool {
 fn is_fixed_index(index: &Expr) -> bool {
     match index {
         Expr::Value(_) => true,
-        Expr::Function(Function { name, args: FunctionArguments::List(list), .. }) => {
-            ["offset", "ordinal"].iter().any(|ending| function_name(name).ends_with(ending))
-                && matches!(list.args[..], [FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Value(_)))])
+        Expr::Function(Function {
+            name,
+            args: FunctionArguments::List(list),
+            ..
+        }) => {
+            ["offset", "ordinal"]
+                .iter()
+                .any(|ending| function_name(name).ends_with(ending))
+                && matches!(
+                    list.args[..],
+                    [FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Value(_)))]
+                )
         }
         _ => false,
     }
 }
 
 pub(super) fn argument(argument: FunctionArg) -> Option<Expr> {
-    let (FunctionArg::Named { arg, .. } | FunctionArg::ExprNamed { arg, .. } | FunctionArg::Unnamed(arg)) = argument;
-    if let FunctionArgExpr::Expr(expr) = arg { Some(expr) } else { None }
+    let (FunctionArg::Named { arg, .. }
+    | FunctionArg::ExprNamed { arg, .. }
+    | FunctionArg::Unnamed(arg)) = argument;
+    if let FunctionArgExpr::Expr(expr) = arg {
+        Some(expr)
+    } else {
+        None
+    }
 }

@@ -1,0 +1,136 @@
+//! What the measurements show to be wrong.
+
+use std::collections::BTreeMap;
+
+use super::questions::{is_bounded, rolling_days};
+use super::{JoinMeasure, Lookup, day};
+use crate::analysis::Analysis;
+use crate::config::Window;
+use crate::measure::dbt::Answer;
+use crate::plan::{Range, Sample};
+use crate::project::TableId;
+use crate::support::diagnostic::{Diagnostic, Severity, count};
+
+/// At most one finding for each sample.
+pub(super) fn of_samples(
+    analysis: &Analysis,
+    answers: &BTreeMap<TableId, &Answer>,
+) -> Vec<Diagnostic> {
+    let finding = |(table, _, sample): (TableId, _, &Sample)| {
+        let (id, answer) = (analysis.project.tables[table].id(), answers[&table]);
+        let root_rows = answers
+            .get(&sample.root)
+            .and_then(|root| root.number("source_rows"));
+        // A small root is copied whole, and its range and its children's bound fall away.
+        let has_range = root_rows.is_some_and(|rows| rows >= analysis.config.whole_below);
+        let (code, problem) = if answer.is_empty() {
+            ("missing-sample", "is not built".into())
+        } else if answer.number("row_count") == Some(0) {
+            let expected = analysis.renderer().expectation(table, sample)?;
+            let has_rows = |leader| answers[leader].number("row_count") != Some(0);
+            let should_have_rows = answer.number("source_rows") >= Some(expected.source_rows)
+                && (expected.leaders.is_empty() || expected.leaders.iter().any(has_rows));
+            should_have_rows.then(|| ("empty-sample", "is empty, and its source is not".into()))?
+        } else {
+            let misfit = wrong_columns(answer).or_else(|| outside_filter(answer));
+            let misfit =
+                misfit.or_else(|| wrong_days(table, sample, answer).filter(|_| has_range))?;
+            ("stale-sample", format!("is stale: {misfit}"))
+        };
+        Some(
+            Diagnostic::error(code, format!("the sample of {id} {problem}"))
+                .help(rebuild(analysis)),
+        )
+    };
+    analysis.plan.samples().filter_map(finding).collect()
+}
+
+pub(super) fn of_join(
+    analysis: &Analysis,
+    lookup: Lookup,
+    measure: &JoinMeasure,
+) -> Option<Diagnostic> {
+    let JoinMeasure {
+        from, to, missed, ..
+    } = measure;
+    let message = format!(
+        "the sample of {to} lacks the match of {} in {from}",
+        count(*missed as usize, "row")
+    );
+    let mut finding = Diagnostic::error("missed-join", message);
+    if let Some(evidence) = lookup.join.evidence.first() {
+        finding = finding.label(evidence.clone(), "joined here");
+    }
+    (*missed > 0).then(|| match lookup.is_promised(&analysis.plan) {
+        true => finding
+            .note("the real table has these matches")
+            .help(rebuild(analysis)),
+        false => Diagnostic {
+            severity: Severity::Warning,
+            ..finding
+        }
+        .note("this join has no known parent, so the plan does not fetch its matches")
+        .help("if each row needs its match, list the join under `joins` in thimble.yml"),
+    })
+}
+
+fn rebuild(analysis: &Analysis) -> String {
+    format!(
+        "build the samples together: {}",
+        analysis.config.build_command()
+    )
+}
+
+fn wrong_columns(answer: &Answer) -> Option<String> {
+    [
+        ("lacks", "it has no column"),
+        ("still_has", "it has the excluded column"),
+    ]
+    .into_iter()
+    .find_map(|(name, words)| {
+        let columns: Vec<_> = answer.texts(name).collect();
+        (!columns.is_empty()).then(|| format!("{words} `{}`", columns.join("`, `")))
+    })
+}
+
+fn outside_filter(answer: &Answer) -> Option<String> {
+    Some(format!(
+        "its `where` rules out {}",
+        some_rows(answer, "out_of_filter")?
+    ))
+}
+
+fn wrong_days(table: TableId, sample: &Sample, answer: &Answer) -> Option<String> {
+    if let Some(rows) = some_rows(answer, "out_of_range") {
+        return Some(format!("it has {rows} outside its date range"));
+    }
+    let (oldest, newest) = (day(answer, "oldest")?, day(answer, "newest")?);
+    // One day is spare, since a driver may give timestamps in another zone than the warehouse compares them in.
+    if let Range::Window {
+        window: Window::Rolling(days),
+        ..
+    } = sample.range
+        && is_bounded(sample)
+        && (newest - oldest).get_days() > days.cast_signed()
+    {
+        return Some(format!(
+            "it runs from {oldest} to {newest}, and its range is {}",
+            Window::Rolling(days)
+        ));
+    }
+    // A view leaves out the unfinished day.
+    let (days, source_newest) = (
+        rolling_days(table, sample)? + u32::from(sample.is_view),
+        day(answer, "source_newest")?,
+    );
+    ((source_newest - newest).get_days() >= days.cast_signed()).then(|| {
+        format!("it ends on {newest}, a whole range before its source does on {source_newest}")
+    })
+}
+
+fn some_rows(answer: &Answer, name: &str) -> Option<String> {
+    answer
+        .number(name)
+        .filter(|rows| *rows > 0)
+        .map(|rows| count(rows as usize, "row"))
+}

@@ -1,0 +1,7 @@
+//! What every stage uses, and that knows nothing of any.
+
+pub mod conflict;
+pub mod diagnostic;
+pub mod format;
+pub mod text;
+pub mod yaml;
