@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
 
 const FILES: [&str; 8] = [
@@ -120,7 +121,7 @@ pub struct ProfileKeys {
 impl Warehouse {
     pub fn for_adapter(adapter: &str) -> Result<&'static Self> {
         ALL.iter().find(|warehouse| warehouse.adapters.iter().any(|known| known == adapter)).ok_or_else(|| {
-            Diagnostic::error("unknown-adapter", format!("dbt-thimble has no SQL for the adapter `{adapter}`")).help(format!(
+            Diagnostic::error(Code::UnknownAdapter, format!("dbt-thimble has no SQL for the adapter `{adapter}`")).help(format!(
                 "set `adapter` in thimble.yml, or pass --adapter to init, with the one whose SQL your warehouse speaks: {}",
                 Self::adapters().collect::<Vec<_>>().join(", ")
             ))

@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(calls) = calls::scan("a.sql".as_ref(), text) else {
         return;
     };
-    let plain = unswitched(text, &calls);
+    let plain = unswitched(text, &calls).unwrap();
     let is_valid = || {
         dbt_thimble::jinja::settings::environment()
             .template_from_str(text)
@@ -39,7 +39,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         switched = in_form(&switched, form, aliased);
         assert_eq!(in_form(&switched, form, aliased), switched);
         assert_eq!(
-            unswitched(&switched, &scan(&switched)),
+            unswitched(&switched, &scan(&switched)).unwrap(),
             text,
             "by way of {switched:?}"
         );
@@ -69,4 +69,5 @@ fn in_form(text: &str, form: Form, aliased: bool) -> String {
             .iter()
             .map(|(span, text)| (span.clone(), text.as_str())),
     )
+    .unwrap()
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::args::CheckFormat;
 use super::{Status, Workspace, output};
 use crate::edit::{Changeset, HandEdits};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count};
 
 /// Text shows this many findings of drift, since one `sync` mends them all.
@@ -29,7 +30,7 @@ pub fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> {
     if !analysis.plan.findings.iter().any(Diagnostic::is_error) {
         let drift = changes.into_values().flat_map(|change| change.drift);
         findings.extend(drift.map(|label| {
-            Diagnostic::error("drift", label.text)
+            Diagnostic::error(Code::Drift, label.text)
                 .at(label.location)
                 .help("run `dbt-thimble sync`")
         }));

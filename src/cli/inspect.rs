@@ -14,6 +14,7 @@ use crate::measure::inspect;
 use crate::project::facts::{self, Facts};
 use crate::project::files::{CONFIG_FILE, FACTS_FILE};
 use crate::project::{Project, SourceTable, TableId};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count, nearest};
 
 #[derive(clap::Args)]
@@ -112,7 +113,7 @@ fn selected(project: &Project, patterns: &[String]) -> Result<Vec<TableId>> {
         let help = nearest(pattern, names.iter().map(String::as_str))
             .map(|name| format!("did you mean `{name}`?"));
         return Err(Diagnostic::error(
-            "unknown-table",
+            Code::UnknownTable,
             format!("no source or table matches `{pattern}`"),
         )
         .help(help.unwrap_or("this project declares no sources".into())));
@@ -137,7 +138,7 @@ fn nothing_found(tables: usize, in_catalog: bool) -> Diagnostic {
         ),
     };
     Diagnostic::error(
-        "table-not-found",
+        Code::TableNotFound,
         format!("found no source table in the {place}"),
     )
     .help(help)
@@ -152,7 +153,7 @@ fn warn_of(missing: &[&SourceTable]) {
         .collect();
     if !missing.is_empty() {
         let warning = Diagnostic::warning(
-            "table-not-found",
+            Code::TableNotFound,
             format!("did not find {}", count(missing.len(), "table")),
         )
         .note(format!(

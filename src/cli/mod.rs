@@ -17,6 +17,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::config::ConfigFile;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
 use args::{Cli, Command, Writing};
 use workspace::Workspace;
@@ -47,8 +48,11 @@ pub fn main() -> ExitCode {
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|error| {
-            Diagnostic::error("limit", format!("cannot start {threads} threads: {error}"))
-                .help("raise the limit on memory or processes")
+            Diagnostic::error(
+                Code::Limit,
+                format!("cannot start {threads} threads: {error}"),
+            )
+            .help("raise the limit on memory or processes")
         });
     let status = pool
         .and_then(|pool| pool.install(|| run(command, workspace)))

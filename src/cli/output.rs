@@ -128,7 +128,11 @@ fn render(diagnostic: &Diagnostic, excerpts: &mut Excerpts) -> String {
     } else {
         Level::WARNING
     };
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code));
+    let mut group = Group::with_title(
+        level
+            .primary_title(&diagnostic.message)
+            .id(diagnostic.code.as_str()),
+    );
     let mut notes = Vec::new();
     for Label { location, text } in &diagnostic.labels {
         let path = location.file.as_str();

@@ -4,6 +4,7 @@ use super::args::PlanFormat;
 use super::output::{self, Excerpts};
 use super::{Status, Workspace};
 use crate::config::matches;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, nearest};
 use crate::view::{self, PlanView};
 
@@ -27,7 +28,7 @@ pub fn run(workspace: &Workspace, table: Option<&str>, format: PlanFormat) -> Re
                 format!("no table in the plan is named `{pattern}`")
             };
             let near = nearest(pattern, plan.tables.iter().map(|table| table.id.as_str()));
-            return Err(Diagnostic::error("unknown-table", cause).help(
+            return Err(Diagnostic::error(Code::UnknownTable, cause).help(
                 near.map_or("declare a source and read it in a model".into(), |near| {
                     format!("did you mean `{near}`?")
                 }),

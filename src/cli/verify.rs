@@ -4,6 +4,7 @@ use super::connection::Connection;
 use super::{Status, Workspace, output};
 use crate::edit::{Changeset, HandEdits};
 use crate::measure::verify::{self, Verdict};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count};
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ pub fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
         .is_empty()
     {
         return Err(Diagnostic::error(
-            "drift",
+            Code::Drift,
             "the project is out of sync, so its samples cannot be held against the plan",
         )
         .help("run `dbt-thimble sync`, and rebuild the samples that it names"));

@@ -8,6 +8,7 @@ use crate::config::{Choices, Config, Profile};
 use crate::edit::apply;
 use crate::project::facts::{self, Facts};
 use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, PROJECT_FILE, Snapshot};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
 
 pub const PROFILES_FILE: &str = "profiles.yml";
@@ -51,7 +52,7 @@ impl Workspace {
                 .ok_or(format!("there is no {PROJECT_FILE} in {here} or above it")),
         };
         let root = root.map_err(|cause| {
-            Diagnostic::error("no-project", cause)
+            Diagnostic::error(Code::NoProject, cause)
                 .help("run this inside a dbt project, or pass --project-dir")
         })?;
         let profiles_dir = places
@@ -95,7 +96,7 @@ impl Workspace {
         let snapshot = self.snapshot()?;
         if snapshot.file(CONFIG_FILE).is_none() {
             return Err(Diagnostic::error(
-                "not-initialised",
+                Code::NotInitialised,
                 format!("{} has no {CONFIG_FILE}", self.root),
             )
             .help(

@@ -17,6 +17,7 @@ pub use targets::{is_literal, is_production_name};
 pub use window::Window;
 
 use crate::project::files::CONFIG_FILE;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, nearest};
 use crate::support::yaml;
 use crate::warehouse::Warehouse;
@@ -165,7 +166,7 @@ impl Choices {
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("invalid-config", message)
+    Diagnostic::error(Code::InvalidConfig, message)
 }
 
 fn repeated_key(node: &yaml::Node) -> Option<(&str, usize)> {
@@ -213,7 +214,7 @@ impl Config {
             .help("take it out of `dev_targets`, or name another `sample_target`"));
         }
         let adapter = file.adapter.clone().or_else(|| profile?.adapter(&dev_targets)).ok_or_else(|| {
-            Diagnostic::error("unknown-adapter", "no profiles.yml shows which warehouse this project uses").help(
+            Diagnostic::error(Code::UnknownAdapter, "no profiles.yml shows which warehouse this project uses").help(
                 format!(
                     "pass --profiles-dir, or name it with `init --adapter` or `adapter` in {CONFIG_FILE}: {}",
                     Warehouse::adapters().collect::<Vec<_>>().join(", ")

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Choices, Role, TableRule, invalid};
 use crate::project::{Project, TableId};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, nearest};
 
 /// What the user has chosen for one table.
@@ -136,7 +137,7 @@ impl Rules {
 
     fn unknown(&self, id: &str) -> Diagnostic {
         Diagnostic::error(
-            "unknown-table",
+            Code::UnknownTable,
             format!("no enabled source table is named `{id}`"),
         )
         .help(match nearest(id, self.ids.iter().map(String::as_str)) {

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::edit::{Change, Changeset};
 use crate::layout::seal;
 use crate::project::files::{self, PROJECT_FILE};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 const STAGING: &str = ".thimble-staging.json";
@@ -97,7 +98,7 @@ impl Writer {
             .map(|(step, change)| {
                 if !self.is_unchanged(step) {
                     return Err(Diagnostic::error(
-                        "changed-meanwhile",
+                        Code::ChangedMeanwhile,
                         format!("{} is not as it was when the project was read", step.path),
                     )
                     .at(Location::file(&step.path))
@@ -248,7 +249,7 @@ impl Writer {
 pub fn require_settled(root: &Utf8Path) -> Result<()> {
     if root.join(READY).exists() {
         return Err(Diagnostic::error(
-            "interrupted",
+            Code::Interrupted,
             "an earlier run was stopped while it was writing",
         )
         .at(Location::file(READY))

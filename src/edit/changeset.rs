@@ -6,6 +6,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::project::files::{self, File, Snapshot};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Label, Location, Result};
 
 #[derive(Debug)]
@@ -101,7 +102,7 @@ impl Changeset {
 
 fn outside(path: &Utf8Path) -> Diagnostic {
     Diagnostic::error(
-        "outside-project",
+        Code::OutsideProject,
         format!("{path} has to change, but a link takes it outside the project folder"),
     )
     .at(Location::file(path))

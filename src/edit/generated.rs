@@ -8,6 +8,7 @@ use crate::generate::GeneratedFile;
 use crate::layout::Layout;
 use crate::layout::seal;
 use crate::project::files::{File, Snapshot};
+use crate::support::code::Code;
 use crate::support::conflict::has_conflict;
 use crate::support::diagnostic::{Diagnostic, Label, Location, Result};
 use crate::support::text::line_end;
@@ -62,7 +63,7 @@ impl Changeset {
                 )?,
                 None if theirs.contains_key(path.as_str()) => {
                     return Err(Diagnostic::error(
-                        "name-clash",
+                        Code::NameClash,
                         format!("{path} is the project's own, and dbt-thimble needs that name"),
                     )
                     .at(Location::file(&path))
@@ -70,7 +71,7 @@ impl Changeset {
                 }
                 None if snapshot.project().ignores(&path) => {
                     return Err(Diagnostic::error(
-                        "name-clash",
+                        Code::NameClash,
                         format!(".dbtignore would hide {path} from dbt"),
                     )
                     .at(Location::file(".dbtignore"))
@@ -149,7 +150,7 @@ fn hand_edit(file: &File, wanted: Option<&str>) -> Diagnostic {
         ),
     };
     Diagnostic::error(
-        "hand-edit",
+        Code::HandEdit,
         format!("{} was edited by hand, and would be {fate}", file.path),
     )
     .at(Location {

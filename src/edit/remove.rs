@@ -10,8 +10,9 @@ use super::{Changeset, HandEdits};
 use crate::jinja::calls::{self, ALIAS, CONDITION, Calls, SWITCH};
 use crate::layout::Layout;
 use crate::project::files::{CONFIG_FILE, FACTS_FILE, File, Snapshot};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
-use crate::support::text::edited;
+use crate::support::text::{Overlap, edited};
 
 /// A call of one of our macros in text that dbt renders later, such as a hook: all up to the bracket, and the name.
 static NESTED_CALL: LazyLock<Regex> = LazyLock::new(|| {
@@ -88,14 +89,15 @@ impl Changeset {
             let text = earlier
                 .and_then(|change| change.after.as_deref())
                 .unwrap_or(&file.text);
-            let after = without_nested_switches(file, unswitched(text, calls))?;
+            let plain = unswitched(text, calls).map_err(|overlap| overlap.in_file(&file.path))?;
+            let after = without_nested_switches(file, plain)?;
             let left = calls_in(file, &after)?
                 .into_iter()
                 .find(|(name, _)| name != GUARD && is_ours(name));
             if let Some((name, offset)) = left.filter(|_| hand_edits == HandEdits::Keep) {
                 changeset.hand_edits.push(
                     Diagnostic::error(
-                        "hand-edit",
+                        Code::HandEdit,
                         format!("{} calls {name}(), which would no longer exist", file.path),
                     )
                     .at(Location::new(&file.path, line_at(&after, offset)))
@@ -141,7 +143,8 @@ fn without_nested_switches(file: &File, text: String) -> Result<String> {
     let switches = nested_calls(file, &text)?
         .into_iter()
         .filter(|(name, _)| name == SWITCH);
-    Ok(edited(&text, switches.map(|(_, span)| (span, "source"))))
+    edited(&text, switches.map(|(_, span)| (span, "source")))
+        .map_err(|overlap| overlap.in_file(&file.path))
 }
 
 /// The name and offset of each macro that `text` calls, without its package.
@@ -163,7 +166,7 @@ fn calls_in(file: &File, text: &str) -> Result<Vec<(String, usize)>> {
 }
 
 /// `text` with each of its calls a plain `source()` again.
-pub fn unswitched(text: &str, calls: &Calls) -> String {
+pub fn unswitched(text: &str, calls: &Calls) -> std::result::Result<String, Overlap> {
     let around = |call: &calls::SourceCall| {
         [
             (call.span.start..call.arguments.start, "source"),

@@ -8,6 +8,7 @@ use super::{Changeset, HandEdits};
 use crate::generate::{SELECTORS_HEADER, flow_yaml};
 use crate::layout::seal;
 use crate::project::files::{PROJECT_FILE, SELECTORS_FILE, STATE_FILE, Snapshot};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
 
 /// An entry that should be there, as lines of block YAML.
@@ -217,7 +218,7 @@ impl Editor<'_> {
             let problem = format!(
                 "{spot} cannot be taken out of {path} without changing something else in it"
             );
-            return Err(Diagnostic::error("cannot-edit", problem)
+            return Err(Diagnostic::error(Code::CannotEdit, problem)
                 .at(self.document.locate(spot))
                 .help("take it out yourself, then run again"));
         }
@@ -266,7 +267,7 @@ impl Editor<'_> {
             ),
         };
         Diagnostic::error(
-            "hand-edit",
+            Code::HandEdit,
             format!(
                 "{spot} in {} {problem}, and that would be lost",
                 self.document.path
@@ -283,7 +284,7 @@ impl Editor<'_> {
     fn cannot_place(&self, spot: &Spot, snippet: &str) -> Diagnostic {
         let path = self.document.path;
         Diagnostic::error(
-            "cannot-edit",
+            Code::CannotEdit,
             format!("{spot} cannot be added to {path} without changing something else in it"),
         )
         .at(self.document.locate(spot))

@@ -11,6 +11,7 @@ use super::Changeset;
 use super::splice::{Placement, Spot};
 use crate::layout::seal;
 use crate::project::files::{STATE_FILE, Snapshot};
+use crate::support::code::Code;
 use crate::support::conflict::{Side, side};
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 use crate::support::text::line_end;
@@ -41,7 +42,7 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<State> {
     };
     let text = side(&seal::normalize(&file.text), Side::Ours);
     let invalid = |cause: String, line: usize, help: &str| {
-        Diagnostic::error("invalid-state", cause)
+        Diagnostic::error(Code::InvalidState, cause)
             .at(Location::new(STATE_FILE, line.max(1)))
             .help(help)
     };

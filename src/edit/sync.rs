@@ -30,7 +30,8 @@ impl Changeset {
                 rewrites
                     .iter()
                     .map(|rewrite| (rewrite.span.clone(), rewrite.text.as_str())),
-            );
+            )
+            .map_err(|overlap| overlap.in_file(&file.path))?;
             let mut drift: Vec<_> = rewrites
                 .into_iter()
                 .map(|rewrite| Label {

@@ -34,6 +34,7 @@ use crate::project::files::File;
 use crate::project::{
     Config, Layers, NodeId, NodeKind, PackageId, Project, ROOT, Relation, TableId,
 };
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// Stands in rendered SQL for whatever only the warehouse or a missing package knows. A function,
@@ -271,7 +272,7 @@ impl<'p> Expander<'p> {
 }
 
 fn past_limit(path: &Utf8Path, limit: &str) -> Diagnostic {
-    Diagnostic::error("limit", format!("the Jinja in this file {limit}"))
+    Diagnostic::error(Code::Limit, format!("the Jinja in this file {limit}"))
         .at(Location::file(path))
         .help("look for a macro or loop that never ends, or list the file in .dbtignore")
 }

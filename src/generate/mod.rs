@@ -25,6 +25,7 @@ use crate::plan::Plan;
 use crate::project::files::join;
 use crate::project::{self, HOOKS, Project, ROOT, hooks};
 use crate::safety::{DEV_DATABASE, Ownership, patterns};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
 #[derive(Clone, Copy)]
@@ -141,7 +142,7 @@ impl Renderer<'_> {
             {
                 let is_override = self.config.switch == Switch::Override && name == "source";
                 return Err(Diagnostic::error(
-                    "name-clash",
+                    Code::NameClash,
                     format!("the project has a macro `{name}`, and dbt-thimble needs that name"),
                 )
                 .at(Location::new(

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use super::Renderer;
 use crate::plan::{Columns, Sample};
 use crate::project::{ROOT, SourceTable, source_setting};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
 
 impl Renderer<'_> {
@@ -40,7 +41,7 @@ impl Renderer<'_> {
         if let Some((other, _)) = tables.iter().find(|(_, sample)| {
             (&sample.relation.database, &sample.relation.schema) != (&place.database, &place.schema)
         }) {
-            return Err(Diagnostic::error("unknown-relation", format!("the project's naming macros put the samples of {} and {} in different schemas", first.id(), other.id()))
+            return Err(Diagnostic::error(Code::UnknownRelation, format!("the project's naming macros put the samples of {} and {} in different schemas", first.id(), other.id()))
                 .at(other.location.clone())
                 .help(format!("a dbt source has one schema: give these one with `{}.*: {{schema: ...}}` under `tables` in thimble.yml", first.source)));
         }

@@ -7,6 +7,7 @@ use camino::Utf8Path;
 use minijinja::ErrorKind;
 use minijinja::machinery::{Token, Tokenizer};
 
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
 /// The macro that stands in for `source()`.
@@ -375,7 +376,7 @@ fn check_depth(path: &Utf8Path, text: &str, tokens: &[Spanned]) -> Result<()> {
         }
         if depth > MAX_OPEN_BRACKETS {
             return Err(Diagnostic::error(
-                "limit",
+                Code::Limit,
                 format!("Jinja is nested more than {MAX_OPEN_BRACKETS} deep"),
             )
             .at(Location::new(path, line_at(text, span.start)))
@@ -386,7 +387,7 @@ fn check_depth(path: &Utf8Path, text: &str, tokens: &[Spanned]) -> Result<()> {
 }
 
 fn invalid(path: &Utf8Path, text: &str, offset: usize, cause: &str) -> Diagnostic {
-    Diagnostic::error("invalid-jinja", format!("invalid Jinja: {cause}"))
+    Diagnostic::error(Code::InvalidJinja, format!("invalid Jinja: {cause}"))
         .at(Location::new(path, line_at(text, offset)))
         .help("mend the tag that starts here, or list the file in .dbtignore, then run again")
 }

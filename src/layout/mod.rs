@@ -9,6 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use crate::project::files::{
     self, File, Folder, PROJECT_FILE, Resource, STATE_FILE, Snapshot, join,
 };
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// On every sample model, and the mark by which we know our gate in `dbt_project.yml`.
@@ -77,7 +78,7 @@ impl Layout {
                 .iter()
                 .find(|resource| holds(SAMPLE_FOLDERS[1], resource));
             Diagnostic::error(
-                "name-clash",
+                Code::NameClash,
                 format!(
                     "the model folders `{}` are both in use, and samples need one to themselves",
                     SAMPLE_FOLDERS.join("` and `")
@@ -101,7 +102,7 @@ impl Layout {
                 .cloned()
                 .ok_or_else(|| {
                     Diagnostic::error(
-                        "outside-project",
+                        Code::OutsideProject,
                         format!(
                             "{} lies outside the project folder, and nothing is written there",
                             listed[0]

@@ -12,6 +12,7 @@ use std::process::{Command, Stdio};
 use camino::Utf8PathBuf;
 use serde_json::Value as Json;
 
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, shell_word};
 
 const FOR_EACH: &str = include_str!("../../scaffolds/dbt/for_each.sql");
@@ -154,9 +155,11 @@ impl Dbt {
     }
 
     fn cannot_start(&self, error: &io::Error) -> Diagnostic {
-        Diagnostic::error("no-dbt", format!("cannot run `{}`: {error}", self.program)).help(
-            "activate the environment that has dbt, or give its path with --dbt or THIMBLE_DBT",
+        Diagnostic::error(
+            Code::NoDbt,
+            format!("cannot run `{}`: {error}", self.program),
         )
+        .help("activate the environment that has dbt, or give its path with --dbt or THIMBLE_DBT")
     }
 
     fn failed(&self, doing: &str, item: Option<&Item>, said: &str) -> Diagnostic {
@@ -173,7 +176,7 @@ impl Dbt {
             .map(|target| format!(" --target {}", shell_word(target)))
             .unwrap_or_default();
         Diagnostic::error(
-            "dbt-failed",
+            Code::DbtFailed,
             format!("dbt stopped{}", step.unwrap_or_default()),
         )
         .note(if said.trim().is_empty() {

@@ -12,9 +12,9 @@ use super::{DrawMethod, Inputs, MatchKind, Plan, Sample};
 use crate::config::{Role, Window};
 use crate::lineage::{Join, Side};
 use crate::project::TableId;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Severity, count};
 
-const MISALIGNED: &str = "misaligned-ranges";
 /// Each finding costs a search of the join graph, and the first few show what is wrong.
 const MAX_PER_GROUP: usize = 20;
 
@@ -89,7 +89,7 @@ impl Checker<'_> {
             self.inputs.id(join.to.table),
         );
         let mut finding = Diagnostic::error(
-            "independent-samples",
+            Code::IndependentSamples,
             format!("{child} and {parent} are joined, but each is sampled on its own"),
         );
         for (side, sample) in [(&join.from, from), (&join.to, to)] {
@@ -177,7 +177,7 @@ impl Checker<'_> {
             (Window::Fixed { to: Some(end), .. }, Window::Fixed { to, .. }) if to == Some(end) => {
                 Some(Diagnostic {
                     severity: Severity::Warning,
-                    code: "late-rows",
+                    code: Code::LateRows,
                     ..finding(format!(
                         "the range of {name} ends with that of its root {root_name}, so it loses rows that come late"
                     ))
@@ -210,7 +210,7 @@ impl Checker<'_> {
         };
         let root = self.choice.shapes[table].root?;
         let mut finding = Diagnostic::error(
-            MISALIGNED,
+            Code::MisalignedRanges,
             format!("{name} follows as a parent, so it takes no range or `where`"),
         )
         .label(at, label);
@@ -237,7 +237,7 @@ impl Checker<'_> {
         first: (TableId, &Stated),
         second: (TableId, &Stated),
     ) -> Diagnostic {
-        let mut finding = Diagnostic::error(MISALIGNED, message);
+        let mut finding = Diagnostic::error(Code::MisalignedRanges, message);
         for (table, stated) in [first, second] {
             let text = format!("{}: {}", self.inputs.id(table), stated.window);
             finding = match &stated.at {

@@ -14,9 +14,8 @@ use crate::heuristics::{is_named_sample, is_named_sample_group};
 use crate::jinja::calls;
 use crate::lineage::{self, Join, JoinKind, SampleShape};
 use crate::project::{Node, NodeId, NodeKind, ROOT, Relation, SourceTable, TableId};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
-
-const MISSED_JOIN: &str = "missed-join";
 
 #[derive(Default)]
 pub struct ByHand {
@@ -225,7 +224,7 @@ impl ByHand {
             if sample.draft.is_some() {
                 findings.push(
                     Diagnostic::error(
-                        MISSED_JOIN,
+                        Code::MissedJoin,
                         format!("{name} is built in two steps that must agree, so its sample cannot be hand-written"),
                     )
                     .at(inputs.locate(table, "hand_written"))
@@ -247,7 +246,7 @@ impl ByHand {
                     .unwrap_or(&other.name);
                 if !written.refs.contains(model) {
                     findings.push(
-                        Diagnostic::error(MISSED_JOIN, format!("the hand-written sample of {name} does not keep the rows that match {}", inputs.id(link.table)))
+                        Diagnostic::error(Code::MissedJoin, format!("the hand-written sample of {name} does not keep the rows that match {}", inputs.id(link.table)))
                             .at(written.at.clone())
                             .help(format!("keep the rows that match ref('{model}'), or set `role: root` for {name} so that the other follows")),
                     );
@@ -305,7 +304,7 @@ impl ByHand {
             {
                 findings.push(
                     shown(Diagnostic::error(
-                        "misaligned-ranges",
+                        Code::MisalignedRanges,
                         format!("the hand-made samples of {child_name} and {parent_name} have different ranges"),
                     ))
                     .note(format!("{child_name} would miss {days}"))
@@ -325,7 +324,7 @@ impl ByHand {
                 && (is_thinned || !self.follows(parent, child))
             {
                 findings.push(
-                    shown(Diagnostic::error(MISSED_JOIN, format!("rows of {child_name} miss their match in the hand-made sample of {parent_name}")))
+                    shown(Diagnostic::error(Code::MissedJoin, format!("rows of {child_name} miss their match in the hand-made sample of {parent_name}")))
                         .help("replace the hand-written switches of both with plain source() calls and run `sync`, or list the join under `ignore_joins`"),
                 );
             }

@@ -11,6 +11,7 @@ use crate::config::{JoinEnd, JoinRule};
 use crate::heuristics;
 use crate::lineage::{Join, JoinKind, Side};
 use crate::project::TableId;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// A key that this many others join to is their parent.
@@ -35,7 +36,7 @@ pub fn merge(
         if joins.remove(&identity(&ignored)).is_none() {
             findings.push(
                 Diagnostic::warning(
-                    "unused-ignore",
+                    Code::UnusedIgnore,
                     "no model shows the join that this line ignores",
                 )
                 .at(ignored.evidence[0].clone())

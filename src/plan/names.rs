@@ -8,6 +8,7 @@ use crate::expand::{Expander, NodeName, RelationName};
 use crate::layout::TAG;
 use crate::layout::seal::digest;
 use crate::project::{Config, NodeKind, ROOT, TableId};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
 /// dbt builds a table under its name and this.
@@ -215,7 +216,7 @@ pub fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
                     sample.name,
                     table.id()
                 );
-                return Err(at_naming_macros(inputs, Diagnostic::error("name-clash", message))
+                return Err(at_naming_macros(inputs, Diagnostic::error(Code::NameClash, message))
                     .help("make the project's naming macros leave the names of models tagged `thimble` as they are"));
             }
         }
@@ -227,7 +228,7 @@ pub fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
 fn unknown_relation(inputs: Inputs, model: &str, cause: &str) -> Diagnostic {
     let message =
         format!("cannot tell where the project's naming macros would build {model}: {cause}");
-    at_naming_macros(inputs, Diagnostic::error("unknown-relation", message)).help(format!(
+    at_naming_macros(inputs, Diagnostic::error(Code::UnknownRelation, message)).help(format!(
         "say where samples land on the target {}, with `sample_relation: {{schema: ...}}` in thimble.yml",
         inputs.config.sample_target
     ))

@@ -11,6 +11,7 @@ use super::{Inputs, MatchKind, Range, TableDate};
 use crate::config::{Window, invalid};
 use crate::lineage::{self, DateBound};
 use crate::project::TableId;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// A range as the user has set it.
@@ -231,7 +232,7 @@ fn in_filter(
     let Some(bounds) = lineage::date_bounds(filter, inputs.config.warehouse) else {
         findings.push(
             Diagnostic::warning(
-                "unread-where",
+                Code::UnreadWhere,
                 format!(
                     "the `where` of {} could not be parsed, so its date bounds are not checked",
                     inputs.id(table)

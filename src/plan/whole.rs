@@ -11,6 +11,7 @@ use crate::jinja::calls::Usage;
 use crate::lineage::Join;
 use crate::project::{NodeKind, Relation, TableId, source_setting};
 use crate::safety::Hazard;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location};
 
 /// Why a table is whole.
@@ -104,7 +105,7 @@ pub fn required(
             }
             (Some(_), Some(why)) => {
                 let warning = Diagnostic::warning(
-                    "role-overruled",
+                    Code::RoleOverruled,
                     format!("{} stays whole: {}", inputs.id(table), why.reason),
                 );
                 let warning = why

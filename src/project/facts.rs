@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::project::files::File;
+use crate::support::code::Code;
 use crate::support::conflict::{Side, has_conflict, side};
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 use crate::support::yaml;
@@ -93,7 +94,7 @@ pub fn to_text(facts: &Facts) -> String {
 fn parse_side(file: &File, text: &str) -> Result<Facts> {
     const REMEDY: &str = "delete the file, and run `dbt-thimble inspect` to write it again";
     let invalid = |message: String, line: usize, help: &str| {
-        Diagnostic::error("invalid-facts", message)
+        Diagnostic::error(Code::InvalidFacts, message)
             .at(Location::new(&file.path, line))
             .help(help)
     };

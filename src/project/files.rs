@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::jinja::settings::{Settings, Target};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 use crate::support::yaml;
 
@@ -81,10 +82,11 @@ impl Snapshot {
             .canonicalize_utf8()
             .map_err(|error| Diagnostic::io("open", root, error))?;
         let Some(mut project) = read_package(&root, "".into())? else {
-            return Err(
-                Diagnostic::error("no-project", format!("{root} has no {PROJECT_FILE}"))
-                    .help("run this inside a dbt project, or pass --project-dir"),
-            );
+            return Err(Diagnostic::error(
+                Code::NoProject,
+                format!("{root} has no {PROJECT_FILE}"),
+            )
+            .help("run this inside a dbt project, or pass --project-dir"));
         };
         let installed =
             paths(&project.settings["packages-install-path"], "dbt_packages").swap_remove(0);
@@ -326,7 +328,7 @@ fn walk(folder: &Utf8Path, kind: Folder) -> Result<Vec<(Utf8PathBuf, bool)>> {
         }
         if found.len() > MAX_FILES {
             return Err(Diagnostic::error(
-                "limit",
+                Code::Limit,
                 format!("{folder} holds more than the limit of {MAX_FILES} files"),
             )
             .help(format!(
@@ -372,7 +374,7 @@ fn read_text(root: &Utf8Path, path: &Utf8Path) -> Result<Option<Arc<str>>> {
     };
     if size > MAX_FILE_MIB << 20 {
         return Err(Diagnostic::error(
-            "limit",
+            Code::Limit,
             format!("the file is larger than the limit of {MAX_FILE_MIB} MB"),
         )
         .at(Location::file(path))
@@ -385,7 +387,7 @@ fn read_text(root: &Utf8Path, path: &Utf8Path) -> Result<Option<Arc<str>>> {
     match std::str::from_utf8(&bytes) {
         Ok(text) => Ok(Some(text.into())),
         Err(error) => Err(Diagnostic::error(
-            "not-utf8",
+            Code::NotUtf8,
             "the file is not UTF-8, which dbt requires too",
         )
         .at(Location::new(

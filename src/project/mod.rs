@@ -23,6 +23,7 @@ pub use sources::{Column, Declared, SourceTable, source_setting};
 use crate::jinja::calls::{self, Calls};
 use crate::jinja::settings::{Settings, Target};
 use crate::project::files::{File, Folder, Resource, Snapshot};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 use crate::support::yaml;
 use crate::warehouse::Warehouse;
@@ -222,7 +223,7 @@ fn packages(snapshot: &Snapshot) -> Result<Vec<Package>> {
     let mut declared = Vec::new();
     for package in &snapshot.packages {
         let name = package.settings["name"].text().ok_or_else(|| {
-            Diagnostic::error("invalid-project", "the dbt project has no name")
+            Diagnostic::error(Code::InvalidProject, "the dbt project has no name")
                 .at(Location::new(&package.project_file.path, 1))
                 .help("add `name: my_project`")
         })?;

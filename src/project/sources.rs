@@ -9,6 +9,7 @@ use super::config::block;
 use super::labels::may_hold_label;
 use super::{Config, PackageId, Project, Properties, protection};
 use crate::jinja::settings::Settings;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 use crate::support::yaml::Node;
 use crate::warehouse::Warehouse;
@@ -246,7 +247,7 @@ fn name(file: &Properties, block: &Node, kind: &str, settings: &Settings) -> Res
         .text()
         .map(|name| settings.text(&name))
         .ok_or_else(|| {
-            Diagnostic::error("invalid-project", format!("this {kind} has no name"))
+            Diagnostic::error(Code::InvalidProject, format!("this {kind} has no name"))
                 .at(file.locate(block))
                 .help(format!(
                     "write each {kind} as a list item that starts with `- name: ...`"

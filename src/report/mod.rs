@@ -19,6 +19,7 @@ use serde::Serialize;
 use self::artifacts::Run;
 use self::saving::Saving;
 use self::summary::Summary;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
 
 /// BigQuery's on-demand price in the United States, in USD.
@@ -129,7 +130,7 @@ fn price(args: &Args, context: &Context) -> Result<f64> {
         return Ok(price);
     }
     Err(
-        Diagnostic::error("usage", format!("{price} is not a price")).help(
+        Diagnostic::error(Code::Usage, format!("{price} is not a price")).help(
             "set --price, or price_per_tib in thimble.yml, to what one TiB costs, such as 6.25",
         ),
     )
@@ -137,7 +138,7 @@ fn price(args: &Args, context: &Context) -> Result<f64> {
 
 fn single_dir<'a>(args: &'a Args, context: &'a Context) -> Result<&'a Utf8Path> {
     args.dir.as_deref().or(context.target_dir.as_deref()).ok_or_else(|| {
-        Diagnostic::error("no-project", "there is no dbt project here to take the last run from")
+        Diagnostic::error(Code::NoProject, "there is no dbt project here to take the last run from")
             .help("name the folder that holds run_results.json and manifest.json, or pass --project-dir")
     })
 }

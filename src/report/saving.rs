@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::artifacts::{CODE, Node, Outcome, Run};
+use super::artifacts::{Node, Outcome, Run};
 use super::summary::{Summary, manifest_note, no_bytes_note};
 use super::usage::{Total, Usage};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count};
 
 #[derive(Serialize)]
@@ -63,7 +64,7 @@ impl<'a> Saving<'a> {
         let (mut models, left_out) = pair(full, sampled);
         if models.is_empty() {
             return Err(Diagnostic::error(
-                CODE,
+                Code::Artifacts,
                 format!("no model succeeded both in {} and in {}", full.dir, sampled.dir),
             )
             .help("run the same selection twice, once with DBT_THIMBLE=off, each with a --target-path of its own"));
@@ -78,7 +79,7 @@ impl<'a> Saving<'a> {
             .collect();
         if samples.is_some() && built.count == 0 {
             return Err(Diagnostic::error(
-                CODE,
+                Code::Artifacts,
                 format!("the run in {} built no model tagged `thimble`", builder.dir),
             )
             .help("pass --samples the artifacts of `dbt run --target sample`"));

@@ -6,6 +6,8 @@ use std::fmt;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
+use crate::support::code::Code;
+
 /// A result whose error is ready to show to a user.
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -66,8 +68,7 @@ pub struct Label {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// Stable, and a heading in `docs/findings.md`.
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
     /// The first is where the user should start.
     #[serde(rename = "locations")]
@@ -78,7 +79,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn error(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
             code,
@@ -89,7 +90,7 @@ impl Diagnostic {
         }
     }
 
-    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Warning,
             ..Self::error(code, message)
@@ -99,7 +100,7 @@ impl Diagnostic {
     /// A file that the system would not let us read or write. `action` is a verb.
     pub fn io(action: &str, path: impl AsRef<Utf8Path>, error: impl fmt::Display) -> Self {
         let path = path.as_ref();
-        Self::error("io", format!("cannot {action} {path}: {error}"))
+        Self::error(Code::Io, format!("cannot {action} {path}: {error}"))
             .help("check the path, its permissions and the free space on the disk")
     }
 

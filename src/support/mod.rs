@@ -1,5 +1,6 @@
 //! What every stage uses, and that knows nothing of any.
 
+pub mod code;
 pub mod conflict;
 pub mod diagnostic;
 pub mod format;

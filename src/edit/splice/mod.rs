@@ -223,12 +223,14 @@ impl Document {
                 )
             })
             .collect();
-        let text = edited(
+        let Ok(text) = edited(
             &self.text,
             in_own_line_ends
                 .iter()
                 .map(|(span, text)| ((*span).clone(), text.as_str())),
-        );
+        ) else {
+            return false;
+        };
         let result = Self::new(self.path, text)
             .ok()
             .filter(|result| is_right(self, result));

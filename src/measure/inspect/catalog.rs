@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use super::{kind, rounded};
 use crate::project::Project;
 use crate::project::facts::{Facts, Partition, TableFacts};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// The adapters' names for one statistic.
@@ -27,7 +28,7 @@ pub fn from_catalog(path: &Utf8Path, project: &Project) -> Result<Facts> {
     let bytes = fs::read(path).map_err(|error| Diagnostic::io("read", path, error))?;
     let catalog: Catalog = serde_json::from_slice(&bytes).map_err(|error| {
         Diagnostic::error(
-            "invalid-catalog",
+            Code::InvalidCatalog,
             format!("this is not a catalog that dbt wrote: {error}"),
         )
         .at(Location::file(path))

@@ -9,6 +9,7 @@ use crate::config::Window;
 use crate::measure::dbt::Answer;
 use crate::plan::{Range, Sample};
 use crate::project::TableId;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Severity, count};
 
 /// At most one finding for each sample.
@@ -24,18 +25,19 @@ pub(super) fn of_samples(
         // A small root is copied whole, and its range and its children's bound fall away.
         let has_range = root_rows.is_some_and(|rows| rows >= analysis.config.whole_below);
         let (code, problem) = if answer.is_empty() {
-            ("missing-sample", "is not built".into())
+            (Code::MissingSample, "is not built".into())
         } else if answer.number("row_count") == Some(0) {
             let expected = analysis.renderer().expectation(table, sample)?;
             let has_rows = |leader| answers[leader].number("row_count") != Some(0);
             let should_have_rows = answer.number("source_rows") >= Some(expected.source_rows)
                 && (expected.leaders.is_empty() || expected.leaders.iter().any(has_rows));
-            should_have_rows.then(|| ("empty-sample", "is empty, and its source is not".into()))?
+            should_have_rows
+                .then(|| (Code::EmptySample, "is empty, and its source is not".into()))?
         } else {
             let misfit = wrong_columns(answer).or_else(|| outside_filter(answer));
             let misfit =
                 misfit.or_else(|| wrong_days(table, sample, answer).filter(|_| has_range))?;
-            ("stale-sample", format!("is stale: {misfit}"))
+            (Code::StaleSample, format!("is stale: {misfit}"))
         };
         Some(
             Diagnostic::error(code, format!("the sample of {id} {problem}"))
@@ -57,7 +59,7 @@ pub(super) fn of_join(
         "the sample of {to} lacks the match of {} in {from}",
         count(*missed as usize, "row")
     );
-    let mut finding = Diagnostic::error("missed-join", message);
+    let mut finding = Diagnostic::error(Code::MissedJoin, message);
     if let Some(evidence) = lookup.join.evidence.first() {
         finding = finding.label(evidence.clone(), "joined here");
     }

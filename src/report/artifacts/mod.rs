@@ -15,10 +15,9 @@ use self::schema::{
 };
 use super::usage::Usage;
 use crate::layout::TAG;
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
-/// The code of every error about a run's files.
-pub const CODE: &str = "artifacts";
 /// These overwrite `run_results.json` too, with times that say nothing about a build.
 const COMMANDS_THAT_BUILD_NOTHING: [&str; 6] = [
     "compile",
@@ -269,7 +268,7 @@ fn read<T: Artifact>(dir: &Utf8Path) -> Result<T> {
     let path = dir.join(T::FILE);
     let bytes = fs::read(&path).map_err(|error| match error.kind() {
         ErrorKind::NotFound | ErrorKind::NotADirectory => Diagnostic::error(
-            CODE,
+            Code::Artifacts,
             format!("{dir} has no {}", T::FILE),
         )
         .help(
@@ -283,7 +282,7 @@ fn read<T: Artifact>(dir: &Utf8Path) -> Result<T> {
             check_version::<T>(&path, &header.metadata)?;
         }
         Err(Diagnostic::error(
-            CODE,
+            Code::Artifacts,
             format!("{path} is not a whole {} from dbt: {error}", T::FILE),
         )
         .help("let dbt finish, or run it again"))
@@ -312,7 +311,7 @@ fn check_version<T: Artifact>(path: &Utf8Path, metadata: &Metadata) -> Result<()
             "keep the names dbt gives its files",
         ),
     };
-    Err(Diagnostic::error(CODE, message).help(help))
+    Err(Diagnostic::error(Code::Artifacts, message).help(help))
 }
 
 fn check_is_a_build(dir: &Utf8Path, command: Option<&str>, results: &[RunResult]) -> Result<()> {
@@ -328,14 +327,14 @@ fn check_is_a_build(dir: &Utf8Path, command: Option<&str>, results: &[RunResult]
         _ if results.is_empty() => format!("the run in {dir} selected nothing"),
         _ => return Ok(()),
     };
-    Err(Diagnostic::error(CODE, message)
+    Err(Diagnostic::error(Code::Artifacts, message)
         .at(Location::file(dir.join(RunResults::FILE)))
         .help("run `dbt run` or `dbt build` again; give it a --target-path of its own to keep its artifacts"))
 }
 
 fn mismatch(dir: &Utf8Path, id: &str) -> Diagnostic {
     Diagnostic::error(
-        CODE,
+        Code::Artifacts,
         format!("the manifest and the results in {dir} do not belong together"),
     )
     .note(format!(

@@ -9,6 +9,7 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny, Visitor};
 use serde_yaml::{Marker, Spanned};
 
 use super::{Entry, Map, Mark, Node, Value};
+use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
 /// Values below this depth are checked for syntax and read as null: dbt gives them no meaning,
@@ -38,7 +39,7 @@ thread_local! {
 pub fn parse(path: &Utf8Path, text: &str) -> Result<Node> {
     if let Some(offset) = too_deep(text) {
         return Err(Diagnostic::error(
-            "limit",
+            Code::Limit,
             format!("YAML is nested more than {MAX_OPEN_BRACKETS} deep"),
         )
         .at(Location::new(path, line_at(text, offset)))
@@ -57,11 +58,11 @@ pub fn parse(path: &Utf8Path, text: &str) -> Result<Node> {
         let location = Location { file: path.to_owned(), line: error.location().map(|mark| mark.line) };
         let cause = error.to_string();
         if PROGRESS.get().budget == 0 || cause.contains("repetition limit") {
-            Diagnostic::error("limit", "YAML aliases expand to far more than the file's size")
+            Diagnostic::error(Code::Limit, "YAML aliases expand to far more than the file's size")
                 .at(location)
                 .help("write the repeated values with fewer levels of aliases")
         } else {
-            Diagnostic::error("invalid-yaml", format!("invalid YAML: {cause}")).at(location).help(
+            Diagnostic::error(Code::InvalidYaml, format!("invalid YAML: {cause}")).at(location).help(
                 "mend the syntax here or just above (indentation, tabs, an open quote or bracket), then run again",
             )
         }
