@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{JoinRule, Window};
-use crate::lineage::DateType;
+
+use crate::support::date_type::DateType;
 
 /// Settings for dbt-thimble. Every key is optional.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 
-use super::Changeset;
+use super::changeset::Changeset;
 use crate::layout::SOURCE_FILE;
 use crate::layout::seal::is_sealed;
 use crate::plan::DRAFT_SUFFIX;

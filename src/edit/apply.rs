@@ -12,7 +12,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::edit::{Change, Changeset};
+use super::changeset::{Change, Changeset};
 use crate::layout::seal;
 use crate::project::files::{self, PROJECT_FILE};
 use crate::support::code::Code;

@@ -9,7 +9,7 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 use similar::{Algorithm, ChangeTag, DiffOp, capture_diff_slices, group_diff_ops};
 
-use crate::edit::{Change, Changeset};
+use super::changeset::{Change, Changeset};
 
 const CONTEXT: usize = 3;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Changeset, HandEdits};
-use crate::edit::diff;
+use super::changeset::{Changeset, HandEdits};
+use super::diff;
 use crate::generate::GeneratedFile;
 use crate::layout::Layout;
 use crate::layout::seal;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::{Changeset, HandEdits};
+use super::changeset::{Changeset, HandEdits};
 use crate::jinja::calls::{self, ALIAS, CONDITION, Calls, SWITCH};
 use crate::layout::Layout;
 use crate::project::files::{CONFIG_FILE, FACTS_FILE, File, Snapshot};

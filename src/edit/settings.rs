@@ -2,9 +2,9 @@
 
 use serde_json::Value as Json;
 
+use super::changeset::{Changeset, HandEdits};
 use super::splice::{Document, Placement, Spot};
 use super::state::{self, Record, digest};
-use super::{Changeset, HandEdits};
 use crate::generate::{SELECTORS_HEADER, flow_yaml};
 use crate::layout::seal;
 use crate::project::files::{PROJECT_FILE, SELECTORS_FILE, STATE_FILE, Snapshot};

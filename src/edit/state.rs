@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::Changeset;
+use super::changeset::Changeset;
 use super::splice::{Placement, Spot};
 use crate::layout::seal;
 use crate::project::files::{STATE_FILE, Snapshot};

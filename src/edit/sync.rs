@@ -1,8 +1,8 @@
 //! What `sync` changes.
 
+use super::changeset::{Changeset, HandEdits};
 use super::settings::Wish;
 use super::splice::Spot;
-use super::{Changeset, HandEdits};
 use crate::analysis::Analysis;
 use crate::project::facts;
 use crate::project::files::FACTS_FILE;

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::project::{NodeId, Relation, TableId};
+use crate::support::date_type::DateType;
 use crate::support::diagnostic::Location;
 
 #[derive(Clone, Debug, Default)]
@@ -83,14 +84,6 @@ pub struct UntracedJoin {
     pub left: Vec<TableId>,
     pub right: Vec<TableId>,
     pub evidence: Location,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum DateType {
-    Date,
-    Timestamp,
-    Datetime,
 }
 
 /// What makes a column a table's date, the strongest first.

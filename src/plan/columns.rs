@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Columns, Inputs, TableDate};
 use crate::config::{DateRule, invalid};
-use crate::lineage::{self, DateOrigin, DateType, Expression};
+use crate::lineage::{self, DateOrigin, Expression};
 use crate::project::TableId;
+use crate::support::date_type::DateType;
 use crate::support::diagnostic::{Location, Result, nearest};
 
 /// The suffix of a wildcard table is text of the form `19980401`.

@@ -16,9 +16,10 @@ use super::{
 use crate::config::{Method, Percent, Role, UNKNOWN_PLACE, Window, invalid};
 use crate::expand::Expander;
 use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
-use crate::lineage::{DateType, Expression, Join, JoinKind, Key};
+use crate::lineage::{Expression, Join, JoinKind, Key};
 use crate::project::TableId;
 use crate::project::facts::TableKind;
+use crate::support::date_type::DateType;
 use crate::support::diagnostic::Result;
 
 /// BigQuery lets one job write 4,000 partitions.

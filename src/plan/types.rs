@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::config::{Role, Window};
-use crate::lineage::{DateOrigin, DateType, Expression, Join, Key};
+use crate::lineage::{DateOrigin, Expression, Join, Key};
 use crate::project::{NodeId, TableId};
+use crate::support::date_type::DateType;
 use crate::support::diagnostic::{Diagnostic, Location};
 
 #[derive(Debug, Default)]

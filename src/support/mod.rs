@@ -2,6 +2,7 @@
 
 pub mod code;
 pub mod conflict;
+pub mod date_type;
 pub mod diagnostic;
 pub mod format;
 pub mod text;

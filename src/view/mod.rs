@@ -14,9 +14,10 @@ pub use overview::{brief, overview, wrapped};
 
 use crate::analysis::Analysis;
 use crate::config::{Role, Window};
-use crate::lineage::{DateOrigin, DateType, Join, JoinKind, Side};
+use crate::lineage::{DateOrigin, Join, JoinKind, Side};
 use crate::plan::{self, DrawMethod, Estimate, Range, Sample, TablePlan};
 use crate::project::{HOOKS, TableId, items};
+use crate::support::date_type::DateType;
 use crate::support::diagnostic::Location;
 
 /// The JSON of `plan`. Its field names are a contract.

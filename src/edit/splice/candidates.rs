@@ -5,9 +5,15 @@ use std::ops::Range;
 
 use serde_json::Value as Json;
 
-use super::{Edit, Spot};
+use super::spot::Spot;
 use crate::generate::flow_yaml;
 use crate::support::yaml::{Node, Value};
+
+/// Each costs a parse of the file.
+pub(super) const MAX_TRIES: usize = 50;
+
+/// New text for a span of the file. It takes the line ends that the file has there.
+pub(super) type Edit = (Range<usize>, String);
 
 /// To YAML a lone `\r` ends a line too.
 const BREAKS: [char; 2] = ['\r', '\n'];
@@ -169,7 +175,7 @@ fn in_flow(text: &str, holder: &Holder, spot: &Spot, snippet: &str) -> Vec<Vec<E
                 .map_or(start, |item| item.mark.offset.max(start));
             let closers = text[last..].match_indices(']').map(|(at, _)| last + at);
             closers
-                .take(super::MAX_TRIES)
+                .take(MAX_TRIES)
                 .flat_map(|at| {
                     [
                         insert(at, format!(", {inner}")),
@@ -209,7 +215,7 @@ pub fn to_cut(text: &str, offset: usize) -> Vec<Edit> {
         }
     });
     std::iter::once(start..end)
-        .chain(in_flow.take(super::MAX_TRIES))
+        .chain(in_flow.take(MAX_TRIES))
         .map(|span| (span, String::new()))
         .collect()
 }
@@ -267,7 +273,7 @@ fn token_ends(text: &str, start: usize) -> impl Iterator<Item = usize> {
         Some(quote @ ('"' | '\'')) => rest
             .match_indices(quote)
             .skip(1)
-            .take(super::MAX_TRIES)
+            .take(MAX_TRIES)
             .map(|(at, _)| at + 1)
             .collect(),
         Some('>' | '|') => vec![block_end(text, first_on_line(text, start)).saturating_sub(start)],

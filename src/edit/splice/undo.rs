@@ -1,7 +1,9 @@
 //! Takes an entry out: to the byte where its text is still the recorded one, and otherwise, say
 //! after a formatter ran, by cutting its lines.
 
-use super::{Document, Edit, Placement, Splice, Spot, candidates};
+use super::candidates;
+use super::document::{Document, Placement, Splice};
+use super::spot::Spot;
 use crate::support::yaml::{Entry, Node, Value};
 
 impl Document {
@@ -23,21 +25,6 @@ impl Document {
             self.clear_room(spot, room.unwrap_or_default(), placement.new_keys, unhides);
         }
         removed
-    }
-
-    /// Takes out the entry alone.
-    pub(super) fn cut(&mut self, spot: &Spot, placement: &Placement) -> bool {
-        let Some((mark, _)) = spot.find(&self.root) else {
-            return true;
-        };
-        let exact = placement
-            .splices
-            .last()
-            .and_then(|entry| self.reversal(entry, mark.offset));
-        let mut edits = exact
-            .into_iter()
-            .chain(candidates::to_cut(&self.text, mark.offset));
-        edits.any(|edit| self.attempt(spot, &[edit], None))
     }
 
     /// Whether the user has since written a key that we added once more, further up. dbt then
@@ -92,14 +79,6 @@ impl Document {
                 .into_iter()
                 .any(|edit| self.edit_if(&[edit], |old, new| rest(old) == rest(new)));
         }
-    }
-
-    /// The edit that reverses a splice whose text holds `offset`.
-    fn reversal(&self, splice: &Splice, offset: usize) -> Option<Edit> {
-        Some((
-            self.occurrence(&splice.inserted, offset)?,
-            splice.replaced.clone(),
-        ))
     }
 }
 

@@ -10,7 +10,7 @@ use sqlparser::ast::ObjectName;
 use super::grammar::Grammar;
 use super::outline::Effect;
 use crate::expand::OPAQUE;
-use crate::lineage::DateType;
+use crate::support::date_type::DateType;
 
 /// The functions that are known to depend on one row and nothing else. Any other may be an
 /// aggregate, random, or defined only while its model runs.
@@ -165,21 +165,5 @@ pub fn bare_word(word: &str) -> Option<Effect> {
         Some(Effect::Other)
     } else {
         None
-    }
-}
-
-impl DateType {
-    /// The kind of date that a warehouse's type holds, if it holds one.
-    pub fn of(sql_type: &str) -> Option<Self> {
-        let lower = sql_type.trim().to_ascii_lowercase();
-        match lower
-            .split(['(', ' '])
-            .next()
-            .filter(|_| !lower.ends_with(']'))?
-        {
-            "date" => Some(Self::Date),
-            "datetime" | "datetime2" => Some(Self::Datetime),
-            word => word.starts_with("timestamp").then_some(Self::Timestamp),
-        }
     }
 }

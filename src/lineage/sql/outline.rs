@@ -6,8 +6,8 @@
 use std::sync::Arc;
 
 use super::grammar::{ColumnName, NameHash, name_hash};
-use crate::lineage::DateType;
 use crate::project::{NodeId, TableId};
+use crate::support::date_type::DateType;
 
 #[derive(Debug, Default)]
 pub struct QueryOutline {

@@ -13,8 +13,9 @@ use super::unique_keys::texts;
 use super::values::{TracedValue, ValueId};
 use crate::heuristics::{DateTiming, is_surely_date, timing};
 use crate::lineage::sql::outline::{Effect, SqlTerm};
-use crate::lineage::{DateColumn, DateOrigin, DateType, Expression};
+use crate::lineage::{DateColumn, DateOrigin, Expression};
 use crate::project::{NodeId, Relation, TableId};
+use crate::support::date_type::DateType;
 use crate::support::diagnostic::Location;
 
 /// All that is known of one column or field as a date.

@@ -9,11 +9,11 @@ use sqlparser::ast::{
 };
 
 use super::Lowering;
-use crate::lineage::DateType;
 use crate::lineage::sql::date_bounds::is_iso_date;
 use crate::lineage::sql::functions::{self, function_name};
 use crate::lineage::sql::grammar::has_placeholder;
 use crate::lineage::sql::outline::{Effect, HOLE, Operation, SqlTerm};
+use crate::support::date_type::DateType;
 
 /// Anything deeper is no key, and later stages recurse over terms.
 const MAX_DEPTH: usize = 256;
