@@ -31,10 +31,10 @@ mod tests {
 
     const ORDER: &[&str] = &[
         "support",
-        "heuristics",
         "warehouse",
         "jinja",
         "project",
+        "heuristics",
         "layout",
         "config",
         "expand",

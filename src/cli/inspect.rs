@@ -120,7 +120,9 @@ fn selected(project: &Project, patterns: &[String]) -> Result<Vec<TableId>> {
     }
     let is_picked =
         |table| patterns.is_empty() || patterns.iter().any(|pattern| picks(pattern, table));
-    Ok((0..project.tables.len())
+    Ok(project
+        .tables
+        .keys()
         .filter(|&table| is_picked(&project.tables[table]))
         .collect())
 }

@@ -1,6 +1,7 @@
 //! Applies the `tables` and `select` sections to the project's source tables.
 
 use rustc_hash::FxHashMap;
+use typed_index_collections::{TiVec, ti_vec};
 
 use super::{Choices, Role, TableRule, invalid};
 use crate::project::{Project, TableId};
@@ -52,8 +53,8 @@ impl Rule {
 /// A [`Rule`] for each of the project's tables.
 #[derive(Debug)]
 pub struct Rules {
-    rules: Vec<Rule>,
-    ids: Vec<String>,
+    rules: TiVec<TableId, Rule>,
+    ids: TiVec<TableId, String>,
     by_id: FxHashMap<String, TableId>,
 }
 
@@ -67,10 +68,10 @@ impl std::ops::Index<TableId> for Rules {
 
 impl Rules {
     pub fn new(choices: &Choices, project: &Project) -> Result<Self> {
-        let ids: Vec<_> = project.tables.iter().map(|table| table.id()).collect();
-        let by_id = ids.iter().cloned().zip(0..).collect();
+        let ids: TiVec<TableId, _> = project.tables.iter().map(|table| table.id()).collect();
+        let by_id = ids.iter().cloned().zip(ids.keys()).collect();
         let mut rules = Self {
-            rules: vec![Rule::default(); ids.len()],
+            rules: ti_vec![Rule::default(); ids.len()],
             ids,
             by_id,
         };
@@ -125,7 +126,9 @@ impl Rules {
         if self.by_id.contains_key(pattern) || !pattern.contains('*') {
             return Ok(vec![self.find(pattern)?]);
         }
-        let found: Vec<_> = (0..self.ids.len())
+        let found: Vec<_> = self
+            .ids
+            .keys()
             .filter(|&table| matches(pattern, &self.ids[table]))
             .collect();
         if found.is_empty() {

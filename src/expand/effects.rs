@@ -1,6 +1,7 @@
 //! The SQL that dbt runs beside a node's query: its hooks, and what its Jinja sends with `run_query`.
 
 use typed_arena::Arena;
+use typed_index_collections::TiSlice;
 
 use super::context::{Findings, Mode, Relations, Subject};
 use super::engine::{Outcome, Render, Stop};
@@ -23,7 +24,12 @@ pub struct Effects {
 
 impl Expander<'_> {
     /// `expansion` is the node's on this target, and `all` tells where other nodes are built.
-    pub fn effects(&self, id: NodeId, expansion: &Expansion, all: &[Expansion]) -> Result<Effects> {
+    pub fn effects(
+        &self,
+        id: NodeId,
+        expansion: &Expansion,
+        all: &TiSlice<NodeId, Expansion>,
+    ) -> Result<Effects> {
         let node = &self.project.nodes[id];
         let subject = Subject {
             relations: Relations::Spelled(all),
@@ -52,7 +58,7 @@ impl Expander<'_> {
         &self,
         id: NodeId,
         expansion: &Expansion,
-        all: &[Expansion],
+        all: &TiSlice<NodeId, Expansion>,
         text: &str,
     ) -> String {
         let node = &self.project.nodes[id];
@@ -72,7 +78,11 @@ impl Expander<'_> {
     }
 
     /// The effects of one item of `on-run-start` or `on-run-end`.
-    pub fn run_hook_effects(&self, hook: &str, all: &[Expansion]) -> Result<Effects> {
+    pub fn run_hook_effects(
+        &self,
+        hook: &str,
+        all: &TiSlice<NodeId, Expansion>,
+    ) -> Result<Effects> {
         let name = NodeName {
             kind: NodeKind::Model,
             name: "hook",

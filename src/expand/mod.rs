@@ -19,6 +19,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use camino::Utf8Path;
+use typed_index_collections::TiVec;
 
 use rayon::prelude::*;
 use typed_arena::Arena;
@@ -46,8 +47,7 @@ pub struct Expander<'p> {
     project: &'p Project,
     target: Target,
     library: Library<'p>,
-    /// By package.
-    settings: Vec<Settings>,
+    settings: TiVec<PackageId, Settings>,
     graph: Graph,
 }
 
@@ -132,21 +132,22 @@ impl<'p> Expander<'p> {
                 .any(|(a, b)| !sql::is_same(&a.sql, &b.sql))
     }
 
-    /// Every node's expansion, indexed by [`NodeId`], or the first node that passes a limit.
-    pub fn all(&self) -> Result<Vec<Expansion>> {
+    /// Every node's expansion, or the first node that passes a limit.
+    pub fn all(&self) -> Result<TiVec<NodeId, Expansion>> {
         // Only later nodes are skipped, so the error is the same however the threads are scheduled.
         let first_failure = AtomicUsize::new(usize::MAX);
-        let expand = |id| {
-            if id > first_failure.load(Ordering::Relaxed) {
+        let expand = |id: NodeId| {
+            if usize::from(id) > first_failure.load(Ordering::Relaxed) {
                 return Ok(Expansion::default());
             }
             self.node(id)
-                .inspect_err(|_| _ = first_failure.fetch_min(id, Ordering::Relaxed))
+                .inspect_err(|_| _ = first_failure.fetch_min(id.into(), Ordering::Relaxed))
         };
         // The scope moves even a lone node to a worker thread, with the stack that deep recursion needs.
         let expansions: Vec<_> = rayon::scope(|_| {
             (0..self.project.nodes.len())
                 .into_par_iter()
+                .map(NodeId::from)
                 .map(expand)
                 .collect()
         });
@@ -348,8 +349,8 @@ impl RelationName {
 /// The identifier that stands for `relation` in rendered SQL.
 pub fn placeholder(relation: Relation) -> String {
     match relation {
-        Relation::Table(id) => format!("thimble_table_{id}_"),
-        Relation::Node(id) => format!("thimble_node_{id}_"),
+        Relation::Table(id) => format!("thimble_table_{}_", usize::from(id)),
+        Relation::Node(id) => format!("thimble_node_{}_", usize::from(id)),
     }
 }
 
@@ -359,9 +360,9 @@ pub fn relation(identifier: &str) -> Option<Relation> {
         .strip_prefix("thimble_")?
         .strip_suffix('_')?
         .split_once('_')?;
-    match (kind, id.parse().ok()?) {
-        ("table", id) => Some(Relation::Table(id)),
-        ("node", id) => Some(Relation::Node(id)),
+    match (kind, id.parse::<usize>().ok()?) {
+        ("table", id) => Some(Relation::Table(id.into())),
+        ("node", id) => Some(Relation::Node(id.into())),
         _ => None,
     }
 }

@@ -201,7 +201,12 @@ impl Expander<'_> {
         };
         match (&call.source, &call.table) {
             (Some(source), Some(name)) => self.project.table(source, name).into_iter().collect(),
-            (Some(source), None) if widely => of_source(source).collect(),
+            (Some(source), None) if widely => {
+                let ids = of_source(source);
+                (ids.start.into()..usize::from(ids.end))
+                    .map(TableId::from)
+                    .collect()
+            }
             (None, Some(name)) if widely => {
                 let firsts = std::iter::successors(tables.first(), |table| {
                     tables.get(of_source(&table.source).end)

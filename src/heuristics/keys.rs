@@ -1,9 +1,12 @@
 //! Whose key a column is: `customer_id` is the key of `customers`, and refers to them from `orders`.
 
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiVec;
 
 use super::lexicon::LEXICON;
 use super::words::{field_name, singular, words};
+
+use crate::project::TableId;
 
 /// How clearly a key is named as a table's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,23 +22,23 @@ pub enum Claim {
     Identity,
 }
 
-/// The names of all tables. A table is given by its position among them.
+/// The names of all tables.
 pub struct TableNames {
     /// The words of each table's name, in the singular.
-    tables: Vec<Vec<String>>,
+    tables: TiVec<TableId, Vec<String>>,
     /// The first two tables that have each name.
-    by_name: FxHashMap<String, Vec<usize>>,
+    by_name: FxHashMap<String, Vec<TableId>>,
 }
 
 impl TableNames {
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         // `shop__orders` is `orders`.
-        let tables: Vec<_> = names
+        let tables: TiVec<TableId, _> = names
             .into_iter()
             .map(|name| nouns(name.rsplit("__").next().unwrap_or(name)))
             .collect();
-        let mut by_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-        for (table, words) in tables.iter().enumerate() {
+        let mut by_name: FxHashMap<String, Vec<TableId>> = FxHashMap::default();
+        for (table, words) in tables.iter_enumerated() {
             let same = by_name.entry(words.concat()).or_default();
             if same.len() < 2 {
                 same.push(table);
@@ -45,7 +48,7 @@ impl TableNames {
     }
 
     /// How clearly these columns of `table` are named as its key.
-    pub fn claim(&self, table: usize, columns: &[String]) -> Claim {
+    pub fn claim(&self, table: TableId, columns: &[String]) -> Claim {
         let each = columns
             .iter()
             .map(|column| self.claim_of_column(table, field_name(column)));
@@ -63,7 +66,7 @@ impl TableNames {
     }
 
     /// Whether a column of `table` is named after `other`, as `patient` or `billing_address_id` are.
-    pub fn refers(&self, table: usize, column: &str, other: usize) -> bool {
+    pub fn refers(&self, table: TableId, column: &str, other: TableId) -> bool {
         let name = self.tables[other].concat();
         if name.len() <= 2 {
             return false;
@@ -76,7 +79,7 @@ impl TableNames {
     }
 
     /// Whether a column of `table` is named as the key of some other table.
-    pub fn is_foreign(&self, table: usize, column: &str) -> bool {
+    pub fn is_foreign(&self, table: TableId, column: &str) -> bool {
         self.subjects(table, field_name(column))
             .iter()
             .any(|subject| {
@@ -88,7 +91,7 @@ impl TableNames {
             })
     }
 
-    fn claim_of_column(&self, table: usize, name: &str) -> Claim {
+    fn claim_of_column(&self, table: TableId, name: &str) -> Claim {
         if LEXICON.keys.identities.has(name.trim_start_matches('_')) {
             return Claim::Identity;
         }
@@ -103,7 +106,7 @@ impl TableNames {
             .unwrap_or(Claim::None)
     }
 
-    fn claim_of_subject(&self, table: usize, subject: &str) -> Claim {
+    fn claim_of_subject(&self, table: TableId, subject: &str) -> Claim {
         if subject.is_empty() {
             return Claim::Identity;
         }
@@ -127,7 +130,7 @@ impl TableNames {
 
     /// What a key's name may say that it identifies. In `orders`, `o_custkey` gives `ocust` and `cust`,
     /// and `o_id` gives `o` and the empty subject, which is the table itself.
-    fn subjects(&self, table: usize, name: &str) -> Vec<String> {
+    fn subjects(&self, table: TableId, name: &str) -> Vec<String> {
         let mut subjects = Vec::from_iter(subject(name));
         if let Some(prefix) = short_prefix(name)
             && abbreviates(prefix, &self.tables[table].concat())
@@ -212,7 +215,7 @@ mod tests {
 
     fn claim(table: &str, columns: &[&str]) -> Claim {
         let columns: Vec<_> = columns.iter().map(|column| column.to_string()).collect();
-        TableNames::new([table]).claim(0, &columns)
+        TableNames::new([table]).claim(0.into(), &columns)
     }
 
     #[test]
@@ -232,9 +235,10 @@ mod tests {
     #[test]
     fn a_column_refers_to_the_table_that_it_names() {
         let names = TableNames::new(["orders", "addresses"]);
-        assert!(names.refers(0, "billing_address_id", 1));
-        assert!(names.is_foreign(0, "address_id"));
-        assert!(!names.is_foreign(1, "address_id"));
+        let [orders, addresses] = [0, 1].map(TableId::from);
+        assert!(names.refers(orders, "billing_address_id", addresses));
+        assert!(names.is_foreign(orders, "address_id"));
+        assert!(!names.is_foreign(addresses, "address_id"));
     }
 
     #[test]

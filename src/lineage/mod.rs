@@ -45,6 +45,7 @@ mod sql;
 mod trace;
 
 use rayon::prelude::*;
+use typed_index_collections::{TiSlice, TiVec};
 
 pub use found::*;
 
@@ -60,18 +61,19 @@ use crate::project::{NodeId, NodeKind, Project};
 use crate::support::diagnostic::Location;
 use crate::warehouse::Warehouse;
 
-/// `expansions` has one entry for each of the project's nodes.
 pub fn trace(
     project: &Project,
-    expansions: &[Expansion],
+    expansions: &TiSlice<NodeId, Expansion>,
     warehouse: &Warehouse,
     facts: &Facts,
 ) -> Lineage {
     let catalog = ProjectCatalog::new(project, expansions, Grammar::new(warehouse), facts);
     let (outlines, problems): (Vec<_>, Vec<_>) = (0..project.nodes.len())
         .into_par_iter()
+        .map(NodeId::from)
         .map(|node| sql::node::outline(node, &catalog))
         .unzip();
+    let outlines = TiVec::from(outlines);
     let mut resolver = Resolver::new(&catalog, &outlines);
     let protected = trace::labels::find(&mut resolver);
     let keys = UniqueKeys::find(&mut resolver);
@@ -91,7 +93,7 @@ pub fn trace(
         unique_keys: keys.into_list(),
         ..Lineage::default()
     };
-    for (node, (outline, problem)) in outlines.iter().zip(problems).enumerate() {
+    for ((node, outline), problem) in outlines.iter_enumerated().zip(problems) {
         let is_reported = matches!(
             project.nodes[node].kind,
             NodeKind::Model | NodeKind::Snapshot

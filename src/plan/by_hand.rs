@@ -36,8 +36,11 @@ struct Written {
 
 pub fn find(inputs: Inputs, names: &Names) -> Result<ByHand> {
     let mut found = ByHand::default();
-    for table in
-        (0..inputs.project.tables.len()).filter(|&table| inputs.rules[table].is_hand_written())
+    for table in inputs
+        .project
+        .tables
+        .keys()
+        .filter(|&table| inputs.rules[table].is_hand_written())
     {
         let path = inputs
             .layout
@@ -69,8 +72,7 @@ pub fn find(inputs: Inputs, names: &Names) -> Result<ByHand> {
         inputs
             .project
             .nodes
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .filter(|(_, node)| node.kind == NodeKind::Model && node.package == ROOT)
     };
     for (_, node) in own_models().filter(|(_, node)| node.template.contains("target.name")) {

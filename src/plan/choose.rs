@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
+use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use super::Inputs;
 use super::topology::{Dependencies, End, Graph, Lead, Link, Shape, cycle_groups};
@@ -18,9 +19,8 @@ use crate::project::TableId;
 use crate::support::diagnostic::{Result, count};
 
 pub struct Choice {
-    /// By table.
-    pub shapes: Vec<Shape>,
-    pub links: Vec<Vec<Link>>,
+    pub shapes: TiVec<TableId, Shape>,
+    pub links: TiVec<TableId, Vec<Link>>,
     pub whole: BTreeMap<TableId, Whole>,
     /// Indexes of the joins by which a table refers to itself.
     pub self_references: BTreeMap<TableId, Vec<usize>>,
@@ -31,7 +31,7 @@ pub struct Choice {
 struct Chooser<'a> {
     inputs: Inputs<'a>,
     joins: &'a [Join],
-    traits: &'a [Traits],
+    traits: &'a TiSlice<TableId, Traits>,
     choice: Choice,
 }
 
@@ -39,7 +39,7 @@ pub fn roles(
     inputs: Inputs,
     tables: &BTreeSet<TableId>,
     joins: &[Join],
-    traits: &[Traits],
+    traits: &TiSlice<TableId, Traits>,
     whole: BTreeMap<TableId, Whole>,
 ) -> Result<Choice> {
     let mut ranking: Vec<_> = tables.iter().copied().collect();
@@ -59,7 +59,7 @@ pub fn roles(
             .push(index);
     }
     let choice = Choice {
-        shapes: Vec::new(),
+        shapes: TiVec::new(),
         links: links(joins, traits),
         whole,
         self_references,
@@ -100,9 +100,9 @@ pub fn roles(
 }
 
 /// Each join between two tables, from both ends.
-fn links(joins: &[Join], traits: &[Traits]) -> Vec<Vec<Link>> {
+fn links(joins: &[Join], traits: &TiSlice<TableId, Traits>) -> TiVec<TableId, Vec<Link>> {
     let mut keys: FxHashMap<&Side, usize> = FxHashMap::default();
-    let mut links = vec![Vec::new(); traits.len()];
+    let mut links = ti_vec![Vec::new(); traits.len()];
     for (index, join) in joins
         .iter()
         .enumerate()
@@ -227,12 +227,13 @@ impl Chooser<'_> {
     /// Leaves whole the worse root of each pair of tables that closes a cycle.
     fn break_cycles(&mut self, mut edges: Dependencies) {
         edges.retain(|&(from, to)| self.is_sampled(from) && self.is_sampled(to));
-        let groups = cycle_groups(self.traits.len(), edges.iter().copied());
+        let numbered = edges.iter().map(|&(from, to)| (from.into(), to.into()));
+        let groups: TiVec<TableId, _> = cycle_groups(self.traits.len(), numbered).into();
         edges.retain(|&(from, to)| groups[from] == groups[to]);
         let graph = DiGraph::<(), (), usize>::from_edges(
             edges
                 .iter()
-                .map(|&(from, to)| (NodeIndex::new(from), NodeIndex::new(to))),
+                .map(|&(from, to)| (NodeIndex::new(from.into()), NodeIndex::new(to.into()))),
         );
         for closing in petgraph::algo::greedy_feedback_arc_set(&graph) {
             let (from, to) = edges[petgraph::visit::EdgeRef::id(&closing).index()];
@@ -277,13 +278,13 @@ impl Chooser<'_> {
     }
 
     fn leave_one_side_of_untraced_joins(&mut self) {
-        let mut connected = UnionFind::new(self.traits.len());
+        let mut connected = UnionFind::<usize>::new(self.traits.len());
         for join in self
             .joins
             .iter()
             .filter(|join| self.is_sampled(join.from.table) && self.is_sampled(join.to.table))
         {
-            connected.union(join.from.table, join.to.table);
+            connected.union(join.from.table.into(), join.to.table.into());
         }
         let in_use: BTreeSet<_> = self.choice.ranking.iter().copied().collect();
         for join in &self.inputs.lineage.untraced {
@@ -294,12 +295,15 @@ impl Chooser<'_> {
                     .collect::<Vec<_>>()
             };
             let (left, right) = (sampled(&join.left), sampled(&join.right));
-            let groups: BTreeSet<_> = left.iter().map(|&table| connected.find(table)).collect();
+            let groups: BTreeSet<_> = left
+                .iter()
+                .map(|&table| connected.find(table.into()))
+                .collect();
             if left.is_empty()
                 || right.is_empty()
                 || right
                     .iter()
-                    .any(|&table| groups.contains(&connected.find(table)))
+                    .any(|&table| groups.contains(&connected.find(table.into())))
             {
                 continue;
             }
@@ -360,22 +364,22 @@ impl Chooser<'_> {
         }
     }
 
-    fn shape(&self) -> Result<std::result::Result<Vec<Shape>, Dependencies>> {
-        let tables = 0..self.traits.len();
+    fn shape(&self) -> Result<std::result::Result<TiVec<TableId, Shape>, Dependencies>> {
+        let tables = self.traits.keys();
         let graph = Graph {
             links: &self.choice.links,
             whole: &tables
                 .clone()
                 .map(|table| !self.is_sampled(table))
-                .collect::<Vec<_>>(),
+                .collect::<TiVec<_, _>>(),
             refers_to_itself: &tables
                 .map(|table| self.choice.self_references.contains_key(&table))
-                .collect::<Vec<_>>(),
+                .collect::<TiVec<_, _>>(),
             eventful: &self
                 .traits
                 .iter()
                 .map(|traits| traits.eventful)
-                .collect::<Vec<_>>(),
+                .collect::<TiVec<_, _>>(),
         };
         let with_role = |role: Option<Role>| {
             let sampled = self

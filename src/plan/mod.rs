@@ -20,6 +20,8 @@ pub use estimate::{Estimate, estimates};
 pub use names::DRAFT_SUFFIX;
 pub use types::*;
 
+use typed_index_collections::TiSlice;
+
 use crate::config::{Config, Role, Rules, Switch};
 use crate::expand::{Expander, Expansion};
 use crate::layout::Layout;
@@ -39,7 +41,7 @@ pub struct Inputs<'a> {
     pub facts: &'a Facts,
     /// For the dev target, like the expansions.
     pub expander: &'a Expander<'a>,
-    pub expansions: &'a [Expansion],
+    pub expansions: &'a TiSlice<NodeId, Expansion>,
     pub lineage: &'a Lineage,
     pub safety: &'a Safety,
 }
@@ -76,10 +78,10 @@ pub fn make(inputs: Inputs) -> Result<Plan> {
 impl<'a> Inputs<'a> {
     /// The nodes that run in dev, with what they expand to.
     fn enabled(self) -> impl Iterator<Item = (NodeId, &'a Node, &'a Expansion)> {
-        let nodes = self.project.nodes.iter().zip(self.expansions).enumerate();
+        let nodes = self.project.nodes.iter_enumerated().zip(self.expansions);
         nodes
-            .filter(|(_, (_, expansion))| expansion.enabled)
-            .map(|(id, (node, expansion))| (id, node, expansion))
+            .filter(|(_, expansion)| expansion.enabled)
+            .map(|((id, node), expansion)| (id, node, expansion))
     }
 
     fn id(self, table: TableId) -> String {
@@ -119,7 +121,7 @@ impl<'a> Inputs<'a> {
             .flat_map(|(.., expansion)| &expansion.reads)
             .map(|read| read.table)
             .collect();
-        tables.extend((0..self.project.tables.len()).filter(|&table| {
+        tables.extend(self.project.tables.keys().filter(|&table| {
             matches!(self.rules[table].own.role, Some(Role::Root | Role::Follows))
         }));
         if self.config.switch == Switch::Override {

@@ -1,6 +1,7 @@
 //! Names for samples: valid everywhere, unique in any letter case, and stable from run to run.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use typed_index_collections::TiVec;
 
 use super::{Inputs, Plan, SampleRelation, TARGET_DATABASE};
 use crate::config::{UNKNOWN_PLACE, invalid};
@@ -19,9 +20,8 @@ const DEFAULT_SCHEMA: &str = "samples";
 const MAX_LENGTH: usize = 100;
 
 pub struct Names {
-    /// By table.
-    pub models: Vec<String>,
-    pub folders: Vec<String>,
+    pub models: TiVec<TableId, String>,
+    pub folders: TiVec<TableId, String>,
     pub source_prefix: &'static str,
     pub default_schema: Option<&'static str>,
     max_length: usize,
@@ -52,7 +52,8 @@ impl Names {
         Self {
             models: distinct(wanted.collect(), max_length, |name| {
                 taken.contains(name) || name.ends_with(DRAFT_SUFFIX)
-            }),
+            })
+            .into(),
             folders: distinct(
                 tables
                     .iter()
@@ -60,7 +61,8 @@ impl Names {
                     .collect(),
                 40,
                 str::is_empty,
-            ),
+            )
+            .into(),
             source_prefix: if clashes {
                 "thimble_sample_"
             } else {
@@ -186,7 +188,7 @@ pub fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
     } = inputs;
     let settings = project.settings(&config.sample());
     let mut owners: FxHashMap<String, Vec<(TableId, Option<&str>)>> = FxHashMap::default();
-    for (id, table) in project.tables.iter().enumerate() {
+    for (id, table) in project.tables.iter_enumerated() {
         owners
             .entry(table.identifier.to_lowercase())
             .or_default()

@@ -89,16 +89,19 @@ pub fn assign(
         ranges.stated.extend(stated.map(|stated| (table, stated)));
     }
 
-    let mut connected = UnionFind::new(choice.links.len());
+    let mut connected = UnionFind::<usize>::new(choice.links.len());
     for link in choice.links.iter().flatten() {
-        connected.union(link.near.table, link.far.table);
+        connected.union(link.near.table.into(), link.far.table.into());
     }
-    let mut groups: BTreeMap<TableId, Vec<TableId>> = BTreeMap::new();
+    let mut groups: BTreeMap<usize, Vec<TableId>> = BTreeMap::new();
     for root in sampled().filter(|&table| {
         choice.shapes[table].draws
             && (dates.contains_key(&table) || ranges.stated.contains_key(&table))
     }) {
-        groups.entry(connected.find(root)).or_default().push(root);
+        groups
+            .entry(connected.find(root.into()))
+            .or_default()
+            .push(root);
     }
     ranges.groups = groups.into_values().collect();
     let choices = &inputs.config.choices;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
+use typed_index_collections::TiVec;
 
 use super::choose::Choice;
 use super::names::Names;
@@ -17,8 +18,8 @@ use crate::config::{Method, Percent, Role, UNKNOWN_PLACE, Window, invalid};
 use crate::expand::Expander;
 use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
 use crate::lineage::{Expression, Join, JoinKind, Key};
-use crate::project::TableId;
 use crate::project::facts::TableKind;
+use crate::project::{PackageId, TableId};
 use crate::support::date_type::DateType;
 use crate::support::diagnostic::Result;
 
@@ -34,7 +35,7 @@ struct Describer<'a> {
     /// For the sample target.
     expander: Expander<'a>,
     /// For dev and for the sample target, with the settings of each package.
-    targets: [(Target, Vec<Settings>); 2],
+    targets: [(Target, TiVec<PackageId, Settings>); 2],
     custom_schemas: BTreeMap<&'a str, &'a str>,
 
     unique_keys: BTreeMap<TableId, &'a Key>,
@@ -127,7 +128,7 @@ fn is_growing_view(sample: &Sample) -> bool {
 /// By source, since `+schema` goes on a source's folder.
 fn custom_schemas(inputs: Inputs<'_>) -> Result<BTreeMap<&str, &str>> {
     let mut schemas = BTreeMap::new();
-    for (id, table) in inputs.project.tables.iter().enumerate() {
+    for (id, table) in inputs.project.tables.iter_enumerated() {
         let Some(schema) = inputs.rules[id].all.schema.as_deref() else {
             continue;
         };

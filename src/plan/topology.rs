@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
 use super::MatchKind;
 use crate::project::TableId;
@@ -81,17 +82,17 @@ pub struct Shape {
 pub type Dependencies = Vec<(TableId, TableId)>;
 
 pub struct Graph<'a> {
-    /// By table, without self-references.
-    pub links: &'a [Vec<Link>],
-    pub whole: &'a [bool],
-    pub refers_to_itself: &'a [bool],
-    pub eventful: &'a [bool],
+    /// Without self-references.
+    pub links: &'a TiSlice<TableId, Vec<Link>>,
+    pub whole: &'a TiSlice<TableId, bool>,
+    pub refers_to_itself: &'a TiSlice<TableId, bool>,
+    pub eventful: &'a TiSlice<TableId, bool>,
 }
 
 impl Graph<'_> {
     /// Makes roots of `forced`, then of each of `candidates` that no earlier root has reached.
-    pub fn grow(&self, forced: &[TableId], candidates: &[TableId]) -> Vec<Shape> {
-        let mut shapes = vec![Shape::default(); self.links.len()];
+    pub fn grow(&self, forced: &[TableId], candidates: &[TableId]) -> TiVec<TableId, Shape> {
+        let mut shapes = ti_vec![Shape::default(); self.links.len()];
         let groups = [forced].into_iter().chain(candidates.chunks(1));
         for roots in groups {
             if roots.iter().all(|&root| self.is_free(&shapes, root)) {
@@ -111,7 +112,7 @@ impl Graph<'_> {
     }
 
     /// Lets `table`, which no root has reached, follow its sampled parents. False if it has none.
-    pub fn attach(&self, shapes: &mut [Shape], table: TableId) -> bool {
+    pub fn attach(&self, shapes: &mut TiSlice<TableId, Shape>, table: TableId) -> bool {
         let Some(link) = self.links[table]
             .iter()
             .find(|link| shapes[link.far.table].root.is_some())
@@ -134,12 +135,16 @@ impl Graph<'_> {
         true
     }
 
-    fn is_free(&self, shapes: &[Shape], table: TableId) -> bool {
+    fn is_free(&self, shapes: &TiSlice<TableId, Shape>, table: TableId) -> bool {
         !self.whole[table] && shapes[table].root.is_none()
     }
 
     /// Makes every free descendant of `tops` follow each of its parents among them. Returns them all.
-    fn pull_children(&self, shapes: &mut [Shape], tops: &[TableId]) -> Vec<TableId> {
+    fn pull_children(
+        &self,
+        shapes: &mut TiSlice<TableId, Shape>,
+        tops: &[TableId],
+    ) -> Vec<TableId> {
         let mut reached = tops.to_vec();
         let mut pulled = rustc_hash::FxHashSet::default();
         let mut next = 0;
@@ -166,7 +171,7 @@ impl Graph<'_> {
 
     /// Makes followers of the parents and peers of `reached`, and of theirs in turn. A shared
     /// parent does not pull in its other event tables.
-    fn spread(&self, shapes: &mut [Shape], reached: Vec<TableId>) {
+    fn spread(&self, shapes: &mut TiSlice<TableId, Shape>, reached: Vec<TableId>) {
         let mut queue = VecDeque::from(reached);
         // Known parents come first, so that no table follows as a peer what it can follow as a parent.
         let (mut parents, mut others) = (VecDeque::new(), VecDeque::new());
@@ -210,7 +215,7 @@ impl Graph<'_> {
 
     /// Adds the extras and drafts that leave no need unmet. If no order of builds can do that,
     /// returns what each table depends on, for the caller to break the cycles in.
-    pub fn close(&self, shapes: &mut [Shape]) -> Result<(), Dependencies> {
+    pub fn close(&self, shapes: &mut TiSlice<TableId, Shape>) -> Result<(), Dependencies> {
         loop {
             self.add_extras(shapes);
             let builds = self.builds(shapes);
@@ -227,14 +232,15 @@ impl Graph<'_> {
             }
             let mut changed = false;
             for build in cyclic.iter().filter(|build| build.draft_would_do) {
-                changed |= !std::mem::replace(&mut shapes[build.on / 2].drafted, true);
+                changed |=
+                    !std::mem::replace(&mut shapes[TableId::from(build.on / 2)].drafted, true);
             }
             if changed {
                 continue;
             }
             for (table, join) in cyclic
                 .iter()
-                .filter_map(|build| Some((build.on / 2, build.lookup?)))
+                .filter_map(|build| Some((TableId::from(build.on / 2), build.lookup?)))
             {
                 shapes[table].drafted = true;
                 shapes[table].relaxed.push(join);
@@ -243,18 +249,18 @@ impl Graph<'_> {
             if !changed {
                 return Err(cyclic
                     .iter()
-                    .map(|build| (build.from / 2, build.on / 2))
+                    .map(|build| (TableId::from(build.from / 2), TableId::from(build.on / 2)))
                     .collect());
             }
         }
     }
 
-    fn add_extras(&self, shapes: &mut [Shape]) {
+    fn add_extras(&self, shapes: &mut TiSlice<TableId, Shape>) {
         for shape in shapes.iter_mut() {
             shape.extras.clear();
             shape.unbounded = false;
         }
-        let mut open: Vec<Vec<&Link>> = self
+        let mut open: TiVec<TableId, Vec<&Link>> = self
             .links
             .iter()
             .map(|links| {
@@ -264,8 +270,8 @@ impl Graph<'_> {
                     .collect()
             })
             .collect();
-        let mut queue: VecDeque<_> = (0..shapes.len()).collect();
-        let mut queued = vec![true; shapes.len()];
+        let mut queue: VecDeque<_> = shapes.keys().collect();
+        let mut queued: TiVec<TableId, _> = ti_vec![true; shapes.len()];
         while let Some(table) = queue.pop_front() {
             queued[table] = false;
             open[table].retain(|link| {
@@ -289,7 +295,7 @@ impl Graph<'_> {
     }
 
     /// Whether every row at the near end finds a match at the far end without a further term.
-    fn is_met(&self, shapes: &[Shape], link: &Link) -> bool {
+    fn is_met(&self, shapes: &TiSlice<TableId, Shape>, link: &Link) -> bool {
         let (near, far) = (&shapes[link.near.table], &shapes[link.far.table]);
         let is_closed = !self.whole[link.near.table] && !self.refers_to_itself[link.near.table];
         let far_follows = |other: End| {
@@ -312,9 +318,9 @@ impl Graph<'_> {
 
     /// Which model must be built before which. Table `t` has its final model at `2t`, and its
     /// draft at `2t + 1`.
-    fn builds(&self, shapes: &[Shape]) -> Vec<Build> {
+    fn builds(&self, shapes: &TiSlice<TableId, Shape>) -> Vec<Build> {
         let mut builds = Vec::new();
-        for (table, shape) in shapes.iter().enumerate() {
+        for (table, shape) in shapes.iter_enumerated() {
             for term in shape
                 .base
                 .iter()
@@ -323,8 +329,8 @@ impl Graph<'_> {
             {
                 let reads_draft = term.reads_draft(shapes);
                 builds.push(Build {
-                    from: 2 * table,
-                    on: 2 * term.other.table + usize::from(reads_draft),
+                    from: 2 * usize::from(table),
+                    on: 2 * usize::from(term.other.table) + usize::from(reads_draft),
                     draft_would_do: term.kind != MatchKind::Parent,
                     lookup: (term.is_lookup && !reads_draft).then_some(term.join),
                 });
@@ -335,8 +341,9 @@ impl Graph<'_> {
                     .iter()
                     .filter(|_| shape.drafted)
                     .map(|term| Build {
-                        from: 2 * table + 1,
-                        on: 2 * term.other.table + usize::from(shapes[term.other.table].drafted),
+                        from: 2 * usize::from(table) + 1,
+                        on: 2 * usize::from(term.other.table)
+                            + usize::from(shapes[term.other.table].drafted),
                         draft_would_do: true,
                         lookup: None,
                     }),
@@ -348,7 +355,7 @@ impl Graph<'_> {
 
 impl Term {
     /// Whether the final model reads the other table's draft for this term.
-    pub fn reads_draft(&self, shapes: &[Shape]) -> bool {
+    pub fn reads_draft(&self, shapes: &TiSlice<TableId, Shape>) -> bool {
         let other = &shapes[self.other.table];
         other.drafted && (self.kind != MatchKind::Parent || other.relaxed.contains(&self.join))
     }

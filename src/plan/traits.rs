@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use typed_index_collections::{TiVec, ti_vec};
+
 use super::{Inputs, TableDate};
 use crate::heuristics::{self, Noun};
 use crate::lineage::{DateOrigin, Join, JoinKind};
@@ -28,11 +30,11 @@ pub fn of_tables(
     inputs: Inputs,
     joins: &[Join],
     dates: &BTreeMap<TableId, TableDate>,
-) -> Vec<Traits> {
+) -> TiVec<TableId, Traits> {
     let count = inputs.project.tables.len();
     let rows = |table: TableId| inputs.facts(table)?.rows;
-    let (mut has_parent, mut is_referred_to) = (vec![false; count], vec![false; count]);
-    let mut children = vec![BTreeSet::new(); count];
+    let (mut has_parent, mut is_referred_to) = (ti_vec![false; count], ti_vec![false; count]);
+    let mut children = ti_vec![BTreeSet::new(); count];
     for join in joins
         .iter()
         .filter(|join| join.kind == JoinKind::Parent && join.from.table != join.to.table)
@@ -79,7 +81,7 @@ pub fn of_tables(
             score,
         }
     };
-    (0..count).map(traits).collect()
+    inputs.project.tables.keys().map(traits).collect()
 }
 
 pub fn is_eventful(noun: Option<Noun>, grows: bool) -> bool {

@@ -169,7 +169,7 @@ fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
     found.extend(known_by_name(inputs));
     let settings = project.settings(&config.sample());
     let has_plugin = source_setting(&project.inherited("sources"), "plugin").is_some();
-    for (id, table) in project.tables.iter().enumerate() {
+    for (id, table) in project.tables.iter_enumerated() {
         if has_plugin {
             let whole = Whole::new(
                 "dbt_project.yml gives every source a `plugin`, which would load over its sample",
@@ -236,7 +236,10 @@ fn protected_without_key(
             && inputs.rules[*table].all.key.is_none()
             && columns::protected(inputs, *table, &Columns::All).is_empty()
     };
-    (0..inputs.project.tables.len())
+    inputs
+        .project
+        .tables
+        .keys()
         .filter(|&table| inputs.is_restricted(table))
         .filter(lacks_key)
         .collect()

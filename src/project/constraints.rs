@@ -1,5 +1,7 @@
 //! The keys and relationships that tests and constraints declare, on sources and on models.
 
+use typed_index_collections::TiSlice;
+
 use super::config::block;
 use super::{Config, PackageId, Project, Properties, Relation, TableId};
 use crate::jinja::calls;
@@ -52,7 +54,7 @@ struct Reader<'a> {
 pub(super) fn declared(
     project: &Project,
     properties: &[Properties],
-    settings: &[Settings],
+    settings: &TiSlice<PackageId, Settings>,
 ) -> Found {
     let mut found = Found::default();
     for file in properties {

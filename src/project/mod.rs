@@ -4,6 +4,7 @@ mod config;
 mod constraints;
 pub mod facts;
 pub mod files;
+mod ids;
 mod labels;
 mod nodes;
 mod sources;
@@ -13,9 +14,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiVec;
 
 pub use config::{Config, HOOKS, Layers, hooks, items, stores_failures};
 pub use constraints::{Relationship, StoredTest, UniqueKey};
+pub use ids::{NodeId, PackageId, ROOT, TableId};
 pub use labels::protection;
 pub use nodes::{Node, NodeKind};
 pub use sources::{Column, Declared, SourceTable, source_setting};
@@ -27,16 +30,6 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 use crate::support::yaml;
 use crate::warehouse::Warehouse;
-
-/// An index into [`Project::tables`].
-pub type TableId = usize;
-/// An index into [`Project::nodes`].
-pub type NodeId = usize;
-/// An index into [`Project::packages`].
-pub type PackageId = usize;
-
-/// The project itself, as opposed to the packages it has installed.
-pub const ROOT: PackageId = 0;
 
 /// Something that a query can select from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,11 +57,11 @@ pub struct MacroFile {
 
 #[derive(Debug, Default)]
 pub struct Project {
-    pub packages: Vec<Package>,
+    pub packages: TiVec<PackageId, Package>,
     /// The enabled source tables, sorted by source and name.
-    pub tables: Vec<SourceTable>,
+    pub tables: TiVec<TableId, SourceTable>,
     /// Disabled nodes too: another target may enable them.
-    pub nodes: Vec<Node>,
+    pub nodes: TiVec<NodeId, Node>,
     pub macros: Vec<MacroFile>,
     pub relationships: Vec<Relationship>,
     pub unique_keys: Vec<UniqueKey>,
@@ -117,7 +110,7 @@ impl Project {
             .packages
             .iter()
             .enumerate()
-            .flat_map(|(id, p)| p.resources.iter().map(move |r| (id, r)));
+            .flat_map(|(id, p)| p.resources.iter().map(move |r| (id.into(), r)));
         let resources: Vec<_> = resources
             .filter(|(_, resource)| !skip(&resource.file))
             .collect();
@@ -161,7 +154,7 @@ impl Project {
     }
 
     /// What renders each package's YAML values on `target`.
-    pub fn settings(&self, target: &Target) -> Vec<Settings> {
+    pub fn settings(&self, target: &Target) -> TiVec<PackageId, Settings> {
         self.packages
             .iter()
             .map(|package| Settings::new(target, package.vars.clone()))
@@ -219,8 +212,8 @@ fn parse(package: PackageId, resource: &Resource) -> Result<Parsed<'_>> {
     )
 }
 
-fn packages(snapshot: &Snapshot) -> Result<Vec<Package>> {
-    let mut declared = Vec::new();
+fn packages(snapshot: &Snapshot) -> Result<TiVec<PackageId, Package>> {
+    let mut declared = TiVec::<PackageId, _>::new();
     for package in &snapshot.packages {
         let name = package.settings["name"].text().ok_or_else(|| {
             Diagnostic::error(Code::InvalidProject, "the dbt project has no name")
@@ -247,8 +240,8 @@ fn packages(snapshot: &Snapshot) -> Result<Vec<Package>> {
         Package {
             name: name.clone(),
             vars: Arc::new(vars.collect()),
-            settings: snapshot.packages[id].settings.clone(),
+            settings: snapshot.packages[usize::from(id)].settings.clone(),
         }
     };
-    Ok(declared.iter().enumerate().map(package).collect())
+    Ok(declared.iter_enumerated().map(package).collect())
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiSlice;
 
 use super::config::block;
 use super::sources::{Column, column};
@@ -218,7 +219,7 @@ struct Patch<'a> {
 pub(super) fn complete(
     project: &mut Project,
     properties: &[Properties],
-    settings: &[Settings],
+    settings: &TiSlice<PackageId, Settings>,
 ) -> Result<()> {
     let mut patches: FxHashMap<(PackageId, &str, String), Patch> = FxHashMap::default();
     for file in properties {
@@ -262,7 +263,7 @@ pub(super) fn complete(
         }
     }
     let mut nodes = std::mem::take(&mut project.nodes);
-    nodes.par_iter_mut().for_each(|node| {
+    nodes.raw.par_iter_mut().for_each(|node| {
         let mut own = Vec::new();
         if let Some(Patch { entry, version }) =
             patches.get(&(node.package, node.section(), node.name.clone()))
@@ -312,7 +313,7 @@ pub(super) fn complete(
     project.nodes = nodes;
     let referable =
         |(_, node): &(NodeId, &Node)| !matches!(node.kind, NodeKind::Test | NodeKind::Analysis);
-    for (id, node) in project.nodes.iter().enumerate().filter(referable) {
+    for (id, node) in project.nodes.iter_enumerated().filter(referable) {
         project
             .nodes_by_name
             .entry(node.name.clone())

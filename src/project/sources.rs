@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
+use typed_index_collections::{TiSlice, TiVec};
 
 use super::config::block;
 use super::labels::may_hold_label;
 use super::{Config, PackageId, Project, Properties, protection};
 use crate::jinja::settings::Settings;
+use crate::project::TableId;
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 use crate::support::yaml::Node;
@@ -128,8 +130,8 @@ pub fn source_setting<'a>(config: &'a Config, key: &str) -> Option<&'a Json> {
 pub(super) fn tables(
     project: &Project,
     properties: &[Properties],
-    settings: &[Settings],
-) -> Result<Vec<SourceTable>> {
+    settings: &TiSlice<PackageId, Settings>,
+) -> Result<TiVec<TableId, SourceTable>> {
     let declared = || {
         properties.iter().flat_map(|file| {
             file.root["sources"]

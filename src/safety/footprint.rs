@@ -62,7 +62,9 @@ impl<'a> Writer<'a> {
                 && (node.is_built()
                     || (node.kind == NodeKind::Test && stores_failures(&expansion.config)))
         };
-        let mut all: Vec<_> = (0..project.nodes.len())
+        let mut all: Vec<_> = project
+            .nodes
+            .keys()
             .filter(stores_rows)
             .map(Self::Node)
             .collect();
@@ -339,7 +341,7 @@ impl<'a> Views<'a> {
     }
 
     fn is_source(&self, target: &Expander, name: &RelationName) -> bool {
-        let mut tables = self.project.tables.iter().enumerate();
+        let mut tables = self.project.tables.iter_enumerated();
         tables.any(|(id, table)| {
             table.identifier.eq_ignore_ascii_case(&name.identifier)
                 && target.table_name(id).is_same_as(name)

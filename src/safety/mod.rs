@@ -12,6 +12,7 @@ mod statements;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
+use typed_index_collections::TiSlice;
 
 pub use ownership::{DEV_DATABASE, Ownership};
 pub use statements::patterns;
@@ -44,7 +45,7 @@ pub struct Hazard {
 struct Views<'a> {
     project: &'a Project,
     /// For the first dev target.
-    expansions: &'a [Expansion],
+    expansions: &'a TiSlice<NodeId, Expansion>,
     devs: Vec<Expander<'a>>,
     /// The targets that read real data. Where none is named like production, a made-up one stands in.
     others: Vec<Expander<'a>>,
@@ -55,7 +56,11 @@ struct Views<'a> {
 }
 
 /// `expansions` has each node as the first dev target renders it.
-pub fn assess(project: &Project, config: &Config, expansions: &[Expansion]) -> Result<Safety> {
+pub fn assess(
+    project: &Project,
+    config: &Config,
+    expansions: &TiSlice<NodeId, Expansion>,
+) -> Result<Safety> {
     let views = Views::new(project, config, expansions);
     let built_by = own_sources::find(&views)?;
     let mut safety = Safety::default();
@@ -97,7 +102,7 @@ pub fn assess(project: &Project, config: &Config, expansions: &[Expansion]) -> R
             Writer::StoredTest(test) => vec![test.tested],
             // It spells out what it reads, which may be any model.
             Writer::RunHook { .. } if reads.is_empty() => {
-                (0..project.tables.len()).map(Relation::Table).collect()
+                project.tables.keys().map(Relation::Table).collect()
             }
             Writer::RunHook { .. } => reads.clone(),
         };
@@ -114,7 +119,11 @@ pub fn assess(project: &Project, config: &Config, expansions: &[Expansion]) -> R
 }
 
 impl<'a> Views<'a> {
-    fn new(project: &'a Project, config: &Config, expansions: &'a [Expansion]) -> Self {
+    fn new(
+        project: &'a Project,
+        config: &Config,
+        expansions: &'a TiSlice<NodeId, Expansion>,
+    ) -> Self {
         let dev = config.dev();
         let mut others: Vec<_> = config.others().collect();
         if !others.iter().any(|target| is_production_name(&target.name)) {
@@ -158,7 +167,7 @@ fn overrides(project: &Project, name: &str) -> bool {
 
 /// What each node is built from.
 struct Graph<'a> {
-    expansions: &'a [Expansion],
+    expansions: &'a TiSlice<NodeId, Expansion>,
     built_by: BTreeMap<TableId, NodeId>,
     /// What a node's hooks read.
     of_hooks: BTreeMap<NodeId, &'a [Relation]>,

@@ -14,7 +14,7 @@ use crate::support::diagnostic::Result;
 pub(super) fn find(views: &Views) -> Result<BTreeMap<TableId, NodeId>> {
     let project = views.project;
     let mut by_identifier: FxHashMap<String, Vec<TableId>> = FxHashMap::default();
-    for (id, table) in project.tables.iter().enumerate() {
+    for (id, table) in project.tables.iter_enumerated() {
         by_identifier
             .entry(table.identifier.to_lowercase())
             .or_default()
@@ -53,6 +53,7 @@ pub(super) fn find(views: &Views) -> Result<BTreeMap<TableId, NodeId>> {
     };
     let found = (0..project.nodes.len())
         .into_par_iter()
+        .map(NodeId::from)
         .filter(may_be_source)
         .map(|id| {
             let tables = views

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use minijinja::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
+use typed_index_collections::TiSlice;
 
 pub use self::dates::arithmetic as date_arithmetic;
 pub use self::node::{Graph, unnamed_node};
@@ -115,7 +116,7 @@ pub enum Relations<'a> {
     /// The same, but a call that would be switched gives a relation with another schema and identifier.
     Switched { every_call: bool },
     /// Relations that print their real names. The expansions hold each node's config.
-    Spelled(&'a [Expansion]),
+    Spelled(&'a TiSlice<NodeId, Expansion>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

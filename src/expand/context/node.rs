@@ -25,8 +25,7 @@ impl Expander<'_> {
         let project = self.project;
         let nodes = project
             .nodes
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .filter(|(_, node)| node.enabled)
             .map(|(id, declared)| {
                 let config = config::rendered(&declared.config, &self.settings[declared.package]);
@@ -44,8 +43,7 @@ impl Expander<'_> {
             });
         let sources = project
             .tables
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .map(|(id, table)| (source_id(project, table), source(self, id)));
         match name {
             "nodes" => self.graph.nodes.get_or_init(|| fixed(nodes)).clone(),

@@ -15,7 +15,7 @@ use crate::expand::sql::replace_qualified;
 use crate::expand::{NodeName, OPAQUE, Read, RelationName, placeholder};
 use crate::jinja::calls::{SWITCH, Usage};
 use crate::jinja::settings::UNKNOWN_ENV;
-use crate::project::Relation;
+use crate::project::{Relation, TableId};
 
 /// Stands for the schema of the samples, and starts the identifier of each.
 const SAMPLE: &str = "thimble_sample";
@@ -152,7 +152,7 @@ impl Render<'_> {
             }
             (Relations::Switched { every_call }, Some(read)) if every_call || read.switchable => {
                 if every_call || read.usage == Usage::Rows {
-                    let identifier = format!("{SAMPLE}_{}", read.table);
+                    let identifier = format!("{SAMPLE}_{}", usize::from(read.table));
                     (
                         known,
                         RelationName {
@@ -187,7 +187,7 @@ impl Render<'_> {
 
     /// The read that the current call makes. One through the project's own `source` macro counts
     /// where that was called.
-    fn read(&self, table: usize) -> Option<Read> {
+    fn read(&self, table: TableId) -> Option<Read> {
         let library = &self.context.expander.library;
         let frames = self.frames_outside_override();
         let caller = frames.last()?;

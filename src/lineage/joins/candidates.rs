@@ -76,8 +76,12 @@ fn add(links: &mut LinksByKey, pair: OriginPair, index: usize, meeting: &Meeting
         place,
     } = pair;
     // A relationship between two source tables passes through no select, so both have the reading 0.
-    let readings =
-        [&left, &right].map(|origin| origin.route.reading.wrapping_add(origin.table as u64));
+    let readings = [&left, &right].map(|origin| {
+        origin
+            .route
+            .reading
+            .wrapping_add(usize::from(origin.table) as u64)
+    });
     let candidate = links
         .entry(SameKey {
             arm: meeting.arm,

@@ -1,5 +1,7 @@
 //! In `select amount from orders`, whether `orders` has `amount` and of what type, by the YAML and the facts.
 
+use typed_index_collections::{TiSlice, TiVec};
+
 use super::grammar::{ColumnName, Grammar};
 use super::lower;
 use super::outline::{Among, ColumnUse, SqlTerm};
@@ -18,15 +20,15 @@ const SNAPSHOT_COLUMNS: [&str; 5] = [
 
 pub struct ProjectCatalog<'a> {
     pub project: &'a Project,
-    pub expansions: &'a [Expansion],
+    pub expansions: &'a TiSlice<NodeId, Expansion>,
     pub grammar: Grammar<'a>,
-    facts: Vec<Option<&'a TableFacts>>,
+    facts: TiVec<TableId, Option<&'a TableFacts>>,
 }
 
 impl<'a> ProjectCatalog<'a> {
     pub fn new(
         project: &'a Project,
-        expansions: &'a [Expansion],
+        expansions: &'a TiSlice<NodeId, Expansion>,
         grammar: Grammar<'a>,
         facts: &'a Facts,
     ) -> Self {

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use typed_index_collections::TiSlice;
+
 use super::grammar::{ColumnName, NameHash, name_hash};
 use crate::project::{NodeId, TableId};
 use crate::support::date_type::DateType;
@@ -324,8 +326,10 @@ impl Select {
 }
 
 /// Every select of every node.
-pub fn selects(outlines: &[QueryOutline]) -> impl Iterator<Item = (BlockId, &Select)> {
-    outlines.iter().enumerate().flat_map(|(node, outline)| {
+pub fn selects(
+    outlines: &TiSlice<NodeId, QueryOutline>,
+) -> impl Iterator<Item = (BlockId, &Select)> {
+    outlines.iter_enumerated().flat_map(|(node, outline)| {
         outline
             .blocks
             .iter()

@@ -64,10 +64,13 @@ pub fn find(resolver: &mut Resolver) -> Vec<DateColumn> {
         visited: FxHashSet::default(),
     };
     let (catalog, outlines) = (finder.resolver.catalog, finder.resolver.outlines);
-    (0..catalog.project.tables.len()).for_each(|table| finder.declared(table));
+    catalog
+        .project
+        .tables
+        .keys()
+        .for_each(|table| finder.declared(table));
     for (node, outline) in outlines
-        .iter()
-        .enumerate()
+        .iter_enumerated()
         .filter(|(node, _)| catalog.project.nodes[*node].is_built())
     {
         finder.configured(node);

@@ -13,12 +13,11 @@ use crate::project::{Relation, TableId, protection};
 pub fn find(resolver: &mut Resolver) -> Protected {
     let catalog = resolver.catalog;
     let mut protected = Protected::default();
-    for (id, (node, expansion)) in catalog
+    for ((id, node), expansion) in catalog
         .project
         .nodes
-        .iter()
+        .iter_enumerated()
         .zip(catalog.expansions)
-        .enumerate()
     {
         if !expansion.enabled {
             continue;

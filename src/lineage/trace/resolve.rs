@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use typed_index_collections::TiSlice;
 
 use super::origins::{MAX_SIZE, Memo, OriginWriter};
 use super::union_tags::{self, Tags};
@@ -16,7 +17,7 @@ use crate::lineage::sql::grammar::ColumnName;
 use crate::lineage::sql::outline::{
     BlockId, Effect, Grain, OutputItem, QueryBlock, QueryOutline, Rows, Select, SqlTerm, selects,
 };
-use crate::project::Relation;
+use crate::project::{NodeId, Relation};
 
 /// How deep look-ups recurse before one is put off and done first.
 pub(super) const MAX_DEPTH: usize = 400;
@@ -33,7 +34,7 @@ pub(super) const WHEN_EXHAUSTED: usize = 24;
 
 pub struct Resolver<'a> {
     pub catalog: &'a ProjectCatalog<'a>,
-    pub outlines: &'a [QueryOutline],
+    pub outlines: &'a TiSlice<NodeId, QueryOutline>,
     pub values: Values,
     pub(super) witnesses: Witnesses,
     answers: FxHashMap<Question, FoundColumn>,
@@ -96,7 +97,10 @@ pub(super) struct TermContext {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(catalog: &'a ProjectCatalog<'a>, outlines: &'a [QueryOutline]) -> Self {
+    pub fn new(
+        catalog: &'a ProjectCatalog<'a>,
+        outlines: &'a TiSlice<NodeId, QueryOutline>,
+    ) -> Self {
         let (witnesses, answers, names, excluded, written) = Default::default();
         let blocks: usize = outlines.iter().map(|outline| outline.blocks.len()).sum();
         let comparisons: usize = selects(outlines)

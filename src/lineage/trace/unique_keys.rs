@@ -69,8 +69,7 @@ impl UniqueKeys {
         }
         for (node, expansion) in catalog
             .expansions
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .filter(|(_, expansion)| expansion.enabled)
         {
             let columns = texts(expansion.config.get("unique_key"));
@@ -196,9 +195,11 @@ impl UniqueKeys {
 impl TracedKey {
     /// The same for every reading of the same key.
     pub fn id(&self) -> u64 {
-        self.parts.iter().fold(self.table as u64, |id, origin| {
-            id.rotate_left(7) ^ origin.part.id
-        })
+        self.parts
+            .iter()
+            .fold(usize::from(self.table) as u64, |id, origin| {
+                id.rotate_left(7) ^ origin.part.id
+            })
     }
 
     pub fn reading(&self) -> u64 {

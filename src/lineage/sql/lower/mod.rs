@@ -94,7 +94,7 @@ pub fn standalone(sql: &str, grammar: Grammar) -> Option<SqlTerm> {
 
 /// An expression outside of any query.
 pub fn unscoped(expr: Expr, grammar: Grammar) -> SqlTerm {
-    Lowering::new(grammar, &|_| "", 0).term(expr)
+    Lowering::new(grammar, &|_| "", NodeId::from(0)).term(expr)
 }
 
 impl<'a> Lowering<'a> {
