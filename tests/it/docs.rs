@@ -4,6 +4,7 @@ use std::fs;
 
 use camino::Utf8Path;
 use dbt_thimble::config::{Choices, matches};
+use dbt_thimble::support::code::Code;
 use regex::Regex;
 
 use crate::support::{Run, Scratch, repository};
@@ -142,18 +143,10 @@ fn the_commands_page_has_every_command_and_flag() {
 #[test]
 fn the_findings_page_has_every_code() {
     let text = page("docs/findings.md");
-    let files = walkdir::WalkDir::new(repository("src"))
-        .into_iter()
-        .filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok());
-    let codes = captures(
-        r#"(?:Diagnostic|Self)::(?:error|warning)\(\s*"([a-z0-9-]+)""#,
-        &files.collect::<String>(),
-    );
-    assert!(codes.len() > 20);
-    for code in codes {
+    for code in Code::ALL {
         assert!(
             text.lines().any(|line| line.contains(&format!("`{code}`"))
-                || (line.starts_with("### ") && line.contains(&code))),
+                || (line.starts_with("### ") && line.contains(code.as_str()))),
             "{code}"
         );
     }

@@ -11,6 +11,7 @@ use dbt_thimble::jinja::settings::Target;
 use dbt_thimble::project::files::Snapshot;
 use dbt_thimble::project::{NodeId, Project, Relation};
 use dbt_thimble::support::diagnostic::Result;
+use typed_index_collections::TiVec;
 
 use crate::support::Scratch;
 
@@ -62,13 +63,12 @@ impl Fixture {
     fn id(&self, name: &str) -> NodeId {
         self.project
             .nodes
-            .iter()
             .position(|node| node.name == name)
             .unwrap()
     }
 
     /// Expands every node on threads with the stack that the tool gives its own.
-    fn all(&self) -> Result<Vec<Expansion>> {
+    fn all(&self) -> Result<TiVec<NodeId, Expansion>> {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(2)
             .stack_size(64 << 20)
@@ -89,14 +89,12 @@ impl Fixture {
         let tables = self
             .project
             .tables
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .map(|(id, table)| (Relation::Table(id), table.id()));
         let nodes = self
             .project
             .nodes
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .map(|(id, node)| (Relation::Node(id), node.name.clone()));
         let names: Vec<_> = tables.chain(nodes).collect();
         let named = |sql: String, (relation, name): &(_, _)| {

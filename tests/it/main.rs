@@ -1,5 +1,7 @@
 //! The integration tests, in one binary so that they link once and share their engines.
 
+#![allow(unreachable_pub, reason = "a test binary exports nothing")]
+
 mod commands;
 mod docs;
 mod editing;

@@ -22,7 +22,7 @@ fn assert_stops(model: &str) {
         .err()
         .unwrap_or_else(|| panic!("{model:.80} is within the limits"));
     assert_eq!(
-        (error.code, error.labels[0].location.file.as_str()),
+        (error.code.as_str(), error.labels[0].location.file.as_str()),
         ("limit", "models/m.sql")
     );
 }
@@ -161,7 +161,7 @@ fn no_expression_panics_and_every_line_has_an_origin() {
                     "{expression}"
                 )
             }
-            Err(error) => assert_eq!(error.code, "limit", "{expression}"),
+            Err(error) => assert_eq!(error.code.as_str(), "limit", "{expression}"),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! SQL that stands in `thimble.yml`, and samples that were written by hand.
 
 use dbt_thimble::expand::Query;
-use dbt_thimble::lineage::{DateType, date_bounds, expression, sample_shape};
+use dbt_thimble::lineage::{date_bounds, expression, sample_shape};
 use dbt_thimble::project::Relation;
+use dbt_thimble::support::date_type::DateType;
 
 use super::warehouse;
 
@@ -133,14 +134,14 @@ fn describes_a_hand_written_sample() {
             &format!("select *\nfrom thimble_table_3_ {clause}"),
         )
         .unwrap();
-        assert_eq!((found.table, found.random, found.line), (3, true, 6));
+        assert_eq!((found.table, found.random, found.line), (3.into(), true, 6));
     }
     let sql = "with kept as (select id from thimble_node_7_ where seen > '2020-01-01'), own as (select * from thimble_table_1_)
                select own.* from kept join own using (id) where day = '2022-07-08'";
     let found = shape("duckdb", sql).unwrap();
     assert_eq!(
         (found.table, found.random, found.follows),
-        (1, false, vec![Relation::Node(7)])
+        (1.into(), false, vec![Relation::Node(7.into())])
     );
     assert_eq!(
         found
