@@ -15,13 +15,13 @@ use crate::support::diagnostic::Result;
 pub struct Analysis {
     pub snapshot: Snapshot,
     pub config: Config,
-    pub layout: Layout,
+    pub(crate) layout: Layout,
     pub project: Project,
     pub facts: Facts,
     pub lineage: Lineage,
-    pub safety: Safety,
-    pub plan: Plan,
-    pub engine: Engine,
+    pub(crate) safety: Safety,
+    pub(crate) plan: Plan,
+    pub(crate) engine: Engine,
 }
 
 impl Analysis {
@@ -68,7 +68,7 @@ impl Analysis {
         })
     }
 
-    pub fn renderer(&self) -> Renderer<'_> {
+    pub(crate) fn renderer(&self) -> Renderer<'_> {
         let Self {
             engine,
             project,

@@ -8,17 +8,17 @@ pub mod config;
 pub mod edit;
 pub mod expand;
 pub mod generate;
-pub mod heuristics;
+mod heuristics;
 pub mod jinja;
-pub mod layout;
+mod layout;
 pub mod lineage;
-pub mod measure;
-pub mod plan;
+mod measure;
+mod plan;
 pub mod project;
 pub mod report;
-pub mod safety;
+mod safety;
 pub mod support;
-pub mod view;
+mod view;
 pub mod warehouse;
 
 #[cfg(test)]

@@ -35,59 +35,59 @@ static ALL: LazyLock<Vec<Warehouse>> = LazyLock::new(|| {
 pub struct Warehouse {
     pub name: String,
     /// The values of `type` in `profiles.yml`.
-    pub adapters: Vec<String>,
+    pub(crate) adapters: Vec<String>,
     /// The grammar that models are parsed with.
-    pub dialect: String,
+    pub(crate) dialect: String,
     pub quote: char,
     /// In a quoted name, a backslash escapes the quote. Elsewhere the quote is doubled.
-    pub backslash_escapes: bool,
+    pub(crate) backslash_escapes: bool,
     /// Bare names mean their upper-case form.
-    pub folds_to_upper: bool,
-    pub max_name_length: usize,
+    pub(crate) folds_to_upper: bool,
+    pub(crate) max_name_length: usize,
     /// The clause that samples row by row, given a percentage.
     pub rows: Option<String>,
     /// The clause that samples whole storage blocks, given a percentage.
-    pub blocks: Option<String>,
+    pub(crate) blocks: Option<String>,
     /// Views and external tables take the clause too.
-    pub samples_views: bool,
+    pub(crate) samples_views: bool,
     /// A filter only prunes partitions from a subquery beneath the clause.
-    pub samples_after_filter: bool,
+    pub(crate) samples_after_filter: bool,
     /// A number from 0 up to 1, drawn anew for each row.
     pub random: String,
     /// Casts a value to text.
     pub text: String,
     /// The first 8 hex digits of a text's MD5, as an unsigned number.
-    pub hash: String,
+    pub(crate) hash: String,
     /// Goes before a quoted date, where dates cannot be compared with bare strings.
-    pub date_prefix: String,
+    pub(crate) date_prefix: String,
     /// Selects all columns but the given ones.
-    pub star_except: Option<String>,
+    pub(crate) star_except: Option<String>,
     /// Recursive queries take `union`, so they end on data with cycles.
-    pub distinct_recursion: bool,
+    pub(crate) distinct_recursion: bool,
     /// It runs inside dbt, and has no roles.
-    pub is_embedded: bool,
+    pub(crate) is_embedded: bool,
     /// Queries cost money by the bytes they scan.
-    pub bills_bytes: bool,
+    pub(crate) bills_bytes: bool,
     /// Columns that a table has and a copy of it does not.
     pub pseudo_columns: Vec<String>,
     /// The column types that `partition` takes.
-    pub partition_types: Vec<String>,
+    pub(crate) partition_types: Vec<String>,
     /// Arguments of `config()`, one a line, that lay a sample out by its date.
     pub partition: Option<String>,
     /// Arguments of `config()`, one a line, that lay a sample out by its join keys.
-    pub cluster: Option<String>,
+    pub(crate) cluster: Option<String>,
     /// dbt Jinja that sets `row_count` from the metadata of a `relation`, or to none.
-    pub row_count: Option<String>,
+    pub(crate) row_count: Option<String>,
     /// The adapter's other words for config keys, each with dbt's own.
-    pub config_aliases: BTreeMap<String, String>,
+    pub(crate) config_aliases: BTreeMap<String, String>,
     /// The config keys that say in which files a model is stored, as `key` or `key.entry`.
-    pub location_keys: Vec<String>,
+    pub(crate) location_keys: Vec<String>,
     /// The materialization that writes a file named for the model, unless it has a location.
-    pub file_materialization: Option<String>,
+    pub(crate) file_materialization: Option<String>,
     /// An argument of `config()` by which a view runs with the rights of whoever reads it.
-    pub invoker_config: Option<String>,
+    pub(crate) invoker_config: Option<String>,
     /// dbt Jinja for a hook that does the same to the view `this`.
-    pub invoker_hook: Option<String>,
+    pub(crate) invoker_hook: Option<String>,
     pub profile: ProfileKeys,
     pub inspect: Inspection,
 }
@@ -109,13 +109,13 @@ pub struct Inspection {
 #[serde(default, deny_unknown_fields)]
 pub struct ProfileKeys {
     /// The profile's word for `schema`, if it has another.
-    pub schema_key: Option<String>,
+    pub(crate) schema_key: Option<String>,
     /// A line that the `sample` output should have as well.
-    pub extra: Option<String>,
+    pub(crate) extra: Option<String>,
     /// What grants the right to read a table.
-    pub read_privilege: Option<String>,
+    pub(crate) read_privilege: Option<String>,
     /// A reader needs `usage` on a table's schema as well.
-    pub needs_schema_usage: bool,
+    pub(crate) needs_schema_usage: bool,
 }
 
 impl Warehouse {
@@ -128,14 +128,14 @@ impl Warehouse {
         })
     }
 
-    pub fn adapters() -> impl Iterator<Item = &'static str> {
+    pub(crate) fn adapters() -> impl Iterator<Item = &'static str> {
         ALL.iter()
             .flat_map(|warehouse| &warehouse.adapters)
             .map(String::as_str)
     }
 
     /// `name` as a quoted identifier.
-    pub fn quoted(&self, name: &str) -> String {
+    pub(crate) fn quoted(&self, name: &str) -> String {
         let quote = self.quote;
         let escaped = if self.backslash_escapes {
             name.replace('\\', "\\\\")
@@ -163,7 +163,7 @@ impl Warehouse {
 }
 
 /// Puts `argument` into one of a warehouse's pieces of SQL.
-pub fn fill(sql: &str, argument: &str) -> String {
+pub(crate) fn fill(sql: &str, argument: &str) -> String {
     sql.replace("{}", argument)
 }
 

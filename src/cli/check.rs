@@ -12,7 +12,7 @@ use crate::support::diagnostic::{Diagnostic, Result, count};
 /// Text shows this many findings of drift, since one `sync` mends them all.
 const SHOWN_DRIFT: usize = 20;
 
-pub fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> {
+pub(crate) fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> {
     let analysis = workspace.analyse_initialised()?;
     let Changeset {
         changes,

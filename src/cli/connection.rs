@@ -8,7 +8,7 @@ use crate::project::files::Snapshot;
 use crate::support::diagnostic::Result;
 
 #[derive(clap::Args)]
-pub struct Connection {
+pub(crate) struct Connection {
     /// The dbt target to connect with [default: a dev target for inspect, the sample target for verify]
     #[arg(long, short, value_name = "NAME")]
     target: Option<String>,
@@ -19,7 +19,7 @@ pub struct Connection {
 
 impl Connection {
     /// Without `--target`, takes the first of `targets` that the profile has, or else its default.
-    pub fn dbt<'a>(
+    pub(crate) fn dbt<'a>(
         &self,
         workspace: &Workspace,
         snapshot: &Snapshot,

@@ -17,7 +17,7 @@ use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::text::line_end;
 use crate::view;
 
-pub fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
+pub(crate) fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
     let writer = sync::open(workspace, args.writing)?;
     let snapshot = workspace.snapshot()?;
     let profile = workspace.profile(&snapshot)?;

@@ -18,7 +18,7 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count, nearest};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Read the catalog of `dbt docs generate`, and start no dbt [default FILE: target/catalog.json]
     #[arg(long, value_name = "FILE", conflicts_with = "target")]
     catalog: Option<Option<Utf8PathBuf>>,
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 /// Needs no plan, since a missing fact may be what keeps one from being made.
-pub fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
+pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
     let writer = Writer::open(&workspace.root)?;
     let snapshot = workspace.snapshot()?;
     let (config, layout) = (workspace.config(&snapshot)?, Layout::of(&snapshot)?);

@@ -1,5 +1,6 @@
 //! Resolves the arguments and the environment, calls the stages, prints, and chooses the exit status.
 
+#[expect(unreachable_pub)]
 mod args;
 mod check;
 mod connection;

@@ -11,21 +11,21 @@ use super::workspace::PROFILES_FILE;
 use crate::project::files;
 use crate::support::diagnostic::{Diagnostic, Label, Result};
 
-pub const BOLD: Style = Style::new().bold();
-pub const GREEN: Style = AnsiColor::Green.on_default();
-pub const RED: Style = AnsiColor::Red.on_default();
-pub const CYAN: Style = AnsiColor::Cyan.on_default();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+pub(crate) const RED: Style = AnsiColor::Red.on_default();
+pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// A longer line is shown by its place alone.
 const MAX_EXCERPT: usize = 400;
 
 /// Prints text that may hold styles.
-pub fn data(text: &str) -> Result<()> {
+pub(crate) fn data(text: &str) -> Result<()> {
     unless_closed(anstream::stdout().write_all(text.as_bytes()))
 }
 
 /// Prints text to the byte.
-pub fn raw(text: &str) -> Result<()> {
+pub(crate) fn raw(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     unless_closed(
         stdout
@@ -34,11 +34,11 @@ pub fn raw(text: &str) -> Result<()> {
     )
 }
 
-pub fn json(value: &impl serde::Serialize) -> Result<()> {
+pub(crate) fn json(value: &impl serde::Serialize) -> Result<()> {
     raw(&(serde_json::to_string_pretty(value).expect("plain data") + "\n"))
 }
 
-pub fn message(text: &str) {
+pub(crate) fn message(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
@@ -52,7 +52,7 @@ fn unless_closed(result: io::Result<()>) -> Result<()> {
     }
 }
 
-pub fn diff(diff: &str) -> Result<()> {
+pub(crate) fn diff(diff: &str) -> Result<()> {
     if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
         return raw(diff);
     }
@@ -74,13 +74,13 @@ pub fn diff(diff: &str) -> Result<()> {
 }
 
 /// Reads the lines that diagnostics point to, each file once.
-pub struct Excerpts<'a> {
+pub(crate) struct Excerpts<'a> {
     root: Option<&'a Utf8Path>,
     files: BTreeMap<camino::Utf8PathBuf, Vec<String>>,
 }
 
 impl<'a> Excerpts<'a> {
-    pub fn new(root: Option<&'a Utf8Path>) -> Self {
+    pub(crate) fn new(root: Option<&'a Utf8Path>) -> Self {
         Self {
             root,
             files: BTreeMap::new(),
@@ -88,7 +88,10 @@ impl<'a> Excerpts<'a> {
     }
 
     /// Never a line of `profiles.yml`, which may hold a secret.
-    pub fn line(&mut self, location: &crate::support::diagnostic::Location) -> Option<String> {
+    pub(crate) fn line(
+        &mut self,
+        location: &crate::support::diagnostic::Location,
+    ) -> Option<String> {
         let (root, number) = (
             self.root?,
             location
@@ -114,7 +117,7 @@ impl<'a> Excerpts<'a> {
 }
 
 /// The diagnostics as text, with the lines of the project at `root` that they point to.
-pub fn diagnostics(root: Option<&Utf8Path>, diagnostics: &[Diagnostic]) -> String {
+pub(crate) fn diagnostics(root: Option<&Utf8Path>, diagnostics: &[Diagnostic]) -> String {
     let mut excerpts = Excerpts::new(root);
     diagnostics
         .iter()

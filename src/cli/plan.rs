@@ -8,7 +8,11 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, nearest};
 use crate::view::{self, PlanView};
 
-pub fn run(workspace: &Workspace, table: Option<&str>, format: PlanFormat) -> Result<Status> {
+pub(crate) fn run(
+    workspace: &Workspace,
+    table: Option<&str>,
+    format: PlanFormat,
+) -> Result<Status> {
     let analysis = workspace.analyse()?;
     let mut plan = PlanView::new(analysis);
     let one = table.filter(|id| plan.tables.iter().any(|table| table.id == *id));

@@ -8,7 +8,7 @@ use crate::support::diagnostic::Result;
 use crate::support::yaml;
 use crate::view::PlanView;
 
-pub fn run(workspace: Option<&Workspace>, args: &Args) -> Result<Status> {
+pub(crate) fn run(workspace: Option<&Workspace>, args: &Args) -> Result<Status> {
     let context = workspace
         .map(|workspace| context(workspace, args))
         .transpose()?

@@ -13,7 +13,7 @@ use crate::support::diagnostic::{Diagnostic, Result, count};
 /// Longer lists end with a count.
 const LISTED: usize = 12;
 
-pub fn run(workspace: &Workspace, writing: Writing) -> Result<Status> {
+pub(crate) fn run(workspace: &Workspace, writing: Writing) -> Result<Status> {
     let writer = open(workspace, writing)?;
     let analysis = workspace.analyse_initialised()?;
     let changeset = Changeset::sync(analysis, writing.hand_edits())?;
@@ -31,7 +31,7 @@ pub fn run(workspace: &Workspace, writing: Writing) -> Result<Status> {
     Ok(status)
 }
 
-pub fn remove(workspace: &Workspace, writing: Writing) -> Result<Status> {
+pub(crate) fn remove(workspace: &Workspace, writing: Writing) -> Result<Status> {
     let writer = open(workspace, writing)?;
     let changeset = Changeset::remove(&workspace.snapshot()?, writing.hand_edits())?;
     let status = carry_out(workspace, writer.as_ref(), &changeset, &[])?;
@@ -42,14 +42,14 @@ pub fn remove(workspace: &Workspace, writing: Writing) -> Result<Status> {
 }
 
 /// `None` for a dry run.
-pub fn open(workspace: &Workspace, writing: Writing) -> Result<Option<Writer>> {
+pub(crate) fn open(workspace: &Workspace, writing: Writing) -> Result<Option<Writer>> {
     (!writing.dry_run)
         .then(|| Writer::open(&workspace.root))
         .transpose()
 }
 
 /// Writes the changes, or prints them if there is no writer, unless a finding stands in the way.
-pub fn carry_out(
+pub(crate) fn carry_out(
     workspace: &Workspace,
     writer: Option<&Writer>,
     changeset: &Changeset,
@@ -73,7 +73,7 @@ pub fn carry_out(
 }
 
 /// `3 files created, 2 changed`
-pub fn tally(changeset: &Changeset) -> String {
+pub(crate) fn tally(changeset: &Changeset) -> String {
     let kinds = [
         ("created", false, true),
         ("changed", true, true),
@@ -157,7 +157,7 @@ fn aftermath(changeset: &Changeset, build: Option<&str>) -> String {
 }
 
 /// Indented lines, cut short with a count.
-pub fn listed(lines: impl Iterator<Item = String>) -> String {
+pub(crate) fn listed(lines: impl Iterator<Item = String>) -> String {
     let lines: Vec<_> = lines.collect();
     let shown = if lines.len() > LISTED {
         LISTED - 2

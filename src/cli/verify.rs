@@ -8,7 +8,7 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// How to print the measurements
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -23,7 +23,7 @@ enum Format {
     Json,
 }
 
-pub fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
+pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
     let analysis = workspace.analyse_initialised()?;
     if !Changeset::sync(analysis, HandEdits::Keep)?
         .changes

@@ -11,9 +11,9 @@ use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, PROJECT_FILE, Snapsho
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
 
-pub const PROFILES_FILE: &str = "profiles.yml";
+pub(crate) const PROFILES_FILE: &str = "profiles.yml";
 
-pub struct Workspace {
+pub(crate) struct Workspace {
     pub root: Utf8PathBuf,
     /// The folder that the user has named, by flag or in the environment.
     pub profiles_dir: Option<Utf8PathBuf>,
@@ -32,7 +32,7 @@ fn from_environment(name: &str) -> Option<Utf8PathBuf> {
 }
 
 impl Workspace {
-    pub fn locate(places: &Places) -> Result<Self> {
+    pub(crate) fn locate(places: &Places) -> Result<Self> {
         let here = Utf8Path::new(".")
             .canonicalize_utf8()
             .map_err(|error| Diagnostic::io("open", "the current folder", error))?;
@@ -66,12 +66,12 @@ impl Workspace {
         })
     }
 
-    pub fn snapshot(&self) -> Result<Snapshot> {
+    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
         apply::require_settled(&self.root)?;
         Snapshot::read(&self.root)
     }
 
-    pub fn profile(&self, snapshot: &Snapshot) -> Result<Option<Profile>> {
+    pub(crate) fn profile(&self, snapshot: &Snapshot) -> Result<Option<Profile>> {
         let home =
             std::env::home_dir().and_then(|home| Utf8PathBuf::try_from(home.join(".dbt")).ok());
         let folders = self.profiles_dir.clone().map_or_else(
@@ -87,12 +87,12 @@ impl Workspace {
     }
 
     /// The project with its plan. Without a `thimble.yml`, that is the plan `init` would make.
-    pub fn analyse(&self) -> Result<&'static Analysis> {
+    pub(crate) fn analyse(&self) -> Result<&'static Analysis> {
         self.analyse_snapshot(self.snapshot()?)
     }
 
     /// As [`Self::analyse`], for the commands that make no sense before `init`.
-    pub fn analyse_initialised(&self) -> Result<&'static Analysis> {
+    pub(crate) fn analyse_initialised(&self) -> Result<&'static Analysis> {
         let snapshot = self.snapshot()?;
         if snapshot.file(CONFIG_FILE).is_none() {
             return Err(Diagnostic::error(
@@ -111,7 +111,7 @@ impl Workspace {
         Analysis::new(snapshot, config, |snapshot, _| recorded_facts(snapshot)).map(until_exit)
     }
 
-    pub fn config(&self, snapshot: &Snapshot) -> Result<Config> {
+    pub(crate) fn config(&self, snapshot: &Snapshot) -> Result<Config> {
         let choices = Choices::parse(snapshot.file(CONFIG_FILE).map_or("", |file| &file.text))?;
         let profile = if choices.is_pinned() {
             None
@@ -122,7 +122,7 @@ impl Workspace {
     }
 
     /// Where dbt writes its artifacts. `settings` is the project's `dbt_project.yml`.
-    pub fn target_dir(&self, settings: &crate::support::yaml::Node) -> Utf8PathBuf {
+    pub(crate) fn target_dir(&self, settings: &crate::support::yaml::Node) -> Utf8PathBuf {
         self.root.join(
             from_environment("TARGET_PATH")
                 .unwrap_or_else(|| files::paths(&settings["target-path"], "target").swap_remove(0)),
@@ -131,11 +131,11 @@ impl Workspace {
 }
 
 /// A run makes one analysis and then ends. Freeing it piece by piece first would only add to the wait.
-pub fn until_exit(analysis: Analysis) -> &'static Analysis {
+pub(crate) fn until_exit(analysis: Analysis) -> &'static Analysis {
     Box::leak(Box::new(analysis))
 }
 
-pub fn recorded_facts(snapshot: &Snapshot) -> Result<Facts> {
+pub(crate) fn recorded_facts(snapshot: &Snapshot) -> Result<Facts> {
     snapshot
         .file(FACTS_FILE)
         .map_or(Ok(Facts::new()), facts::parse)

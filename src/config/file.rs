@@ -18,23 +18,23 @@ pub struct ConfigFile {
     /// The warehouse, as `type` in profiles.yml names it.
     pub adapter: Option<String>,
     /// The only targets that read samples.
-    pub dev_targets: Option<Names>,
+    pub(crate) dev_targets: Option<Names>,
     /// The dev targets that production may use too, and that read samples only with DBT_THIMBLE=on.
-    pub opt_in_targets: Option<Names>,
+    pub(crate) opt_in_targets: Option<Names>,
     /// The places that only dev writes, beyond its own schemas: `database.schema` or a path, where `*` matches any text.
-    pub dev_owns: Option<Names>,
+    pub(crate) dev_owns: Option<Names>,
     /// The target that builds the samples. Default: sample.
     pub sample_target: Option<String>,
     /// The schema of the sample target. Default: sample_raw.
-    pub sample_schema: Option<String>,
+    pub(crate) sample_schema: Option<String>,
     /// The database of the sample target, where it is not the one that dev targets use.
-    pub sample_database: Option<String>,
+    pub(crate) sample_database: Option<String>,
     /// Where dbt builds samples, for a project whose naming macros cannot be rendered without dbt.
-    pub sample_relation: Option<SampleRelation>,
+    pub(crate) sample_relation: Option<SampleRelation>,
     /// dbt config for every sample model, such as `grants`.
     pub sample_config: serde_json::Map<String, serde_json::Value>,
     /// Where each target builds, as profiles.yml says. It shows which places are dev's own.
-    pub targets: Option<BTreeMap<String, Place>>,
+    pub(crate) targets: Option<BTreeMap<String, Place>>,
     /// How models choose between a table and its sample. Default: macro.
     pub switch: Option<Switch>,
     /// The share of its range that a root keeps. Default: 10.
@@ -42,9 +42,9 @@ pub struct ConfigFile {
     /// The date range of roots. Default: 90 days.
     pub window: Option<Window>,
     /// A root with fewer rows than this is copied whole. Default: 10000.
-    pub whole_below: Option<u64>,
+    pub(crate) whole_below: Option<u64>,
     /// How many days before its root's range a child may be dated. Default: 7.
-    pub margin_days: Option<u16>,
+    pub(crate) margin_days: Option<u16>,
     /// What `report` takes a TiB of scanned data to cost. Default: 6.25.
     pub price_per_tib: Option<f64>,
     /// Sample only these sources or `source.table` patterns. Default: all.
@@ -55,7 +55,7 @@ pub struct ConfigFile {
     /// Joins to add to those inferred, as `source.child(column) -> source.parent(column)`.
     pub joins: Vec<JoinRule>,
     /// Inferred joins to leave out, in the form of `joins`.
-    pub ignore_joins: Vec<JoinRule>,
+    pub(crate) ignore_joins: Vec<JoinRule>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -76,7 +76,7 @@ pub struct TableRule {
     /// Copy only these columns, and those that joins and ranges need.
     pub columns: Option<Names>,
     /// Copy all columns but these.
-    pub exclude_columns: Option<Names>,
+    pub(crate) exclude_columns: Option<Names>,
     /// An SQL condition on the rows to keep.
     #[serde(rename = "where")]
     pub filter: Option<String>,
@@ -85,14 +85,14 @@ pub struct TableRule {
     /// False leaves this sample without `partition_by`.
     pub partition: Option<bool>,
     /// Lets this sample be built with no rows.
-    pub allow_empty: Option<bool>,
+    pub(crate) allow_empty: Option<bool>,
     /// You maintain this sample's model, and `sync` leaves it alone.
-    pub hand_written: Option<bool>,
+    pub(crate) hand_written: Option<bool>,
 }
 
 impl TableRule {
     /// This rule, with `base` filling in what it leaves open.
-    pub fn over(self, base: Self) -> Self {
+    pub(crate) fn over(self, base: Self) -> Self {
         Self {
             role: self.role.or(base.role),
             date: self.date.or(base.date),
@@ -174,7 +174,7 @@ pub enum DateRule {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Place {
+pub(crate) struct Place {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub database: Option<String>,
     pub schema: String,
@@ -182,7 +182,7 @@ pub struct Place {
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct SampleRelation {
+pub(crate) struct SampleRelation {
     pub database: Option<String>,
     pub schema: String,
     /// The table's name, with `{}` for the model's. Default: the model's name.
@@ -201,7 +201,7 @@ pub enum Names {
 }
 
 impl Names {
-    pub fn as_slice(&self) -> &[String] {
+    pub(crate) fn as_slice(&self) -> &[String] {
         match self {
             Self::One(name) => std::slice::from_ref(name),
             Self::Many(names) => names,
@@ -214,7 +214,7 @@ impl Names {
 pub struct Percent(#[schemars(range(min = 0.0001, max = 100))] f64);
 
 impl Percent {
-    pub const DEFAULT: Self = Self(10.0);
+    pub(crate) const DEFAULT: Self = Self(10.0);
 
     pub fn get(self) -> f64 {
         self.0

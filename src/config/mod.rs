@@ -10,10 +10,12 @@ mod window;
 use std::collections::BTreeMap;
 
 pub use file::*;
-pub use join::{JoinEnd, JoinRule};
-pub use profile::Profile;
-pub use rules::{Rule, Rules, matches};
-pub use targets::{is_literal, is_production_name};
+pub(crate) use join::JoinEnd;
+pub use join::JoinRule;
+pub(crate) use profile::Profile;
+pub(crate) use rules::Rules;
+pub use rules::matches;
+pub(crate) use targets::{is_literal, is_production_name};
 pub use window::Window;
 
 use crate::project::files::CONFIG_FILE;
@@ -23,7 +25,7 @@ use crate::support::yaml;
 use crate::warehouse::Warehouse;
 
 /// Stands in a target's database or schema for what only the profile or the environment knows.
-pub const UNKNOWN_PLACE: &str = "thimble_unknown_";
+pub(crate) const UNKNOWN_PLACE: &str = "thimble_unknown_";
 
 /// `thimble.yml` as it is written.
 #[derive(Clone, Debug, Default)]
@@ -37,17 +39,17 @@ pub struct Config {
     pub choices: Choices,
     pub adapter: String,
     pub warehouse: &'static Warehouse,
-    pub dev_targets: Vec<String>,
+    pub(crate) dev_targets: Vec<String>,
     /// Those of them that read samples only with `DBT_THIMBLE=on`.
-    pub opt_in_targets: Vec<String>,
-    pub dev_owns: Vec<String>,
+    pub(crate) opt_in_targets: Vec<String>,
+    pub(crate) dev_owns: Vec<String>,
     pub sample_target: String,
-    pub sample_schema: String,
-    pub sample_database: Option<String>,
-    pub targets: BTreeMap<String, Place>,
+    pub(crate) sample_schema: String,
+    pub(crate) sample_database: Option<String>,
+    pub(crate) targets: BTreeMap<String, Place>,
     pub switch: Switch,
-    pub whole_below: u64,
-    pub margin_days: u32,
+    pub(crate) whole_below: u64,
+    pub(crate) margin_days: u32,
 }
 
 impl Choices {
@@ -76,7 +78,7 @@ impl Choices {
     }
 
     /// Whether the profile has nothing to add.
-    pub fn is_pinned(&self) -> bool {
+    pub(crate) fn is_pinned(&self) -> bool {
         let file = &self.file;
         file.adapter.is_some()
             && file.sample_schema.is_some()
@@ -113,12 +115,12 @@ impl Choices {
         }
     }
 
-    pub fn sets(&self, key: &str) -> bool {
+    pub(crate) fn sets(&self, key: &str) -> bool {
         self.source.entry(key).is_some()
     }
 
     /// The line of the deepest key or list index along `path` that is there.
-    pub fn locate(&self, path: &[&str]) -> Location {
+    pub(crate) fn locate(&self, path: &[&str]) -> Location {
         let (mut node, mut line) = (&self.source, self.source.mark.line.max(1));
         for part in path {
             let item = part

@@ -62,21 +62,21 @@ impl Profile {
         }))
     }
 
-    pub fn target_names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn target_names(&self) -> impl Iterator<Item = &str> {
         self.outputs.entries().map(|(name, _)| name)
     }
 
-    pub fn has(&self, target: &str) -> bool {
+    pub(crate) fn has(&self, target: &str) -> bool {
         self.outputs.entry(target).is_some()
     }
 
-    pub fn sets(&self, target: &str, key: &str) -> bool {
+    pub(crate) fn sets(&self, target: &str, key: &str) -> bool {
         !self.outputs[target][key].is_null()
     }
 
     /// Where the default target is for development, another one named `dev` may be a deployed
     /// environment, so the default wins.
-    pub fn dev_target(&self, sample_target: &str) -> Option<&str> {
+    pub(crate) fn dev_target(&self, sample_target: &str) -> Option<&str> {
         let clear = self.target_names().filter_map(|name| {
             let rank = DEV_NAMES
                 .iter()
@@ -95,7 +95,7 @@ impl Profile {
     }
 
     /// Whether the environment decides where `target` builds.
-    pub fn is_filled_from_environment(&self, target: &str) -> bool {
+    pub(crate) fn is_filled_from_environment(&self, target: &str) -> bool {
         let keys = [&DATABASE_KEYS[..], &SCHEMA_KEYS, &SERVER_KEYS, &["path"]].concat();
         keys.into_iter()
             .filter_map(|key| self.outputs[target][key].as_str())
@@ -103,7 +103,7 @@ impl Profile {
     }
 
     /// Whether another output spells its server and its database just as `target` does.
-    pub fn shares_database(&self, target: &str, others: &[&String]) -> bool {
+    pub(crate) fn shares_database(&self, target: &str, others: &[&String]) -> bool {
         let address = |name: &str| {
             let keys = [&DATABASE_KEYS[..], &SERVER_KEYS, &["path"]].concat();
             keys.into_iter()
@@ -133,7 +133,11 @@ impl Profile {
     }
 
     /// Where the sample target builds, with its database only if a dev target has another.
-    pub fn sample_place(&self, sample_target: &str, dev_targets: &[String]) -> Option<Place> {
+    pub(crate) fn sample_place(
+        &self,
+        sample_target: &str,
+        dev_targets: &[String],
+    ) -> Option<Place> {
         let Place { database, schema } = place(&self.outputs.entry(sample_target)?.node);
         let known = |text: &str| {
             Some(self.settings.text(text))
@@ -152,7 +156,11 @@ impl Profile {
 
     /// Where each target builds, apart from the sample target. One that has a dev target's names in
     /// another account or kind of warehouse is left out: it shares nothing, and shows nothing.
-    pub fn places(&self, dev_targets: &[String], sample_target: &str) -> BTreeMap<String, Place> {
+    pub(crate) fn places(
+        &self,
+        dev_targets: &[String],
+        sample_target: &str,
+    ) -> BTreeMap<String, Place> {
         let is_twin_elsewhere = |output: &Node, dev: &Node| {
             let account = |output: &Node, key: &str| {
                 output[key]
@@ -179,7 +187,10 @@ impl Profile {
     }
 
     /// The name and settings of the output to copy for the sample target, without its schema.
-    pub fn settings_to_copy(&self, dev_targets: &[String]) -> Option<(&str, Vec<Setting<'_>>)> {
+    pub(crate) fn settings_to_copy(
+        &self,
+        dev_targets: &[String],
+    ) -> Option<(&str, Vec<Setting<'_>>)> {
         let (name, output) = self.model(dev_targets)?;
         let settings = output
             .entries()

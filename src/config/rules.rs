@@ -10,7 +10,7 @@ use crate::support::diagnostic::{Diagnostic, Location, Result, nearest};
 
 /// What the user has chosen for one table.
 #[derive(Clone, Debug, Default)]
-pub struct Rule {
+pub(crate) struct Rule {
     /// All entries that match, merged: its own entry over patterns, later patterns over earlier.
     pub all: TableRule,
     /// Its own entry alone.
@@ -23,7 +23,7 @@ pub struct Rule {
 
 impl Rule {
     /// The role that the user asks for. A share of its own only makes sense for a root.
-    pub fn role(&self) -> Option<Role> {
+    pub(crate) fn role(&self) -> Option<Role> {
         let draws =
             self.own.percent.is_some() || self.own.method.is_some() || self.own.key.is_some();
         self.own
@@ -32,12 +32,12 @@ impl Rule {
             .or(self.all.role)
     }
 
-    pub fn is_hand_written(&self) -> bool {
+    pub(crate) fn is_hand_written(&self) -> bool {
         self.all.hand_written == Some(true)
     }
 
     /// The line that sets `key` for this table.
-    pub fn locate(&self, choices: &Choices, key: &str) -> Location {
+    pub(crate) fn locate(&self, choices: &Choices, key: &str) -> Location {
         let sets = |entry: &&String| {
             choices.source["tables"][entry.as_str()]
                 .entry(key)
@@ -52,7 +52,7 @@ impl Rule {
 
 /// A [`Rule`] for each of the project's tables.
 #[derive(Debug)]
-pub struct Rules {
+pub(crate) struct Rules {
     rules: TiVec<TableId, Rule>,
     ids: TiVec<TableId, String>,
     by_id: FxHashMap<String, TableId>,
@@ -67,7 +67,7 @@ impl std::ops::Index<TableId> for Rules {
 }
 
 impl Rules {
-    pub fn new(choices: &Choices, project: &Project) -> Result<Self> {
+    pub(crate) fn new(choices: &Choices, project: &Project) -> Result<Self> {
         let ids: TiVec<TableId, _> = project.tables.iter().map(|table| table.id()).collect();
         let by_id = ids.iter().cloned().zip(ids.keys()).collect();
         let mut rules = Self {
@@ -118,7 +118,7 @@ impl Rules {
     }
 
     /// The table with this `source.table`.
-    pub fn find(&self, id: &str) -> Result<TableId> {
+    pub(crate) fn find(&self, id: &str) -> Result<TableId> {
         self.by_id.get(id).copied().ok_or_else(|| self.unknown(id))
     }
 

@@ -44,12 +44,12 @@ impl Config {
     }
 
     /// The command that builds the samples.
-    pub fn build_command(&self) -> String {
+    pub(crate) fn build_command(&self) -> String {
         format!("dbt run --target {}", shell_word(&self.sample_target))
     }
 
     /// The targets that read real data, with their places as they are written.
-    pub fn other_places(&self) -> impl Iterator<Item = (&String, &Place)> {
+    pub(crate) fn other_places(&self) -> impl Iterator<Item = (&String, &Place)> {
         self.targets
             .iter()
             .filter(|(name, _)| !self.dev_targets.contains(name) && **name != self.sample_target)
@@ -57,7 +57,7 @@ impl Config {
 
     /// The targets that read real data. Where one takes its schema or database from the same
     /// `env_var()` as a dev target, it runs with another value.
-    pub fn others(&self) -> impl Iterator<Item = Target> {
+    pub(crate) fn others(&self) -> impl Iterator<Item = Target> {
         self.other_places().map(|(name, place)| {
             let dev_places = || {
                 self.dev_targets
@@ -110,7 +110,7 @@ pub(super) fn opt_in(
 }
 
 /// `prod` and `eu_production`, but not `dev_prod` or `non_prod`.
-pub fn is_production_name(name: &str) -> bool {
+pub(crate) fn is_production_name(name: &str) -> bool {
     let lower = name.to_lowercase();
     has_production_word(name)
         && !["dev", "non", "pre"]
@@ -128,6 +128,6 @@ pub(super) fn is_from_environment(text: &str) -> bool {
 }
 
 /// Whether a database or schema in `targets` is the name itself, on every machine.
-pub fn is_literal(text: &str) -> bool {
+pub(crate) fn is_literal(text: &str) -> bool {
     !text.is_empty() && !is_template(text) && !text.contains(['=', '@'])
 }

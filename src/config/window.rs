@@ -26,7 +26,7 @@ pub enum Window {
 }
 
 impl Window {
-    pub const DEFAULT: Self = Self::Rolling(90);
+    pub(crate) const DEFAULT: Self = Self::Rolling(90);
 
     fn fixed(from: Option<&str>, to: Option<&str>) -> Result<Self, String> {
         let date = |text: &str| {

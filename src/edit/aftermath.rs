@@ -11,7 +11,7 @@ use crate::plan::DRAFT_SUFFIX;
 use crate::support::yaml;
 
 #[derive(Debug, Default)]
-pub struct Aftermath {
+pub(crate) struct Aftermath {
     /// The sample models that are new or changed, or now live elsewhere.
     pub rebuild: BTreeSet<String>,
     /// As `schema.table`.
@@ -21,7 +21,7 @@ pub struct Aftermath {
 }
 
 impl Changeset {
-    pub fn aftermath(&self) -> Aftermath {
+    pub(crate) fn aftermath(&self) -> Aftermath {
         // By name and not by path, since a sample that moves to another folder stays the same table.
         let before = Samples::of(
             self.changes

@@ -246,7 +246,7 @@ impl Writer {
 }
 
 /// Fails while a run that was killed has yet to be finished, for the commands that only read.
-pub fn require_settled(root: &Utf8Path) -> Result<()> {
+pub(crate) fn require_settled(root: &Utf8Path) -> Result<()> {
     if root.join(READY).exists() {
         return Err(Diagnostic::error(
             Code::Interrupted,

@@ -10,7 +10,7 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Label, Location, Result};
 
 #[derive(Debug)]
-pub struct Change {
+pub(crate) struct Change {
     /// `None` where the file does not exist, before or after.
     pub before: Option<Arc<str>>,
     pub after: Option<String>,
@@ -21,11 +21,11 @@ pub struct Change {
 #[derive(Debug, Default)]
 pub struct Changeset {
     /// By the path that is written, which is a link's target and not the link.
-    pub changes: BTreeMap<Utf8PathBuf, Change>,
+    pub(crate) changes: BTreeMap<Utf8PathBuf, Change>,
     /// Edits by hand that the changes would destroy. While there is one, nothing is written.
     pub hand_edits: Vec<Diagnostic>,
     /// The folders that were there, empty, before we wrote into them. They stay when they are empty again.
-    pub kept_folders: BTreeSet<Utf8PathBuf>,
+    pub(crate) kept_folders: BTreeSet<Utf8PathBuf>,
 }
 
 /// Whether a change may overwrite or delete what a user has edited by hand.
@@ -37,7 +37,7 @@ pub enum HandEdits {
 
 impl Changeset {
     /// Makes the file with a fixed name hold `text`, or deletes it.
-    pub fn set_named(
+    pub(crate) fn set_named(
         &mut self,
         snapshot: &Snapshot,
         path: &str,

@@ -58,7 +58,7 @@ fn of_file(path: &Utf8Path, change: &Change) -> String {
 }
 
 /// The lines that differ, each with its sign and the line of `new` at which it stands.
-pub fn changed_lines(old: &str, new: &str) -> Vec<(usize, String)> {
+pub(crate) fn changed_lines(old: &str, new: &str) -> Vec<(usize, String)> {
     let (old, new) = (lines(old), lines(new));
     let of_operation = |operation: DiffOp| {
         let changes = operation

@@ -13,5 +13,5 @@ pub mod splice;
 mod state;
 mod sync;
 
-pub use changeset::{Change, Changeset, HandEdits};
+pub use changeset::{Changeset, HandEdits};
 pub use remove::unswitched;

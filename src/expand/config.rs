@@ -7,7 +7,7 @@ use crate::jinja::settings::Settings;
 use crate::project::{Config, HOOKS};
 
 /// Hooks stay as they are: dbt renders them only when it runs them.
-pub fn rendered(config: &Config, settings: &Settings) -> Config {
+pub(crate) fn rendered(config: &Config, settings: &Settings) -> Config {
     let mut config = config.clone();
     for (_, value) in config
         .iter_mut()
@@ -36,7 +36,7 @@ fn render(value: &mut Json, settings: &Settings) {
     }
 }
 
-pub fn is_enabled(config: &Config) -> bool {
+pub(crate) fn is_enabled(config: &Config) -> bool {
     match config.get("enabled") {
         Some(Json::Bool(enabled)) => *enabled,
         Some(Json::String(text)) => !text.trim().eq_ignore_ascii_case("false"),

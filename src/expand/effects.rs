@@ -12,7 +12,7 @@ use crate::project::{Config, HOOKS, NodeId, NodeKind, ROOT, TableId, hooks};
 use crate::support::diagnostic::Result;
 
 #[derive(Debug, Default)]
-pub struct Effects {
+pub(crate) struct Effects {
     /// In the order in which it runs, with each relation spelled as `"database"."schema"."name"`.
     pub sql: Vec<String>,
     /// What the hooks name with `source()` and `ref()`.
@@ -24,7 +24,7 @@ pub struct Effects {
 
 impl Expander<'_> {
     /// `expansion` is the node's on this target, and `all` tells where other nodes are built.
-    pub fn effects(
+    pub(crate) fn effects(
         &self,
         id: NodeId,
         expansion: &Expansion,
@@ -54,7 +54,7 @@ impl Expander<'_> {
     }
 
     /// A value of the node's config that dbt renders as it builds the node, or `text` if it cannot be rendered.
-    pub fn node_setting(
+    pub(crate) fn node_setting(
         &self,
         id: NodeId,
         expansion: &Expansion,
@@ -78,7 +78,7 @@ impl Expander<'_> {
     }
 
     /// The effects of one item of `on-run-start` or `on-run-end`.
-    pub fn run_hook_effects(
+    pub(crate) fn run_hook_effects(
         &self,
         hook: &str,
         all: &TiSlice<NodeId, Expansion>,

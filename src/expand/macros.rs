@@ -14,7 +14,7 @@ use crate::project::{MacroFile, PackageId, Project, ROOT};
 use crate::support::diagnostic::line_at;
 
 /// An index into the library.
-pub type MacroId = usize;
+pub(crate) type MacroId = usize;
 
 /// The namespace of dbt's own macros.
 const DBT: &str = "dbt";
@@ -54,7 +54,7 @@ static STAND_INS: LazyLock<[MacroFile; 4]> = LazyLock::new(|| {
     })
 });
 
-pub struct Library<'p> {
+pub(crate) struct Library<'p> {
     project: &'p Project,
     /// What `adapter.dispatch` puts before a name, best first.
     prefixes: Vec<String>,
@@ -94,7 +94,7 @@ struct Entry<'p> {
 }
 
 impl<'p> Library<'p> {
-    pub fn new(project: &'p Project, adapter: &str) -> Self {
+    pub(crate) fn new(project: &'p Project, adapter: &str) -> Self {
         let shelf = |source, namespace, rank| Shelf {
             source,
             namespace,
@@ -152,7 +152,7 @@ impl<'p> Library<'p> {
     }
 
     /// What a bare `name` means to a node of `package`.
-    pub fn find(&self, package: PackageId, name: &str) -> Option<MacroId> {
+    pub(crate) fn find(&self, package: PackageId, name: &str) -> Option<MacroId> {
         let own = |package: PackageId| self.declared(&self.project.packages[package].name, name);
         self.by_name.contains_key(name).then(|| {
             own(package)
@@ -162,7 +162,7 @@ impl<'p> Library<'p> {
     }
 
     /// What `namespace.name` means.
-    pub fn member(&self, namespace: &str, name: &str) -> Option<MacroId> {
+    pub(crate) fn member(&self, namespace: &str, name: &str) -> Option<MacroId> {
         match self.declared(namespace, name) {
             // The real macro would dispatch, so the project's own variants count.
             Some(id) if self.shelf(id).rank != Rank::Real => {
@@ -176,7 +176,7 @@ impl<'p> Library<'p> {
     }
 
     /// What `adapter.dispatch(name, namespace)` gives a node of `package`.
-    pub fn dispatch(
+    pub(crate) fn dispatch(
         &self,
         package: PackageId,
         name: &str,
@@ -227,7 +227,7 @@ impl<'p> Library<'p> {
             .min_by_key(|&id| self.shelf(id).rank)
     }
 
-    pub fn is_namespace(&self, name: &str) -> bool {
+    pub(crate) fn is_namespace(&self, name: &str) -> bool {
         STAND_IN_FILES
             .iter()
             .any(|(namespace, ..)| *namespace == name)
@@ -238,25 +238,25 @@ impl<'p> Library<'p> {
                 .any(|package| package.name == name)
     }
 
-    pub fn is_stand_in(&self, id: MacroId) -> bool {
+    pub(crate) fn is_stand_in(&self, id: MacroId) -> bool {
         self.shelf(id).rank != Rank::Real
     }
 
-    pub fn name(&self, id: MacroId) -> &'p str {
+    pub(crate) fn name(&self, id: MacroId) -> &'p str {
         self.macros[id].name
     }
 
-    pub fn file(&self, id: MacroId) -> &'p MacroFile {
+    pub(crate) fn file(&self, id: MacroId) -> &'p MacroFile {
         self.shelf(id).source
     }
 
     /// The part of its file that defines the macro.
-    pub fn span(&self, id: MacroId) -> Range<usize> {
+    pub(crate) fn span(&self, id: MacroId) -> Range<usize> {
         self.block(id).map_or(0..0, |block| block.span.clone())
     }
 
     /// The macro alone, so that a fault in its neighbours does not matter.
-    pub fn template(&self, id: MacroId) -> Outcome<&Template> {
+    pub(crate) fn template(&self, id: MacroId) -> Outcome<&Template> {
         let parse = || match self.block(id) {
             Some(block) => {
                 Template::parse(&self.file(id).file.text[block.span.clone()], block.line)

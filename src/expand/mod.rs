@@ -25,7 +25,7 @@ use rayon::prelude::*;
 use typed_arena::Arena;
 
 use self::context::{Findings, Graph, Mode, Relations, Subject};
-pub use self::effects::Effects;
+pub(crate) use self::effects::Effects;
 use self::engine::{Render, Stop};
 use self::macros::Library;
 use self::template::Template;
@@ -40,7 +40,7 @@ use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// Stands in rendered SQL for whatever only the warehouse or a missing package knows. A function,
 /// name or string that contains this word says nothing about the real query.
-pub const OPAQUE: &str = "thimble_opaque";
+pub(crate) const OPAQUE: &str = "thimble_opaque";
 
 /// Renders the nodes of one project for one target.
 pub struct Expander<'p> {
@@ -57,9 +57,9 @@ pub struct NodeName<'a> {
     pub kind: NodeKind,
     pub name: &'a str,
     pub version: Option<&'a str>,
-    pub package: PackageId,
+    pub(crate) package: PackageId,
     /// The folders between the model path and the file.
-    pub folders: &'a [String],
+    pub(crate) folders: &'a [String],
     /// The node's file, relative to the project folder.
     pub path: &'a Utf8Path,
     pub config: &'a Config,
@@ -95,7 +95,7 @@ impl<'p> Expander<'p> {
     }
 
     /// Where a source table is on this target.
-    pub fn table_name(&self, table: TableId) -> RelationName {
+    pub(crate) fn table_name(&self, table: TableId) -> RelationName {
         let table = &self.project.tables[table];
         let (declared, settings) = (&table.declared, &self.settings[table.package]);
         RelationName {
@@ -111,7 +111,12 @@ impl<'p> Expander<'p> {
     /// Whether the node's SQL would be another if its tables had their samples' names, as with
     /// `{% set orders = source('erp', 'orders') %} select * from {{ orders.schema }}.rates`.
     /// With `every_call`, the switch is the project's `source` macro.
-    pub fn depends_on_names(&self, id: NodeId, expansion: &Expansion, every_call: bool) -> bool {
+    pub(crate) fn depends_on_names(
+        &self,
+        id: NodeId,
+        expansion: &Expansion,
+        every_call: bool,
+    ) -> bool {
         let node = &self.project.nodes[id];
         let config = config::rendered(&node.config, &self.settings[node.package]);
         let subject = Subject {
@@ -292,18 +297,18 @@ pub struct Expansion {
     /// Every node it refers to, found the same way.
     pub refs: Vec<NodeId>,
     /// The tables of which it takes a part of the name, such as the schema.
-    pub taken_apart: BTreeSet<TableId>,
+    pub(crate) taken_apart: BTreeSet<TableId>,
     /// Its own Jinja sets hooks, or runs SQL that is no query.
-    pub has_own_effects: bool,
+    pub(crate) has_own_effects: bool,
     /// Its Jinja looks at `target`, so another target may get another result.
-    pub reads_target: bool,
+    pub(crate) reads_target: bool,
     /// Why it could not be rendered.
     pub problem: Option<String>,
 }
 
 impl Expansion {
     /// Whether it is enabled and not ephemeral.
-    pub fn is_stored(&self) -> bool {
+    pub(crate) fn is_stored(&self) -> bool {
         self.enabled
             && self
                 .config
@@ -327,7 +332,7 @@ pub struct Read {
     pub location: Location,
     /// The call stands in an SQL file of the project's own, where the switch can be written.
     pub switchable: bool,
-    pub usage: Usage,
+    pub(crate) usage: Usage,
 }
 
 /// Where dbt builds a node.
@@ -339,7 +344,7 @@ pub struct RelationName {
 }
 
 impl RelationName {
-    pub fn is_same_as(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.identifier.eq_ignore_ascii_case(&other.identifier)
             && self.schema.eq_ignore_ascii_case(&other.schema)
             && self.database.eq_ignore_ascii_case(&other.database)
@@ -355,7 +360,7 @@ pub fn placeholder(relation: Relation) -> String {
 }
 
 /// The relation that an identifier in rendered SQL stands for.
-pub fn relation(identifier: &str) -> Option<Relation> {
+pub(crate) fn relation(identifier: &str) -> Option<Relation> {
     let (kind, id) = identifier
         .strip_prefix("thimble_")?
         .strip_suffix('_')?

@@ -34,7 +34,7 @@ impl Expander<'_> {
 
     /// As [`Self::relation_name`], but an environment variable that is only copied into the name
     /// leaves its stand-in there.
-    pub fn relation_pattern(&self, node: &NodeName) -> Result<RelationName, String> {
+    pub(crate) fn relation_pattern(&self, node: &NodeName) -> Result<RelationName, String> {
         let value = unnamed_node(self, *node);
         let part = |part| {
             self.name_part(*node, &value, part)

@@ -9,11 +9,11 @@ use super::sql::{Splicer, is_one_of, is_operand, lexemes, unquoted};
 use super::{OPAQUE, relation};
 
 /// The name of the one column that stands for all those of an undocumented table.
-pub const ANY_COLUMN: &str = "thimble_opaque_column";
+pub(crate) const ANY_COLUMN: &str = "thimble_opaque_column";
 
 /// What the call of an unknown macro prints: the arguments that look like SQL stay visible, so
 /// that later stages see which columns it depends on.
-pub fn call(args: &Args) -> String {
+pub(crate) fn call(args: &Args) -> String {
     let flat = args.all().flat_map(|value| match value.kind() {
         ValueKind::Seq => value.try_iter().into_iter().flatten().collect(),
         _ => vec![value.clone()],
@@ -68,7 +68,7 @@ fn is_expression(text: &str) -> bool {
 }
 
 /// Fits each stand-in to the place where it ended up. No line moves.
-pub fn settle(sql: String) -> Outcome<String> {
+pub(crate) fn settle(sql: String) -> Outcome<String> {
     if !sql.contains(OPAQUE) {
         return Ok(sql);
     }

@@ -4,7 +4,7 @@ use super::Query;
 use super::template::Template;
 
 #[derive(Default)]
-pub struct Output {
+pub(crate) struct Output {
     pub text: String,
     /// Kept only for the text of a node itself: all that a macro prints belongs to its call.
     pieces: Option<Vec<Piece>>,
@@ -20,14 +20,14 @@ struct Piece {
 }
 
 impl Output {
-    pub fn with_lines() -> Self {
+    pub(crate) fn with_lines() -> Self {
         Self {
             text: String::new(),
             pieces: Some(Vec::new()),
         }
     }
 
-    pub fn push(&mut self, text: &str, origin: usize, verbatim: bool) {
+    pub(crate) fn push(&mut self, text: &str, origin: usize, verbatim: bool) {
         if let Some(pieces) = &mut self.pieces {
             pieces.push(Piece {
                 start: self.text.len(),
@@ -39,7 +39,7 @@ impl Output {
     }
 
     /// A line belongs to whatever produced its first visible character.
-    pub fn into_query(self, template: &Template) -> Query {
+    pub(crate) fn into_query(self, template: &Template) -> Query {
         let pieces = self.pieces.unwrap_or_default();
         let (mut start, mut current) = (0, 0);
         let line_of = |line: &str| {

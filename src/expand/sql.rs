@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 /// Replaces parts of a text, from its start to its end, so that no line moves.
-pub struct Splicer<'a> {
+pub(crate) struct Splicer<'a> {
     old: &'a str,
     new: String,
     copied: usize,
 }
 
 impl<'a> Splicer<'a> {
-    pub fn new(old: &'a str) -> Self {
+    pub(crate) fn new(old: &'a str) -> Self {
         Self {
             old,
             new: String::new(),
@@ -18,7 +18,7 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    pub fn replace(&mut self, span: Range<usize>, text: &str) {
+    pub(crate) fn replace(&mut self, span: Range<usize>, text: &str) {
         self.new.extend([&self.old[self.copied..span.start], text]);
         self.new.extend(
             self.old[span.clone()]
@@ -28,12 +28,12 @@ impl<'a> Splicer<'a> {
         self.copied = span.end;
     }
 
-    pub fn finish(self) -> String {
+    pub(crate) fn finish(self) -> String {
         self.new + &self.old[self.copied..]
     }
 }
 
-pub fn is_one_of(lexeme: &str, words: &[&str]) -> bool {
+pub(crate) fn is_one_of(lexeme: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(lexeme))
 }
 
@@ -42,12 +42,12 @@ fn is_word(byte: u8) -> bool {
 }
 
 /// Whether a lexeme that starts with `first` is a name or a literal.
-pub fn is_operand(first: u8) -> bool {
+pub(crate) fn is_operand(first: u8) -> bool {
     is_word(first) || b"'\"`".contains(&first)
 }
 
 /// The words, quoted texts and single signs of `sql`, without its comments.
-pub fn lexemes(sql: &str) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn lexemes(sql: &str) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut at) = (sql.as_bytes(), 0);
     let past = move |from: usize, end: &[u8]| {
         memchr::memmem::find(&bytes[from..], end)
@@ -76,12 +76,15 @@ pub fn lexemes(sql: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// `lexeme` without the quotes of an identifier.
-pub fn unquoted(lexeme: &str) -> &str {
+pub(crate) fn unquoted(lexeme: &str) -> &str {
     lexeme.trim_matches(['"', '`'])
 }
 
 /// Replaces each dotted name for which `replacement`, given its last two parts in lower case, has a text.
-pub fn replace_qualified(sql: &str, replacement: impl Fn(&str, &str) -> Option<String>) -> String {
+pub(crate) fn replace_qualified(
+    sql: &str,
+    replacement: impl Fn(&str, &str) -> Option<String>,
+) -> String {
     let spans: Vec<_> = lexemes(sql).collect();
     let is_dot = |span: &Range<usize>| &sql[span.clone()] == ".";
     let mut splicer = Splicer::new(sql);
@@ -104,14 +107,14 @@ pub fn replace_qualified(sql: &str, replacement: impl Fn(&str, &str) -> Option<S
 }
 
 /// Whether two texts differ in their comments and spaces at most.
-pub fn is_same(a: &str, b: &str) -> bool {
+pub(crate) fn is_same(a: &str, b: &str) -> bool {
     lexemes(a)
         .map(|span| &a[span])
         .eq(lexemes(b).map(|span| &b[span]))
 }
 
 /// Whether `sql` is one `select` that stores nothing.
-pub fn is_select(sql: &str) -> bool {
+pub(crate) fn is_select(sql: &str) -> bool {
     let sql = sql.trim_end().trim_end_matches(';');
     let mut words = lexemes(sql).map(|span| &sql[span]);
     words

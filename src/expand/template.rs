@@ -20,7 +20,7 @@ self_cell::self_cell!(
     }
 );
 
-pub struct Template {
+pub(crate) struct Template {
     parsed: Parsed,
     first_line: usize,
     line_breaks: OnceLock<Vec<usize>>,
@@ -28,7 +28,7 @@ pub struct Template {
 
 impl Template {
     /// Parses `text`, which starts on `first_line` of its file.
-    pub fn parse(text: &str, first_line: usize) -> Outcome<Self> {
+    pub(crate) fn parse(text: &str, first_line: usize) -> Outcome<Self> {
         let attempt =
             |text| Parsed::try_new_or_recover(text, |text| parse(text, "", Default::default()));
         let text = with_plain_spaces(text.trim_start_matches('\u{feff}')).into_owned();
@@ -51,11 +51,11 @@ impl Template {
         }
     }
 
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.parsed.borrow_owner()
     }
 
-    pub fn body(&self) -> &[Stmt<'_>] {
+    pub(crate) fn body(&self) -> &[Stmt<'_>] {
         match self.parsed.borrow_dependent() {
             Stmt::Template(template) => &template.children,
             other => std::slice::from_ref(other),
@@ -63,7 +63,7 @@ impl Template {
     }
 
     /// The macro that the text consists of.
-    pub fn as_macro(&self) -> Option<&Macro<'_>> {
+    pub(crate) fn as_macro(&self) -> Option<&Macro<'_>> {
         match self.body().first()? {
             Stmt::Macro(definition) => Some(definition),
             _ => None,
@@ -71,14 +71,14 @@ impl Template {
     }
 
     /// Where `part`, a slice of [`Template::text`], starts.
-    pub fn offset_of(&self, part: &str) -> usize {
+    pub(crate) fn offset_of(&self, part: &str) -> usize {
         part.as_ptr()
             .addr()
             .saturating_sub(self.text().as_ptr().addr())
     }
 
     /// The line of the file that holds `offset`. The parser's own line numbers stop at 65,535.
-    pub fn line(&self, offset: usize) -> usize {
+    pub(crate) fn line(&self, offset: usize) -> usize {
         let breaks = self
             .line_breaks
             .get_or_init(|| memchr::memchr_iter(b'\n', self.text().as_bytes()).collect());
@@ -87,7 +87,7 @@ impl Template {
 }
 
 /// The tokens of `text` up to the first that cannot be read.
-pub fn tokens(text: &str) -> impl Iterator<Item = (Token<'_>, Range<usize>)> {
+pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (Token<'_>, Range<usize>)> {
     let mut lexer = Tokenizer::new(text, "", false, Default::default());
     std::iter::from_fn(move || lexer.next_token().ok().flatten())
         .map(|(token, span)| (token, span.start_offset as usize..span.end_offset as usize))

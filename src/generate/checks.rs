@@ -18,7 +18,7 @@ use crate::project::files::join;
 const MAX_SAMPLES_PER_TEST: usize = 30;
 
 /// When a sample must have rows. The macro `thimble_why_empty` applies the same rule during the build.
-pub struct Expectation {
+pub(crate) struct Expectation {
     /// The real table has at least so many rows.
     pub source_rows: u64,
     /// One of these samples has rows, unless there are none.
@@ -27,7 +27,7 @@ pub struct Expectation {
 
 impl Renderer<'_> {
     /// `None` for a sample that may always be empty.
-    pub fn expectation(self, table: TableId, sample: &Sample) -> Option<Expectation> {
+    pub(crate) fn expectation(self, table: TableId, sample: &Sample) -> Option<Expectation> {
         let leaders = sample.matches.iter().map(|link| link.table);
         let leaders =
             leaders.filter(|&leader| leader != table && self.plan.sample(leader).is_some());

@@ -98,7 +98,7 @@ impl Engine {
     }
 
     /// Renders a scaffold that another module embeds. It may import those above.
-    pub fn render_text(&self, scaffold: &str, context: impl Serialize) -> String {
+    pub(crate) fn render_text(&self, scaffold: &str, context: impl Serialize) -> String {
         let rendered = self.0.render_str(scaffold, Value::from(Serde(context)));
         rendered.unwrap_or_else(|error| panic!("a scaffold is broken: {error:#}"))
     }
@@ -122,7 +122,7 @@ fn comment(text: &str) -> String {
 }
 
 /// A value on one line of YAML. Any Jinja in it stays live.
-pub fn yaml(value: &serde_json::Value) -> String {
+pub(crate) fn yaml(value: &serde_json::Value) -> String {
     const NOT_TEXT: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
     let is_plain = |text: &str| {
         let word = text.strip_prefix('+').unwrap_or(text);

@@ -11,10 +11,11 @@ use camino::Utf8PathBuf;
 use rayon::prelude::*;
 use serde_json::json;
 
-pub use engine::{Engine, yaml as flow_yaml};
+pub use engine::Engine;
+pub(crate) use engine::yaml as flow_yaml;
 pub use model::{day, sql};
-pub use settings::{SELECTORS_HEADER, Snippets};
-pub use switch::{Rewrite, Spelling};
+pub(crate) use settings::SELECTORS_HEADER;
+pub use switch::Spelling;
 
 use crate::config::{Config, Switch};
 use crate::jinja::calls;
@@ -29,7 +30,7 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
 #[derive(Clone, Copy)]
-pub struct Renderer<'a> {
+pub(crate) struct Renderer<'a> {
     pub engine: &'a Engine,
     pub project: &'a Project,
     pub config: &'a Config,
@@ -39,7 +40,7 @@ pub struct Renderer<'a> {
 }
 
 #[derive(Debug)]
-pub struct GeneratedFile {
+pub(crate) struct GeneratedFile {
     pub path: Utf8PathBuf,
     /// `None` for a sample that the user maintains.
     pub text: Option<String>,
@@ -59,7 +60,7 @@ impl GeneratedFile {
 
 impl Renderer<'_> {
     /// Every file that is ours as a whole.
-    pub fn files(self) -> Result<Vec<GeneratedFile>> {
+    pub(crate) fn files(self) -> Result<Vec<GeneratedFile>> {
         let samples: Vec<_> = self.plan.samples().collect();
         let mut files = vec![self.macros()?];
         let models = samples

@@ -17,7 +17,7 @@ use crate::warehouse::fill;
 /// What a query selects from.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Input<'a> {
+pub(crate) enum Input<'a> {
     Sample {
         model: &'a str,
     },
@@ -114,7 +114,7 @@ impl<'a> Renderer<'a> {
         })
     }
 
-    pub fn input(self, table: TableId, stage: Stage) -> Input<'a> {
+    pub(crate) fn input(self, table: TableId, stage: Stage) -> Input<'a> {
         let (source, planned) = (&self.project.tables[table], &self.plan.tables[&table]);
         match (&planned.sample, stage) {
             (
@@ -177,7 +177,7 @@ impl<'a> Renderer<'a> {
         jinja::string(&self.config.warehouse.column(column))
     }
 
-    pub fn date(self, date: &TableDate) -> Json {
+    pub(crate) fn date(self, date: &TableDate) -> Json {
         let added_as = date
             .added_as
             .as_ref()
@@ -186,7 +186,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// The date as a sample holds it.
-    pub fn kept_date(self, date: &TableDate) -> String {
+    pub(crate) fn kept_date(self, date: &TableDate) -> String {
         date.added_as.as_ref().map_or_else(
             || operand(&date.value),
             |name| self.config.warehouse.column(name),

@@ -9,11 +9,11 @@ use crate::project::Config;
 use crate::support::yaml;
 
 /// All that a `selectors.yml` holds which we had to create.
-pub const SELECTORS_HEADER: &str = include_str!("../../scaffolds/project/selectors.yml");
+pub(crate) const SELECTORS_HEADER: &str = include_str!("../../scaffolds/project/selectors.yml");
 const RESETS: &str = include_str!("../../scaffolds/project/resets.yml");
 
 #[derive(Debug)]
-pub struct Snippets {
+pub(crate) struct Snippets {
     pub hook: String,
     /// These are `None` while nothing is sampled: under `--warn-error`, dbt refuses a config
     /// path or a selector that matches no model.
@@ -22,7 +22,7 @@ pub struct Snippets {
 }
 
 impl Renderer<'_> {
-    pub fn snippets(self) -> Snippets {
+    pub(crate) fn snippets(self) -> Snippets {
         let also: Vec<_> = self
             .plan
             .recipe_models
@@ -45,7 +45,7 @@ impl Renderer<'_> {
     }
 
     /// The `default` of one of the project's own selectors, made false on the sample target.
-    pub fn not_default(self, was: &Json) -> String {
+    pub(crate) fn not_default(self, was: &Json) -> String {
         self.engine
             .render(
                 "project/not_default.yml",

@@ -15,7 +15,7 @@ use crate::project::files::File;
 
 /// A call that has to change.
 #[derive(Clone, Debug)]
-pub struct Rewrite {
+pub(crate) struct Rewrite {
     pub span: Range<usize>,
     pub text: String,
     pub line: usize,
@@ -25,7 +25,7 @@ pub struct Rewrite {
 
 impl<'a> Renderer<'a> {
     /// The files whose calls are out of line with the plan.
-    pub fn rewrites(self) -> Vec<(&'a File, Vec<Rewrite>)> {
+    pub(crate) fn rewrites(self) -> Vec<(&'a File, Vec<Rewrite>)> {
         let project = self.project;
         let nodes = project
             .nodes

@@ -5,7 +5,7 @@ use super::words::{ends_in_word, field_name, plain_words, words};
 
 /// How well a date column serves as the time of its row's event, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum DateTiming {
+pub(crate) enum DateTiming {
     Event,
     Plain,
     /// Something that happened to the row afterwards.
@@ -15,7 +15,7 @@ pub enum DateTiming {
 }
 
 /// Whether the column is named as a date or a part of one: `created_at`, `orderdate`, `fiscal_year`.
-pub fn looks_like_date(column: &str) -> bool {
+pub(crate) fn looks_like_date(column: &str) -> bool {
     let known = &LEXICON.dates;
     let name = field_name(column).to_lowercase();
     if words(&name).any(|word| known.key_words.has(word)) {
@@ -30,7 +30,7 @@ pub fn looks_like_date(column: &str) -> bool {
 }
 
 /// Stricter than [`looks_like_date`]: `fiscal_year` is named like a date, and is a number.
-pub fn is_surely_date(column: &str) -> bool {
+pub(crate) fn is_surely_date(column: &str) -> bool {
     looks_like_date(column) && ends_as_date(&field_name(column).to_lowercase())
 }
 
@@ -41,7 +41,7 @@ fn ends_as_date(name: &str) -> bool {
         .is_some_and(|last| known.last_words.has(last) || ends_in_word(last, &known.endings))
 }
 
-pub fn timing(column: &str) -> DateTiming {
+pub(crate) fn timing(column: &str) -> DateTiming {
     let known = &LEXICON.timing;
     let name = field_name(column).to_lowercase();
     let has_word = |set: &WordSet| words(&name).any(|word| set.has(word));

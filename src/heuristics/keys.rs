@@ -10,7 +10,7 @@ use crate::project::TableId;
 
 /// How clearly a key is named as a table's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Claim {
+pub(crate) enum Claim {
     None,
     /// `custkey` in `customer`.
     Abbreviation,
@@ -23,7 +23,7 @@ pub enum Claim {
 }
 
 /// The names of all tables.
-pub struct TableNames {
+pub(crate) struct TableNames {
     /// The words of each table's name, in the singular.
     tables: TiVec<TableId, Vec<String>>,
     /// The first two tables that have each name.
@@ -31,7 +31,7 @@ pub struct TableNames {
 }
 
 impl TableNames {
-    pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+    pub(crate) fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         // `shop__orders` is `orders`.
         let tables: TiVec<TableId, _> = names
             .into_iter()
@@ -48,7 +48,7 @@ impl TableNames {
     }
 
     /// How clearly these columns of `table` are named as its key.
-    pub fn claim(&self, table: TableId, columns: &[String]) -> Claim {
+    pub(crate) fn claim(&self, table: TableId, columns: &[String]) -> Claim {
         let each = columns
             .iter()
             .map(|column| self.claim_of_column(table, field_name(column)));
@@ -66,7 +66,7 @@ impl TableNames {
     }
 
     /// Whether a column of `table` is named after `other`, as `patient` or `billing_address_id` are.
-    pub fn refers(&self, table: TableId, column: &str, other: TableId) -> bool {
+    pub(crate) fn refers(&self, table: TableId, column: &str, other: TableId) -> bool {
         let name = self.tables[other].concat();
         if name.len() <= 2 {
             return false;
@@ -79,7 +79,7 @@ impl TableNames {
     }
 
     /// Whether a column of `table` is named as the key of some other table.
-    pub fn is_foreign(&self, table: TableId, column: &str) -> bool {
+    pub(crate) fn is_foreign(&self, table: TableId, column: &str) -> bool {
         self.subjects(table, field_name(column))
             .iter()
             .any(|subject| {
@@ -145,7 +145,7 @@ impl TableNames {
     }
 }
 
-pub fn looks_like_key(column: &str) -> bool {
+pub(crate) fn looks_like_key(column: &str) -> bool {
     let name = &field_name(column).to_lowercase();
     LEXICON.keys.identities.has(name)
         || subject(name).is_some()
@@ -153,7 +153,7 @@ pub fn looks_like_key(column: &str) -> bool {
 }
 
 /// `l` in `l_orderkey`.
-pub fn short_prefix(column: &str) -> Option<&str> {
+pub(crate) fn short_prefix(column: &str) -> Option<&str> {
     let (prefix, rest) = column.split_once('_')?;
     let is_short =
         (1..=3).contains(&prefix.len()) && prefix.bytes().all(|byte| byte.is_ascii_lowercase());
@@ -165,7 +165,7 @@ pub fn short_prefix(column: &str) -> Option<&str> {
 }
 
 /// Whether `prefix` starts as the table's name does, and has its other letters in order: `ps` for `partsupp`.
-pub fn abbreviates(prefix: &str, table: &str) -> bool {
+pub(crate) fn abbreviates(prefix: &str, table: &str) -> bool {
     let name = nouns(table).concat();
     let mut letters = name.chars();
     let mut wanted = prefix.chars();

@@ -6,13 +6,13 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 
-pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+pub(crate) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("words.yml")).expect("the embedded words.yml is valid")
 });
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Lexicon {
+pub(crate) struct Lexicon {
     pub tables: TableWords,
     pub few_values: FewValueWords,
     pub keys: KeyWords,
@@ -25,7 +25,7 @@ pub struct Lexicon {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct TableWords {
+pub(crate) struct TableWords {
     pub events: WordSet,
     pub details: WordSet,
     pub entities: WordSet,
@@ -35,7 +35,7 @@ pub struct TableWords {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct FewValueWords {
+pub(crate) struct FewValueWords {
     pub classes: WordSet,
     pub labels: WordSet,
     pub key_endings: WordSet,
@@ -44,7 +44,7 @@ pub struct FewValueWords {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct KeyWords {
+pub(crate) struct KeyWords {
     pub identities: WordSet,
     pub affixes: WordSet,
     pub markers: WordSet,
@@ -53,7 +53,7 @@ pub struct KeyWords {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct DateWords {
+pub(crate) struct DateWords {
     pub words: WordSet,
     pub endings: WordSet,
     pub year_endings: WordSet,
@@ -63,7 +63,7 @@ pub struct DateWords {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct TimingWords {
+pub(crate) struct TimingWords {
     pub unfit_stems: WordSet,
     pub unfit_words: WordSet,
     pub later_stems: WordSet,
@@ -73,7 +73,7 @@ pub struct TimingWords {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct SampleWords {
+pub(crate) struct SampleWords {
     pub singular: WordSet,
     pub plural: WordSet,
 }
@@ -81,7 +81,7 @@ pub struct SampleWords {
 /// Words in lower case, in the order of the file.
 #[derive(Deserialize)]
 #[serde(from = "String")]
-pub struct WordSet(IndexSet<String, FxBuildHasher>);
+pub(crate) struct WordSet(IndexSet<String, FxBuildHasher>);
 
 impl From<String> for WordSet {
     fn from(text: String) -> Self {
@@ -90,12 +90,12 @@ impl From<String> for WordSet {
 }
 
 impl WordSet {
-    pub fn has(&self, word: &str) -> bool {
+    pub(crate) fn has(&self, word: &str) -> bool {
         self.0.contains(word)
     }
 
     /// Also finds `orders`, `addresses` and `cities`, where the set has `order`, `address` and `city`.
-    pub fn has_noun(&self, word: &str) -> bool {
+    pub(crate) fn has_noun(&self, word: &str) -> bool {
         self.has(word)
             || word.strip_suffix('s').is_some_and(|stem| self.has(stem))
             || word.strip_suffix("es").is_some_and(|stem| self.has(stem))
@@ -104,7 +104,7 @@ impl WordSet {
                 .is_some_and(|stem| self.has(&format!("{stem}y")))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str)
     }
 }

@@ -9,8 +9,8 @@ mod samples;
 mod tables;
 mod words;
 
-pub use dates::{DateTiming, is_surely_date, looks_like_date, timing};
-pub use keys::{Claim, TableNames, abbreviates, looks_like_key, short_prefix};
-pub use samples::{is_named_sample, is_named_sample_group};
-pub use tables::{Noun, has_few_values, noun};
-pub use words::shared_words;
+pub(crate) use dates::{DateTiming, is_surely_date, looks_like_date, timing};
+pub(crate) use keys::{Claim, TableNames, abbreviates, looks_like_key, short_prefix};
+pub(crate) use samples::{is_named_sample, is_named_sample_group};
+pub(crate) use tables::{Noun, has_few_values, noun};
+pub(crate) use words::shared_words;

@@ -5,14 +5,14 @@ use super::words::plain_words;
 
 /// For a table or a model. `orders_sample` and `samples_orders` are samples of orders, while
 /// `blood_samples` and `samples` have a row for each sample.
-pub fn is_named_sample(name: &str) -> bool {
+pub(crate) fn is_named_sample(name: &str) -> bool {
     let words = plain_words(name);
     let starts_with_plural = words.len() > 1 && LEXICON.samples.plural.has(&words[0]);
     starts_with_plural || words.iter().any(|word| LEXICON.samples.singular.has(word))
 }
 
 /// For a source or a folder. These hold many tables, so the plural counts too: `sample_erp`, `dev_samples`.
-pub fn is_named_sample_group(name: &str) -> bool {
+pub(crate) fn is_named_sample_group(name: &str) -> bool {
     plain_words(name)
         .iter()
         .any(|word| LEXICON.samples.singular.has(word) || LEXICON.samples.plural.has(word))

@@ -6,7 +6,7 @@ use super::lexicon::LEXICON;
 use super::words::plain_words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Noun {
+pub(crate) enum Noun {
     Event,
     /// The lines of some event.
     Detail,
@@ -16,7 +16,7 @@ pub enum Noun {
 
 /// The last word that we know decides: `customer_orders` are orders, `order_items` are items.
 /// But `customer_reviews` are not customers.
-pub fn noun(table: &str) -> Option<Noun> {
+pub(crate) fn noun(table: &str) -> Option<Noun> {
     let mut words = plain_words(table);
     words.retain(|word| !LEXICON.tables.fillers.has_noun(word));
     for (from_last, word) in words.iter().rev().enumerate() {
@@ -43,7 +43,7 @@ fn noun_of_word(word: &str) -> Option<Noun> {
 }
 
 /// True for `status_id`, `state_code` and `n_regionkey`, and false for `device_id`.
-pub fn has_few_values(column: &str) -> bool {
+pub(crate) fn has_few_values(column: &str) -> bool {
     let known = &LEXICON.few_values;
     let words = plain_words(column);
     let word = match words.as_slice() {

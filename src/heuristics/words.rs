@@ -3,7 +3,7 @@
 use super::lexicon::{LEXICON, WordSet};
 
 /// The words of a name in `snake_case` or `camelCase`, as they are spelled there.
-pub fn words(name: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
     let mut rest = name;
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
@@ -28,7 +28,7 @@ fn first_word_length(text: &str) -> usize {
 }
 
 /// The words in lower case, without numbers: `Orders2_2024` is `orders`.
-pub fn plain_words(name: &str) -> Vec<String> {
+pub(crate) fn plain_words(name: &str) -> Vec<String> {
     let trimmed = words(name).map(|word| word.trim_matches(char::is_numeric));
     trimmed
         .filter(|word| !word.is_empty())
@@ -37,7 +37,7 @@ pub fn plain_words(name: &str) -> Vec<String> {
 }
 
 /// How many words of `name` are also in `other`: one for `shop_eu` and `billing_eu`.
-pub fn shared_words(name: &str, other: &str) -> usize {
+pub(crate) fn shared_words(name: &str, other: &str) -> usize {
     words(name)
         .filter(|word| words(other).any(|known| known == *word))
         .count()
@@ -45,12 +45,12 @@ pub fn shared_words(name: &str, other: &str) -> usize {
 
 /// Whether `word` is one of `endings`, or is run together with one. `orderdate` ends in the word
 /// `date`, and `candidate` does not.
-pub fn ends_in_word(word: &str, endings: &WordSet) -> bool {
+pub(crate) fn ends_in_word(word: &str, endings: &WordSet) -> bool {
     endings.iter().any(|ending| word.ends_with(ending)) && !LEXICON.single_words.has(word)
 }
 
 /// The singular of a word in lower case.
-pub fn singular(word: &str) -> String {
+pub(crate) fn singular(word: &str) -> String {
     for (plural_ending, ending) in &LEXICON.plurals {
         match word.strip_suffix(plural_ending.as_str()) {
             Some("") if ending.is_empty() => break,
@@ -62,7 +62,7 @@ pub fn singular(word: &str) -> String {
 }
 
 /// A column's name as it is, or the last name in the path to a field: `city` in `address:home.city`.
-pub fn field_name(column: &str) -> &str {
+pub(crate) fn field_name(column: &str) -> &str {
     if !column.contains(['(', '.', ':', '[', '>']) {
         return column;
     }

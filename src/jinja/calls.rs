@@ -24,16 +24,16 @@ pub struct Calls {
     /// The last positional argument of each `ref()` whose name is a literal, with its offset.
     pub refs: Vec<(String, usize)>,
     /// Every other name that is called, as `name` or `package.name`, with its offset.
-    pub others: Vec<(String, usize)>,
+    pub(crate) others: Vec<(String, usize)>,
     /// The name of each `{% macro %}`, with its offset.
-    pub macros: Vec<(String, usize)>,
+    pub(crate) macros: Vec<(String, usize)>,
     /// The name and body of each `{% snapshot %}`.
     pub snapshots: Vec<(String, Range<usize>)>,
 }
 
 impl Calls {
     /// The calls that stand in one part of the file.
-    pub fn within(&self, part: &Range<usize>) -> Self {
+    pub(crate) fn within(&self, part: &Range<usize>) -> Self {
         let names = |all: &[(String, usize)]| {
             all.iter()
                 .filter(|(_, offset)| part.contains(offset))
@@ -69,7 +69,7 @@ pub enum Form {
 
 /// What the text around a call of `source()` shows it to be for. Only a read of rows is switched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Usage {
+pub(crate) enum Usage {
     /// `select * from {{ source(a, b) }}`
     Rows,
     /// `{{ source(a, b).schema }}`
@@ -79,7 +79,7 @@ pub enum Usage {
 }
 
 impl Usage {
-    pub fn of(text: &str, call: Range<usize>) -> Self {
+    pub(crate) fn of(text: &str, call: Range<usize>) -> Self {
         const PARTS: [&str; 8] = [
             "database",
             "project",
@@ -148,16 +148,14 @@ impl Usage {
 #[derive(Clone, Debug)]
 pub struct SourceCall {
     pub form: Form,
-    pub usage: Usage,
+    pub(crate) usage: Usage,
     /// The call with its switch and alias.
     pub span: Range<usize>,
     /// What follows the name in the call of the real table, up to and including the `)`.
-    pub arguments: Range<usize>,
+    pub(crate) arguments: Range<usize>,
     /// `None` where the name is computed.
     pub source: Option<String>,
     pub table: Option<String>,
-    /// There are arguments past the two names, for a project's own `source` macro.
-    pub extra_arguments: bool,
     /// The span is all that stands between `{{` and `}}`.
     pub alone: bool,
     pub line: usize,
@@ -221,7 +219,7 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
 }
 
 /// Whether the template may have a variable `name`: it uses that word other than to reach into it.
-pub fn has_variable(path: &Utf8Path, text: &str, name: &str) -> bool {
+pub(crate) fn has_variable(path: &Utf8Path, text: &str, name: &str) -> bool {
     let tokens = tokens(path, text).unwrap_or_default();
     let is_variable = |pair: &[Spanned]| {
         matches!(pair[0].0, Token::Ident(word) if word == name) && !matches!(pair[1].0, Token::Dot)
@@ -230,7 +228,7 @@ pub fn has_variable(path: &Utf8Path, text: &str, name: &str) -> bool {
 }
 
 /// The string literals that hold Jinja of their own, as a hook in `config()` does.
-pub fn nested_templates(path: &Utf8Path, text: &str) -> Result<Vec<Range<usize>>> {
+pub(crate) fn nested_templates(path: &Utf8Path, text: &str) -> Result<Vec<Range<usize>>> {
     let plain = super::with_plain_spaces(text);
     let strings = tokens(path, &plain)?
         .into_iter()
@@ -531,7 +529,6 @@ fn source_call(text: &str, tokens: &[Spanned], at: usize) -> Option<(SourceCall,
         arguments: tokens[name].1.end..tokens[list.close].1.end,
         source: literal(0, "source_name"),
         table: literal(1, "table_name"),
-        extra_arguments: list.values.len() > 2,
         alone: matches!(
             (&tokens[first - 1].0, &tokens.get(last + 1)?.0),
             (VariableStart, VariableEnd)

@@ -22,7 +22,7 @@ pub fn string(text: &str) -> String {
 }
 
 /// `value` as a Jinja literal.
-pub fn literal(value: &Json) -> String {
+pub(crate) fn literal(value: &Json) -> String {
     match value {
         Json::Null => "none".into(),
         Json::String(text) => string(text),
@@ -42,7 +42,7 @@ pub fn literal(value: &Json) -> String {
 }
 
 /// Whether `text` would be more than plain text to Jinja.
-pub fn is_template(text: &str) -> bool {
+pub(crate) fn is_template(text: &str) -> bool {
     text.contains('{')
         && ["{{", "{%", "{#"]
             .iter()
@@ -51,7 +51,7 @@ pub fn is_template(text: &str) -> bool {
 
 /// Jinja takes any Unicode space inside a tag, and minijinja only ASCII ones. This swaps the
 /// others for as many plain spaces as they have bytes, so that offsets stay as they are.
-pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+pub(crate) fn with_plain_spaces(text: &str) -> Cow<'_, str> {
     let is_odd = |c: char| c.is_whitespace() && !c.is_ascii();
     if text.is_ascii() || !text.contains(is_odd) {
         return text.into();

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 /// Starts the stand-in for an environment variable that has no default.
-pub const UNKNOWN_ENV: &str = "thimble_env_";
+pub(crate) const UNKNOWN_ENV: &str = "thimble_env_";
 
 /// dbt's `target`, as far as it is known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -23,7 +23,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn to_value(&self) -> Value {
+    pub(crate) fn to_value(&self) -> Value {
         let Self {
             name,
             adapter,
@@ -38,7 +38,7 @@ impl Target {
 }
 
 /// What `env_var(name, default)` gives.
-pub fn env_var(name: &str, default: Option<Value>, keywords: Kwargs) -> Value {
+pub(crate) fn env_var(name: &str, default: Option<Value>, keywords: Kwargs) -> Value {
     default
         .or(keywords.get("default").ok())
         .unwrap_or_else(|| format!("{UNKNOWN_ENV}{name}").into())
@@ -90,7 +90,7 @@ impl Settings {
     }
 
     /// A setting that is true or false, possibly by way of Jinja.
-    pub fn flag(&self, value: &Json) -> Option<bool> {
+    pub(crate) fn flag(&self, value: &Json) -> Option<bool> {
         value.as_bool().or_else(|| {
             self.text(value.as_str()?)
                 .trim()

@@ -1,6 +1,6 @@
 //! Where generated files live in a project, and which of the files there are ours.
 
-pub mod seal;
+pub(crate) mod seal;
 
 use std::collections::BTreeMap;
 
@@ -13,14 +13,14 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// On every sample model, and the mark by which we know our gate in `dbt_project.yml`.
-pub const TAG: &str = "thimble";
-pub const SOURCE_FILE: &str = "sample_source.yml";
-pub const MACRO_FILE: &str = "thimble.sql";
+pub(crate) const TAG: &str = "thimble";
+pub(crate) const SOURCE_FILE: &str = "sample_source.yml";
+pub(crate) const MACRO_FILE: &str = "thimble.sql";
 /// The second is for projects that keep something of their own in the first.
-pub const SAMPLE_FOLDERS: [&str; 2] = ["samples", "thimble_samples"];
+pub(crate) const SAMPLE_FOLDERS: [&str; 2] = ["samples", "thimble_samples"];
 
 #[derive(Debug)]
-pub struct Layout {
+pub(crate) struct Layout {
     /// The name of the folder that the gate applies to.
     pub folder: &'static str,
     pub samples: Utf8PathBuf,
@@ -31,7 +31,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(snapshot: &Snapshot) -> Result<Self> {
+    pub(crate) fn of(snapshot: &Snapshot) -> Result<Self> {
         let project = snapshot.project();
         let configured =
             &project.settings["models"][project.settings["name"].as_str().unwrap_or_default()];
@@ -124,18 +124,18 @@ impl Layout {
         })
     }
 
-    pub fn owns(&self, file: &File) -> bool {
+    pub(crate) fn owns(&self, file: &File) -> bool {
         self.generated.contains_key(&file.path)
     }
 
     /// The file of the sample model `name`, of the source whose folder is `source`.
-    pub fn model(&self, source: &str, name: &str) -> Utf8PathBuf {
+    pub(crate) fn model(&self, source: &str, name: &str) -> Utf8PathBuf {
         join(&self.samples, format!("{source}/{name}.sql"))
     }
 }
 
 /// Whether this config of a model folder is the one that we wrote.
-pub fn is_gate(config: &crate::support::yaml::Node) -> bool {
+pub(crate) fn is_gate(config: &crate::support::yaml::Node) -> bool {
     config["+tags"].texts().iter().any(|tag| tag == TAG)
 }
 

@@ -11,27 +11,27 @@ use md5::{Digest, Md5};
 const MARK: &str = "dbt-thimble seal:";
 const DIGITS: usize = 12;
 
-pub fn is_sealed(text: &str) -> bool {
+pub(crate) fn is_sealed(text: &str) -> bool {
     text.contains(MARK)
 }
 
 /// `text` with its checksum. The file's name counts too, so that a copy is not taken for ours.
-pub fn apply(path: &Utf8Path, text: &str) -> String {
+pub(crate) fn apply(path: &Utf8Path, text: &str) -> String {
     text.replacen(MARK, &format!("{MARK} {}", checksum(path, text)), 1)
 }
 
 /// Whether `text` is as it was written, apart from what a checkout, an editor or a YAML formatter does.
-pub fn is_intact(path: &Utf8Path, text: &str) -> bool {
+pub(crate) fn is_intact(path: &Utf8Path, text: &str) -> bool {
     split(&normalize(text)).is_some_and(|(rest, written)| checksum(path, &rest) == written)
 }
 
 /// Whether two texts differ in their checksums at most.
-pub fn same_content(a: &str, b: &str) -> bool {
+pub(crate) fn same_content(a: &str, b: &str) -> bool {
     split(a).zip(split(b)).is_some_and(|(a, b)| a.0 == b.0)
 }
 
 /// Whether `text` holds the checksums of several versions, as in a merge conflict between them.
-pub fn has_several(text: &str) -> bool {
+pub(crate) fn has_several(text: &str) -> bool {
     text.matches(MARK).nth(1).is_some()
 }
 
@@ -78,7 +78,7 @@ fn with_nulls(yaml: &str) -> String {
 }
 
 /// `text` with no byte order mark, with `\n` line ends, and with one at its end.
-pub fn normalize(text: &str) -> Cow<'_, str> {
+pub(crate) fn normalize(text: &str) -> Cow<'_, str> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     if text.ends_with('\n') && !text.contains('\r') {
         return text.into();
@@ -92,6 +92,6 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
 }
 
 /// The first hex digits of a text's MD5.
-pub fn digest(text: &str, digits: usize) -> String {
+pub(crate) fn digest(text: &str, digits: usize) -> String {
     format!("{:x}", Md5::digest(text))[..digits].to_owned()
 }

@@ -46,7 +46,7 @@ pub struct Expression {
 }
 
 /// The parts of a key, in the order in which they pair up with the other side's.
-pub type Key = Vec<Expression>;
+pub(crate) type Key = Vec<Expression>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Side {
@@ -73,7 +73,7 @@ pub struct Join {
     /// Every part of the key is a date or a time.
     pub on_date: bool,
     /// Some model starts from the parent and goes on into the child's rows, ungrouped.
-    pub walked_down: bool,
+    pub(crate) walked_down: bool,
     /// The lines that show the join, declarations first.
     pub evidence: Vec<Location>,
 }

@@ -23,7 +23,7 @@ const PARSE_CACHE: &str = "partial_parse.msgpack";
 const MAX_INPUT: usize = if cfg!(windows) { 30_000 } else { 120_000 };
 
 #[derive(Clone, Debug)]
-pub struct Dbt {
+pub(crate) struct Dbt {
     /// A path, or a name to find on `PATH`.
     pub program: Utf8PathBuf,
     /// Absolute.
@@ -34,7 +34,7 @@ pub struct Dbt {
 }
 
 /// One run of a script.
-pub struct Item {
+pub(crate) struct Item {
     /// What the user reads while it runs.
     pub label: String,
     /// What the script gets as `item`.
@@ -43,11 +43,16 @@ pub struct Item {
 
 /// The rows that a script gave for one item. Names are in lower case, and null values are left out.
 #[derive(Debug, Default, serde::Deserialize)]
-pub struct Answer(Vec<BTreeMap<String, String>>);
+pub(crate) struct Answer(Vec<BTreeMap<String, String>>);
 
 impl Dbt {
     /// Runs `script` for each item, and gives the rows of each. `doing` is a verb, such as `Inspecting`.
-    pub fn for_each(&self, doing: &str, script: &str, items: &[Item]) -> Result<Vec<Answer>> {
+    pub(crate) fn for_each(
+        &self,
+        doing: &str,
+        script: &str,
+        items: &[Item],
+    ) -> Result<Vec<Answer>> {
         let scratch = tempfile::tempdir()
             .map_err(|error| Diagnostic::io("create", "a temporary folder", error))?;
         // This only saves time: dbt parses the project anew if the copy is missing or out of date.
@@ -191,29 +196,29 @@ impl Dbt {
 }
 
 impl Answer {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Each row as an answer of its own.
-    pub fn rows(&self) -> impl Iterator<Item = Self> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Self> {
         self.0.iter().map(|row| Self(vec![row.clone()]))
     }
 
     /// The values of `name`, from the rows that have one.
-    pub fn texts(&self, name: &str) -> impl Iterator<Item = &str> {
+    pub(crate) fn texts(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0
             .iter()
             .filter_map(move |row| row.get(name))
             .map(String::as_str)
     }
 
-    pub fn text(&self, name: &str) -> Option<&str> {
+    pub(crate) fn text(&self, name: &str) -> Option<&str> {
         self.texts(name).next()
     }
 
     /// Drivers give counts as integers, decimals or floats.
-    pub fn number(&self, name: &str) -> Option<u64> {
+    pub(crate) fn number(&self, name: &str) -> Option<u64> {
         self.text(name)?
             .parse::<f64>()
             .ok()
@@ -221,7 +226,7 @@ impl Answer {
             .map(|number| number as u64)
     }
 
-    pub fn flag(&self, name: &str) -> bool {
+    pub(crate) fn flag(&self, name: &str) -> bool {
         self.text(name) == Some("True")
     }
 }

@@ -25,7 +25,12 @@ struct Checker<'a> {
     ranges: &'a Ranges,
 }
 
-pub fn check(inputs: Inputs, plan: &Plan, choice: &Choice, ranges: &Ranges) -> Vec<Diagnostic> {
+pub(crate) fn check(
+    inputs: Inputs,
+    plan: &Plan,
+    choice: &Choice,
+    ranges: &Ranges,
+) -> Vec<Diagnostic> {
     let checker = Checker {
         inputs,
         plan,
@@ -290,7 +295,7 @@ fn remedy(table: &str, own: &Stated, wanted: Window) -> String {
 }
 
 /// The days of `wanted` that `own` leaves out, in words.
-pub fn missed(own: Window, wanted: Window) -> Option<String> {
+pub(crate) fn missed(own: Window, wanted: Window) -> Option<String> {
     let ends = |window| match window {
         Window::Fixed { from, to } => (from.unwrap_or(Date::MIN), to.unwrap_or(Date::MAX)),
         _ => (Date::MIN, Date::MAX),

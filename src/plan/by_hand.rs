@@ -18,7 +18,7 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 #[derive(Default)]
-pub struct ByHand {
+pub(crate) struct ByHand {
     written: BTreeMap<TableId, Written>,
     /// The tables that a model switches by hand, with that line.
     switched: BTreeMap<TableId, Location>,
@@ -34,7 +34,7 @@ struct Written {
     refs: BTreeSet<String>,
 }
 
-pub fn find(inputs: Inputs, names: &Names) -> Result<ByHand> {
+pub(crate) fn find(inputs: Inputs, names: &Names) -> Result<ByHand> {
     let mut found = ByHand::default();
     for table in inputs
         .project
@@ -160,7 +160,7 @@ impl ByHand {
     }
 
     /// The recipe's own tables, and their neighbours: no generated sample can be built in step with them.
-    pub fn out_of_reach(&self, inputs: Inputs, joins: &[Join]) -> Vec<(TableId, Whole)> {
+    pub(crate) fn out_of_reach(&self, inputs: Inputs, joins: &[Join]) -> Vec<(TableId, Whole)> {
         const REMEDY: &str =
             "replace the hand-written switch with a plain source() call, and run `sync`";
         let own = self.switched.iter().map(|(&table, at)| {
@@ -193,7 +193,7 @@ impl ByHand {
     }
 
     /// The range in the SQL of a `hand_written` sample.
-    pub fn written_range(&self, table: TableId, date: Option<&TableDate>) -> Option<Stated> {
+    pub(crate) fn written_range(&self, table: TableId, date: Option<&TableDate>) -> Option<Stated> {
         let written = self.written.get(&table)?;
         Some(Stated {
             window: bounded(&written.shape.as_ref()?.bounds, date)?,
@@ -203,7 +203,7 @@ impl ByHand {
     }
 
     /// The planner took the recipe's tables as whole. This gives them the role that they have.
-    pub fn record(&self, plan: &mut Plan) {
+    pub(crate) fn record(&self, plan: &mut Plan) {
         for table in self.switched.keys() {
             let follows = self
                 .models
@@ -217,7 +217,7 @@ impl ByHand {
     }
 
     /// A `hand_written` sample has to read the samples that its table follows.
-    pub fn check_written(&self, inputs: Inputs, plan: &Plan) -> Vec<Diagnostic> {
+    pub(crate) fn check_written(&self, inputs: Inputs, plan: &Plan) -> Vec<Diagnostic> {
         let mut findings = Vec::new();
         for (&table, written) in &self.written {
             let (name, Some(sample)) = (inputs.id(table), plan.sample(table)) else {
@@ -259,7 +259,7 @@ impl ByHand {
     }
 
     /// The misaligned ranges and missed joins of the recipe's own samples.
-    pub fn check_recipe(&self, inputs: Inputs, plan: &Plan) -> Vec<Diagnostic> {
+    pub(crate) fn check_recipe(&self, inputs: Inputs, plan: &Plan) -> Vec<Diagnostic> {
         let mut findings = Vec::new();
         for join in plan
             .joins

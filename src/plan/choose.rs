@@ -18,7 +18,7 @@ use crate::lineage::{Join, JoinKind, Side};
 use crate::project::TableId;
 use crate::support::diagnostic::{Result, count};
 
-pub struct Choice {
+pub(crate) struct Choice {
     pub shapes: TiVec<TableId, Shape>,
     pub links: TiVec<TableId, Vec<Link>>,
     pub whole: BTreeMap<TableId, Whole>,
@@ -35,7 +35,7 @@ struct Chooser<'a> {
     choice: Choice,
 }
 
-pub fn roles(
+pub(crate) fn roles(
     inputs: Inputs,
     tables: &BTreeSet<TableId>,
     joins: &[Join],

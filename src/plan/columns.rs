@@ -13,7 +13,12 @@ use crate::support::diagnostic::{Location, Result, nearest};
 const SUFFIX: &str = "_TABLE_SUFFIX";
 
 /// A column's name, or SQL over the table's columns.
-pub fn expression(inputs: Inputs, table: TableId, text: &str, at: &Location) -> Result<Expression> {
+pub(crate) fn expression(
+    inputs: Inputs,
+    table: TableId,
+    text: &str,
+    at: &Location,
+) -> Result<Expression> {
     let is_known = inputs.project.tables[table].column(text).is_some()
         || inputs
             .facts(table)
@@ -78,7 +83,10 @@ fn is_pseudo(inputs: Inputs, name: &str) -> bool {
         .any(|pseudo| pseudo.eq_ignore_ascii_case(name))
 }
 
-pub fn dates(inputs: Inputs, tables: &BTreeSet<TableId>) -> Result<BTreeMap<TableId, TableDate>> {
+pub(crate) fn dates(
+    inputs: Inputs,
+    tables: &BTreeSet<TableId>,
+) -> Result<BTreeMap<TableId, TableDate>> {
     let mut found: BTreeMap<TableId, Vec<_>> = BTreeMap::new();
     for date in &inputs.lineage.dates {
         found.entry(date.table).or_default().push(date);
@@ -154,7 +162,7 @@ pub fn dates(inputs: Inputs, tables: &BTreeSet<TableId>) -> Result<BTreeMap<Tabl
 }
 
 /// The sample's select list. It always has the columns of `needed`, which joins and ranges read.
-pub fn selection(inputs: Inputs, table: TableId, needed: &[&Expression]) -> Result<Columns> {
+pub(crate) fn selection(inputs: Inputs, table: TableId, needed: &[&Expression]) -> Result<Columns> {
     let rule = &inputs.rules[table].all;
     let mut needed_names = needed.iter().flat_map(|expression| &expression.columns);
     if let Some(excluded) = &rule.exclude_columns {
@@ -199,7 +207,7 @@ pub fn selection(inputs: Inputs, table: TableId, needed: &[&Expression]) -> Resu
 }
 
 /// The protected columns among those that the sample selects.
-pub fn protected(inputs: Inputs, table: TableId, selected: &Columns) -> Vec<Expression> {
+pub(crate) fn protected(inputs: Inputs, table: TableId, selected: &Columns) -> Vec<Expression> {
     let documented = inputs.project.tables[table]
         .columns
         .iter()

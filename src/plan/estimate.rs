@@ -14,13 +14,13 @@ const UNBIASED_BYTES: f64 = 10.0 * GB;
 
 /// Estimates that err on the high side, where the facts allow one.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
-pub struct Estimate {
+pub(crate) struct Estimate {
     pub rows_kept: Option<u64>,
     pub bytes_scanned: Option<u64>,
 }
 
 /// The sample clause for a root, if the warehouse has one that does not bias the sample.
-pub fn clause(inputs: Inputs, table: TableId, range: Range) -> Option<DrawMethod> {
+pub(crate) fn clause(inputs: Inputs, table: TableId, range: Range) -> Option<DrawMethod> {
     let warehouse = inputs.config.warehouse;
     let sizes = inputs.facts(table).and_then(|facts| {
         let bytes = facts.bytes? as f64;
@@ -64,7 +64,11 @@ fn share_of_days(facts: &TableFacts, range: Range) -> f64 {
     })
 }
 
-pub fn estimates(plan: &Plan, project: &Project, facts: &Facts) -> BTreeMap<TableId, Estimate> {
+pub(crate) fn estimates(
+    plan: &Plan,
+    project: &Project,
+    facts: &Facts,
+) -> BTreeMap<TableId, Estimate> {
     let facts_of = |table: TableId| facts.get(&project.tables[table].id());
     let rows_of = |table: TableId| Some(facts_of(table)?.rows? as f64);
     // The share of its rows that each table keeps. A table's first match goes back to a root.

@@ -20,7 +20,7 @@ const HUB_JOINS: usize = 8;
 /// A join's tables and source columns, whichever way round and in whatever order it is written.
 type Identity = [(TableId, BTreeSet<String>); 2];
 
-pub fn merge(
+pub(crate) fn merge(
     inputs: Inputs,
     tables: &BTreeSet<TableId>,
     by_hand: &ByHand,

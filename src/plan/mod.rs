@@ -16,9 +16,9 @@ mod whole;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use estimate::{Estimate, estimates};
-pub use names::DRAFT_SUFFIX;
-pub use types::*;
+pub(crate) use estimate::{Estimate, estimates};
+pub(crate) use names::DRAFT_SUFFIX;
+pub(crate) use types::*;
 
 use typed_index_collections::TiSlice;
 
@@ -33,7 +33,7 @@ use crate::support::diagnostic::{Location, Result};
 
 /// Everything that a plan is made from.
 #[derive(Clone, Copy)]
-pub struct Inputs<'a> {
+pub(crate) struct Inputs<'a> {
     pub project: &'a Project,
     pub config: &'a Config,
     pub rules: &'a Rules,
@@ -46,7 +46,7 @@ pub struct Inputs<'a> {
     pub safety: &'a Safety,
 }
 
-pub fn make(inputs: Inputs) -> Result<Plan> {
+pub(crate) fn make(inputs: Inputs) -> Result<Plan> {
     let mut findings = Vec::new();
     let names = names::Names::new(inputs);
     let by_hand = by_hand::find(inputs, &names)?;

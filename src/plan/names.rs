@@ -14,12 +14,12 @@ use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
 /// dbt builds a table under its name and this.
 const DBT_SUFFIX: &str = "__dbt_backup";
-pub const DRAFT_SUFFIX: &str = "__draft";
+pub(crate) const DRAFT_SUFFIX: &str = "__draft";
 const DEFAULT_SCHEMA: &str = "samples";
 /// Keeps paths within what Windows takes.
 const MAX_LENGTH: usize = 100;
 
-pub struct Names {
+pub(crate) struct Names {
     pub models: TiVec<TableId, String>,
     pub folders: TiVec<TableId, String>,
     pub source_prefix: &'static str,
@@ -28,7 +28,7 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(inputs: Inputs) -> Self {
+    pub(crate) fn new(inputs: Inputs) -> Self {
         let tables = &inputs.project.tables;
         let max_length =
             (inputs.config.warehouse.max_name_length - DBT_SUFFIX.len()).min(MAX_LENGTH);
@@ -73,7 +73,7 @@ impl Names {
         }
     }
 
-    pub fn draft(&self, table: TableId) -> String {
+    pub(crate) fn draft(&self, table: TableId) -> String {
         let (name, room) = (&self.models[table], self.max_length - DRAFT_SUFFIX.len());
         (if name.len() > room {
             with_digest(name, name, room)
@@ -83,7 +83,7 @@ impl Names {
     }
 
     /// Where the project's naming macros put the sample. `expander` is for the sample target.
-    pub fn relation(
+    pub(crate) fn relation(
         &self,
         inputs: Inputs,
         expander: &Expander,
@@ -182,7 +182,7 @@ fn built(
 }
 
 /// Only the project's naming macros can give a sample the place of a source, or of another sample.
-pub fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
+pub(crate) fn require_own_places(inputs: Inputs, plan: &Plan) -> Result<()> {
     let Inputs {
         project, config, ..
     } = inputs;

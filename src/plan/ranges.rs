@@ -16,7 +16,7 @@ use crate::support::diagnostic::{Diagnostic, Location, Result};
 
 /// A range as the user has set it.
 #[derive(Clone, Debug)]
-pub struct Stated {
+pub(crate) struct Stated {
     pub window: Window,
     /// The line that sets it. `None` for the default.
     pub at: Option<Location>,
@@ -25,7 +25,7 @@ pub struct Stated {
 }
 
 #[derive(Default)]
-pub struct Ranges {
+pub(crate) struct Ranges {
     /// For each dated root, and each follower that the user has bounded.
     pub stated: BTreeMap<TableId, Stated>,
     /// For each sampled table, what its model adds to any `where`.
@@ -34,7 +34,7 @@ pub struct Ranges {
     pub groups: Vec<Vec<TableId>>,
 }
 
-pub fn assign(
+pub(crate) fn assign(
     inputs: Inputs,
     choice: &Choice,
     dates: &BTreeMap<TableId, TableDate>,
@@ -254,7 +254,7 @@ fn in_filter(
 }
 
 /// The range that bounds in SQL amount to: those on the table's date, or else the first.
-pub fn bounded(bounds: &[DateBound], date: Option<&TableDate>) -> Option<Window> {
+pub(crate) fn bounded(bounds: &[DateBound], date: Option<&TableDate>) -> Option<Window> {
     let on_date = |bound: &&DateBound| {
         date.is_some_and(|date| {
             date.value

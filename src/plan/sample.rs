@@ -41,7 +41,7 @@ struct Describer<'a> {
     unique_keys: BTreeMap<TableId, &'a Key>,
 }
 
-pub fn describe(
+pub(crate) fn describe(
     inputs: Inputs,
     joins: &[Join],
     choice: &Choice,

@@ -16,14 +16,14 @@ use crate::project::TableId;
 
 /// A table and one of its keys. Equal keys have equal numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct End {
+pub(crate) struct End {
     pub table: TableId,
     pub key: usize,
 }
 
 /// A join, seen from the table at `near`.
 #[derive(Clone, Copy, Debug)]
-pub struct Link {
+pub(crate) struct Link {
     pub join: usize,
     pub near: End,
     pub far: End,
@@ -40,7 +40,7 @@ pub struct Link {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lead {
+pub(crate) enum Lead {
     No,
     /// It keeps what these rows refer to.
     AsParent,
@@ -53,7 +53,7 @@ pub enum Lead {
 
 /// Keeps the rows whose `own` key matches a row at `other`.
 #[derive(Clone, Copy, Debug)]
-pub struct Term {
+pub(crate) struct Term {
     pub join: usize,
     pub own: End,
     pub other: End,
@@ -62,7 +62,7 @@ pub struct Term {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Shape {
+pub(crate) struct Shape {
     /// The root that it was reached from. `None` for a whole table.
     pub root: Option<TableId>,
     pub draws: bool,
@@ -79,9 +79,9 @@ pub struct Shape {
 }
 
 /// Pairs of tables, of which the first cannot be built before the second.
-pub type Dependencies = Vec<(TableId, TableId)>;
+pub(crate) type Dependencies = Vec<(TableId, TableId)>;
 
-pub struct Graph<'a> {
+pub(crate) struct Graph<'a> {
     /// Without self-references.
     pub links: &'a TiSlice<TableId, Vec<Link>>,
     pub whole: &'a TiSlice<TableId, bool>,
@@ -91,7 +91,7 @@ pub struct Graph<'a> {
 
 impl Graph<'_> {
     /// Makes roots of `forced`, then of each of `candidates` that no earlier root has reached.
-    pub fn grow(&self, forced: &[TableId], candidates: &[TableId]) -> TiVec<TableId, Shape> {
+    pub(crate) fn grow(&self, forced: &[TableId], candidates: &[TableId]) -> TiVec<TableId, Shape> {
         let mut shapes = ti_vec![Shape::default(); self.links.len()];
         let groups = [forced].into_iter().chain(candidates.chunks(1));
         for roots in groups {
@@ -112,7 +112,7 @@ impl Graph<'_> {
     }
 
     /// Lets `table`, which no root has reached, follow its sampled parents. False if it has none.
-    pub fn attach(&self, shapes: &mut TiSlice<TableId, Shape>, table: TableId) -> bool {
+    pub(crate) fn attach(&self, shapes: &mut TiSlice<TableId, Shape>, table: TableId) -> bool {
         let Some(link) = self.links[table]
             .iter()
             .find(|link| shapes[link.far.table].root.is_some())
@@ -215,7 +215,7 @@ impl Graph<'_> {
 
     /// Adds the extras and drafts that leave no need unmet. If no order of builds can do that,
     /// returns what each table depends on, for the caller to break the cycles in.
-    pub fn close(&self, shapes: &mut TiSlice<TableId, Shape>) -> Result<(), Dependencies> {
+    pub(crate) fn close(&self, shapes: &mut TiSlice<TableId, Shape>) -> Result<(), Dependencies> {
         loop {
             self.add_extras(shapes);
             let builds = self.builds(shapes);
@@ -355,7 +355,7 @@ impl Graph<'_> {
 
 impl Term {
     /// Whether the final model reads the other table's draft for this term.
-    pub fn reads_draft(&self, shapes: &TiSlice<TableId, Shape>) -> bool {
+    pub(crate) fn reads_draft(&self, shapes: &TiSlice<TableId, Shape>) -> bool {
         let other = &shapes[self.other.table];
         other.drafted && (self.kind != MatchKind::Parent || other.relaxed.contains(&self.join))
     }
@@ -383,7 +383,10 @@ struct Build {
 }
 
 /// For each node, a number that it shares with exactly the nodes on a cycle with it.
-pub fn cycle_groups(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<usize> {
+pub(crate) fn cycle_groups(
+    nodes: usize,
+    edges: impl Iterator<Item = (usize, usize)>,
+) -> Vec<usize> {
     let graph = DiGraph::<(), (), usize>::from_edges(
         edges.map(|(from, to)| (NodeIndex::new(from), NodeIndex::new(to))),
     );

@@ -15,7 +15,7 @@ const MAX_FAN_OUT: u64 = 200;
 const MANY_ROWS: u64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Traits {
+pub(crate) struct Traits {
     pub noun: Option<Noun>,
     /// Its name, date or size shows that it grows with time.
     pub eventful: bool,
@@ -26,7 +26,7 @@ pub struct Traits {
 }
 
 /// For every table of the project.
-pub fn of_tables(
+pub(crate) fn of_tables(
     inputs: Inputs,
     joins: &[Join],
     dates: &BTreeMap<TableId, TableDate>,
@@ -84,13 +84,13 @@ pub fn of_tables(
     inputs.project.tables.keys().map(traits).collect()
 }
 
-pub fn is_eventful(noun: Option<Noun>, grows: bool) -> bool {
+pub(crate) fn is_eventful(noun: Option<Noun>, grows: bool) -> bool {
     noun == Some(Noun::Event) || (grows && noun != Some(Noun::Entity))
 }
 
 /// Whether the join is on a date, a status, a country or the like, so that one value matches a
 /// large part of a table.
-pub fn has_few_values(join: &Join) -> bool {
+pub(crate) fn has_few_values(join: &Join) -> bool {
     let mut parts = join.from.key.iter().zip(&join.to.key);
     join.on_date
         || parts.all(|(from, to)| {

@@ -9,7 +9,7 @@ use crate::support::date_type::DateType;
 use crate::support::diagnostic::{Diagnostic, Location};
 
 #[derive(Debug, Default)]
-pub struct Plan {
+pub(crate) struct Plan {
     /// Every table that some model reads.
     pub tables: BTreeMap<TableId, TablePlan>,
     /// The declared and inferred joins among those tables.
@@ -29,11 +29,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn sample(&self, table: TableId) -> Option<&Sample> {
+    pub(crate) fn sample(&self, table: TableId) -> Option<&Sample> {
         self.tables.get(&table)?.sample.as_ref()
     }
 
-    pub fn samples(&self) -> impl Iterator<Item = (TableId, &TablePlan, &Sample)> {
+    pub(crate) fn samples(&self) -> impl Iterator<Item = (TableId, &TablePlan, &Sample)> {
         self.tables
             .iter()
             .filter_map(|(&id, table)| Some((id, table, table.sample.as_ref()?)))
@@ -41,7 +41,7 @@ impl Plan {
 }
 
 #[derive(Debug)]
-pub struct TablePlan {
+pub(crate) struct TablePlan {
     pub role: Role,
     /// A phrase such as "a parent of erp.orders". For a sampled table it names no file or line,
     /// since it goes into the sample's header.
@@ -57,7 +57,7 @@ pub struct TablePlan {
 
 /// What a query on the sample target needs in order to read the real table.
 #[derive(Clone, Debug, serde::Serialize)]
-pub struct Access {
+pub(crate) struct Access {
     /// The parts of its name that dev resolves otherwise than the sample target.
     pub dev_path: Vec<(&'static str, String)>,
     /// The partition column that every query must filter on, as SQL.
@@ -70,25 +70,25 @@ pub struct Access {
 pub struct TableDate {
     pub value: Expression,
     /// The sample has it as a new column of this name.
-    pub added_as: Option<String>,
+    pub(crate) added_as: Option<String>,
     pub data_type: Option<DateType>,
     pub origin: DateOrigin,
     pub evidence: Location,
     /// A pseudo column such as `_PARTITIONTIME`, which the sample lacks.
-    pub pseudo: bool,
+    pub(crate) pseudo: bool,
     /// Text of the form `19980401`, as in a wildcard table's suffix.
-    pub compact: bool,
+    pub(crate) compact: bool,
 }
 
 impl TableDate {
     /// Whether it says when the row's event happened, as opposed to when it was loaded or changed.
-    pub fn is_event_time(&self) -> bool {
+    pub(crate) fn is_event_time(&self) -> bool {
         self.origin <= DateOrigin::Model
     }
 }
 
 #[derive(Debug)]
-pub struct Sample {
+pub(crate) struct Sample {
     /// The model's name, and the folder for its source below the samples folder.
     pub name: String,
     pub folder: String,
@@ -125,7 +125,7 @@ pub struct Sample {
 
 impl Sample {
     /// Whether building it reads every row of the real table.
-    pub fn scans_whole_table(&self) -> bool {
+    pub(crate) fn scans_whole_table(&self) -> bool {
         let by_blocks = self
             .draw
             .as_ref()
@@ -140,11 +140,11 @@ impl Sample {
 }
 
 /// Stands for the database of the running target, within the name of another.
-pub const TARGET_DATABASE: &str = "{{ target.database }}";
+pub(crate) const TARGET_DATABASE: &str = "{{ target.database }}";
 
 /// Where dbt builds a sample.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SampleRelation {
+pub(crate) struct SampleRelation {
     /// `None` is the running target's. May hold [`TARGET_DATABASE`].
     pub database: Option<String>,
     pub schema: String,
@@ -152,7 +152,7 @@ pub struct SampleRelation {
 }
 
 #[derive(Clone, Debug)]
-pub struct Draw {
+pub(crate) struct Draw {
     pub method: DrawMethod,
     /// Its size is not known, so its build checks whether to copy it whole.
     pub may_be_small: bool,
@@ -161,7 +161,7 @@ pub struct Draw {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum DrawMethod {
+pub(crate) enum DrawMethod {
     /// The warehouse's clause for whole storage blocks.
     Blocks,
     /// The warehouse's clause for single rows.
@@ -173,7 +173,7 @@ pub enum DrawMethod {
 
 /// Keeps the rows whose `own` key equals the key of a row of `table`.
 #[derive(Clone, Debug)]
-pub struct Match {
+pub(crate) struct Match {
     pub table: TableId,
     pub own: Key,
     pub theirs: Key,
@@ -186,7 +186,7 @@ pub struct Match {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MatchKind {
+pub(crate) enum MatchKind {
     /// The rows are children of the other table's.
     Child,
     /// The join has no known parent.
@@ -196,7 +196,7 @@ pub enum MatchKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub(crate) enum Stage {
     Draft,
     Final,
     /// The other table is whole.
@@ -206,7 +206,7 @@ pub enum Stage {
 /// Whether a match keeps only a share of the rows of each key that has very many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Thinning {
+pub(crate) enum Thinning {
     Never,
     /// If the other table repeats that key too, and so cannot be its parent.
     IfRepeated,
@@ -214,7 +214,7 @@ pub enum Thinning {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Range {
+pub(crate) enum Range {
     Open,
     /// The user's or the default window. A rolling one ends where that of `lead` does.
     Window {
@@ -230,7 +230,7 @@ pub enum Range {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Columns {
+pub(crate) enum Columns {
     All,
     /// As SQL.
     Only(Vec<String>),
@@ -239,7 +239,7 @@ pub enum Columns {
 }
 
 #[derive(Clone, Debug)]
-pub struct Partition {
+pub(crate) struct Partition {
     pub column: String,
     pub data_type: DateType,
     /// Its dates may span more days than one job may write partitions.
@@ -247,7 +247,7 @@ pub struct Partition {
 }
 
 #[derive(Clone, Debug)]
-pub struct RealRead {
+pub(crate) struct RealRead {
     pub table: TableId,
     pub reader: String,
     pub location: Location,

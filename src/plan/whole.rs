@@ -16,14 +16,14 @@ use crate::support::diagnostic::{Diagnostic, Location};
 
 /// Why a table is whole.
 #[derive(Clone, Debug)]
-pub struct Whole {
+pub(crate) struct Whole {
     pub reason: String,
     pub evidence: Option<Location>,
     pub remedy: Option<String>,
 }
 
 impl Whole {
-    pub fn new(reason: impl Into<String>) -> Self {
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
         Self {
             reason: reason.into(),
             evidence: None,
@@ -31,14 +31,14 @@ impl Whole {
         }
     }
 
-    pub fn shown(self, evidence: Location) -> Self {
+    pub(crate) fn shown(self, evidence: Location) -> Self {
         Self {
             evidence: Some(evidence),
             ..self
         }
     }
 
-    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+    pub(crate) fn remedy(self, remedy: impl Into<String>) -> Self {
         Self {
             remedy: Some(remedy.into()),
             ..self
@@ -46,7 +46,7 @@ impl Whole {
     }
 }
 
-pub fn required(
+pub(crate) fn required(
     inputs: Inputs,
     tables: &BTreeSet<TableId>,
     joins: &[Join],

@@ -8,7 +8,7 @@ use crate::support::yaml;
 /// Config keys and their values. A key has no `+`, and is dbt's own word: `schema` for `dataset`.
 pub type Config = serde_json::Map<String, Json>;
 
-pub const HOOKS: [&str; 2] = ["pre_hook", "post_hook"];
+pub(crate) const HOOKS: [&str; 2] = ["pre_hook", "post_hook"];
 /// The lists that add up from one level to the next, beside the hooks.
 const LISTS: [&str; 2] = ["tags", "packages"];
 /// The mappings that keep the entries which a later level does not name.
@@ -16,7 +16,7 @@ const MAPPINGS: [&str; 5] = ["meta", "quoting", "column_types", "docs", "contrac
 
 /// What YAML says about a resource, not yet rendered. A call of `config()` goes between the two parts.
 #[derive(Clone, Debug, Default)]
-pub struct Layers {
+pub(crate) struct Layers {
     /// Its package's `dbt_project.yml`, with the resource's own YAML laid over it.
     pub own: Config,
     /// For an installed package, each level of the project's `dbt_project.yml`, which has the last word.
@@ -26,7 +26,7 @@ pub struct Layers {
 impl Project {
     /// The layers of the resource at `path` in `section` (`models`, `sources`, ...) of `package`,
     /// whose own YAML has the `blocks`.
-    pub fn layers(
+    pub(crate) fn layers(
         &self,
         package: PackageId,
         section: &str,
@@ -64,7 +64,7 @@ impl Project {
     }
 
     /// The config of a resource that has no call of `config()`.
-    pub fn flattened(&self, Layers { mut own, imposed }: Layers) -> Config {
+    pub(crate) fn flattened(&self, Layers { mut own, imposed }: Layers) -> Config {
         for level in imposed {
             self.overlay(&mut own, level);
         }
@@ -72,13 +72,13 @@ impl Project {
     }
 
     /// What `dbt_project.yml` sets for everything of the project's own in `section`.
-    pub fn inherited(&self, section: &str) -> Config {
+    pub(crate) fn inherited(&self, section: &str) -> Config {
         self.layers(ROOT, section, &[], Vec::new()).own
     }
 
     /// Lays one level over `config`. `{tags: a, schema: x}` under `{+tags: b, +dataset: y}` gives
     /// `{tags: [a, b], schema: y}` on BigQuery.
-    pub fn overlay(&self, config: &mut Config, level: Config) {
+    pub(crate) fn overlay(&self, config: &mut Config, level: Config) {
         for (key, new) in level {
             let key = key.trim_start_matches('+').trim().replace('-', "_");
             let key = self.config_aliases.get(&key).cloned().unwrap_or(key);
@@ -137,7 +137,7 @@ pub fn hooks<'a>(config: &'a Config, key: &str) -> impl Iterator<Item = &'a str>
 }
 
 /// Whether a test with this config may keep its failing rows in a relation.
-pub fn stores_failures(config: &Config) -> bool {
+pub(crate) fn stores_failures(config: &Config) -> bool {
     match config.get("store_failures_as").and_then(Json::as_str) {
         Some(kind) => kind != "ephemeral",
         None => config

@@ -13,9 +13,9 @@ use crate::support::yaml::Node;
 #[derive(Clone, Debug)]
 pub struct Relationship {
     pub child: Relation,
-    pub child_columns: Vec<String>,
+    pub(crate) child_columns: Vec<String>,
     pub parent: Relation,
-    pub parent_columns: Vec<String>,
+    pub(crate) parent_columns: Vec<String>,
     pub location: Location,
 }
 
@@ -29,7 +29,7 @@ pub struct UniqueKey {
 
 /// A test in YAML that keeps its failing rows in a table.
 #[derive(Clone, Debug)]
-pub struct StoredTest {
+pub(crate) struct StoredTest {
     pub tested: Relation,
     pub name: String,
     pub package: PackageId,

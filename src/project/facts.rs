@@ -30,7 +30,7 @@ pub struct TableFacts {
     pub partition: Option<Partition>,
     /// The warehouse shows each reader only some of its rows.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub row_security: bool,
+    pub(crate) row_security: bool,
     /// The columns that carry a policy tag or a masking policy in the warehouse, or that a column grant leaves out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<String>,
@@ -81,7 +81,7 @@ pub fn parse(file: &File) -> Result<Facts> {
 }
 
 /// The facts file, with one block for each table.
-pub fn to_text(facts: &Facts) -> String {
+pub(crate) fn to_text(facts: &Facts) -> String {
     let mut text = format!("{HEADER}version: {VERSION}\ntables:\n");
     for table in facts {
         let block = serde_yaml::to_string(&BTreeMap::from([table])).expect("facts are plain data");

@@ -15,11 +15,11 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 use crate::support::yaml;
 
-pub const PROJECT_FILE: &str = "dbt_project.yml";
-pub const SELECTORS_FILE: &str = "selectors.yml";
-pub const CONFIG_FILE: &str = "thimble.yml";
-pub const STATE_FILE: &str = ".thimble/state.json";
-pub const FACTS_FILE: &str = ".thimble/facts.yml";
+pub(crate) const PROJECT_FILE: &str = "dbt_project.yml";
+pub(crate) const SELECTORS_FILE: &str = "selectors.yml";
+pub(crate) const CONFIG_FILE: &str = "thimble.yml";
+pub(crate) const STATE_FILE: &str = ".thimble/state.json";
+pub(crate) const FACTS_FILE: &str = ".thimble/facts.yml";
 const MAX_FILE_MIB: u64 = 20;
 /// Below one of a package's folders: room for 50,000 models with a YAML file each, and half as many again.
 const MAX_FILES: usize = 150_000;
@@ -36,7 +36,7 @@ pub struct File {
 
 /// The kinds of folder that `dbt_project.yml` lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Folder {
+pub(crate) enum Folder {
     Models,
     Macros,
     Snapshots,
@@ -47,7 +47,7 @@ pub enum Folder {
 
 /// A file found in one of a package's folders. The text of a seed is not read.
 #[derive(Clone, Debug)]
-pub struct Resource {
+pub(crate) struct Resource {
     pub file: File,
     pub folder: Folder,
     /// The path below that folder.
@@ -56,11 +56,11 @@ pub struct Resource {
 
 #[derive(Debug)]
 pub struct Package {
-    pub project_file: File,
+    pub(crate) project_file: File,
     pub settings: yaml::Node,
-    pub vars_file: Option<File>,
+    pub(crate) vars_file: Option<File>,
     /// Sorted by path within each folder.
-    pub resources: Vec<Resource>,
+    pub(crate) resources: Vec<Resource>,
     ignored: Gitignore,
 }
 
@@ -69,9 +69,9 @@ pub struct Snapshot {
     /// The project folder, absolute and free of links.
     pub root: Utf8PathBuf,
     /// The project itself, then what it has installed.
-    pub packages: Vec<Package>,
+    pub(crate) packages: Vec<Package>,
     /// The folders that generated files may go into, and that hold nothing.
-    pub empty_folders: BTreeSet<Utf8PathBuf>,
+    pub(crate) empty_folders: BTreeSet<Utf8PathBuf>,
     /// Those of the files named above that exist.
     named: Vec<File>,
 }
@@ -152,7 +152,7 @@ impl Snapshot {
 
 impl Package {
     /// Whether `.dbtignore` hides this file from dbt.
-    pub fn ignores(&self, path: &Utf8Path) -> bool {
+    pub(crate) fn ignores(&self, path: &Utf8Path) -> bool {
         path.is_relative()
             && self
                 .ignored
@@ -161,7 +161,7 @@ impl Package {
     }
 
     /// The folders of one kind, relative to the package.
-    pub fn folders(&self, folder: Folder) -> Vec<Utf8PathBuf> {
+    pub(crate) fn folders(&self, folder: Folder) -> Vec<Utf8PathBuf> {
         let (key, default) = match folder {
             Folder::Models => ("model-paths", "models"),
             Folder::Macros => ("macro-paths", "macros"),
@@ -194,7 +194,7 @@ fn empty_part(root: &Utf8Path, folder: &Utf8Path) -> Option<Utf8PathBuf> {
 }
 
 /// The paths that a setting of `dbt_project.yml` lists, or its default.
-pub fn paths(setting: &yaml::Node, default: &str) -> Vec<Utf8PathBuf> {
+pub(crate) fn paths(setting: &yaml::Node, default: &str) -> Vec<Utf8PathBuf> {
     let settings = Settings::new(&Target::default(), Arc::default());
     let listed: Vec<_> = setting
         .texts()
@@ -341,7 +341,7 @@ fn walk(folder: &Utf8Path, kind: Folder) -> Result<Vec<(Utf8PathBuf, bool)>> {
 }
 
 /// Where `path` really lies below `root`, if it does. The path need not exist yet.
-pub fn inside(root: &Utf8Path, path: &Utf8Path) -> Option<Utf8PathBuf> {
+pub(crate) fn inside(root: &Utf8Path, path: &Utf8Path) -> Option<Utf8PathBuf> {
     let existing = path
         .ancestors()
         .find(|ancestor| ancestor.symlink_metadata().is_ok())?;

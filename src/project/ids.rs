@@ -34,4 +34,4 @@ id! {
 }
 
 /// The project itself, as opposed to the packages it has installed.
-pub const ROOT: PackageId = PackageId(0);
+pub(crate) const ROOT: PackageId = PackageId(0);

@@ -16,7 +16,7 @@ const MARKS: [&str; 8] = [
 ];
 
 /// The marks in a config, as entries of `meta`. Both `meta: {pii: true}` and `tags: [pii]` give `{pii: true}`.
-pub fn protection(config: &Config) -> Config {
+pub(crate) fn protection(config: &Config) -> Config {
     let meta = config
         .get("meta")
         .and_then(Json::as_object)

@@ -16,12 +16,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
-pub use config::{Config, HOOKS, Layers, hooks, items, stores_failures};
-pub use constraints::{Relationship, StoredTest, UniqueKey};
-pub use ids::{NodeId, PackageId, ROOT, TableId};
-pub use labels::protection;
-pub use nodes::{Node, NodeKind};
-pub use sources::{Column, Declared, SourceTable, source_setting};
+pub use config::{Config, hooks, items};
+pub(crate) use config::{HOOKS, Layers, stores_failures};
+pub(crate) use constraints::{Relationship, StoredTest, UniqueKey};
+pub use ids::{NodeId, TableId};
+pub(crate) use ids::{PackageId, ROOT};
+pub(crate) use labels::protection;
+pub use nodes::Node;
+pub(crate) use nodes::NodeKind;
+pub(crate) use sources::{SourceTable, source_setting};
 
 use crate::jinja::calls::{self, Calls};
 use crate::jinja::settings::{Settings, Target};
@@ -39,7 +42,7 @@ pub enum Relation {
 }
 
 #[derive(Debug)]
-pub struct Package {
+pub(crate) struct Package {
     pub name: String,
     /// What `var()` gives in this package, not yet rendered.
     pub vars: Arc<Config>,
@@ -49,7 +52,7 @@ pub struct Package {
 
 /// A file of macros or generic tests.
 #[derive(Debug)]
-pub struct MacroFile {
+pub(crate) struct MacroFile {
     pub package: PackageId,
     pub file: File,
     pub calls: Calls,
@@ -57,17 +60,17 @@ pub struct MacroFile {
 
 #[derive(Debug, Default)]
 pub struct Project {
-    pub packages: TiVec<PackageId, Package>,
+    pub(crate) packages: TiVec<PackageId, Package>,
     /// The enabled source tables, sorted by source and name.
     pub tables: TiVec<TableId, SourceTable>,
     /// Disabled nodes too: another target may enable them.
     pub nodes: TiVec<NodeId, Node>,
-    pub macros: Vec<MacroFile>,
+    pub(crate) macros: Vec<MacroFile>,
     pub relationships: Vec<Relationship>,
     pub unique_keys: Vec<UniqueKey>,
     /// The tests in YAML that read a source table: those on it, and those that name it.
-    pub test_reads: Vec<(TableId, Location)>,
-    pub stored_tests: Vec<StoredTest>,
+    pub(crate) test_reads: Vec<(TableId, Location)>,
+    pub(crate) stored_tests: Vec<StoredTest>,
     /// The adapter's other words for config keys, each with dbt's own.
     config_aliases: BTreeMap<String, String>,
     nodes_by_name: FxHashMap<String, Vec<NodeId>>,
@@ -162,7 +165,7 @@ impl Project {
     }
 
     /// Whether the project itself has a macro of this name.
-    pub fn has_macro(&self, name: &str) -> bool {
+    pub(crate) fn has_macro(&self, name: &str) -> bool {
         let own = self.macros.iter().filter(|file| file.package == ROOT);
         own.flat_map(|file| &file.calls.macros)
             .any(|(defined, _)| defined == name)

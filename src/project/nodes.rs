@@ -32,10 +32,10 @@ pub struct Node {
     pub name: String,
     pub version: Option<String>,
     /// A `ref()` without a version means this node.
-    pub latest: bool,
-    pub package: PackageId,
+    pub(crate) latest: bool,
+    pub(crate) package: PackageId,
     /// The folders between the model path and the file.
-    pub folders: Vec<String>,
+    pub(crate) folders: Vec<String>,
     pub file: File,
     /// The node's Jinja: the file's text, one `{% snapshot %}` block of it without the tags, or
     /// the query that dbt makes for a snapshot in YAML. Lines keep their numbers in the file.
@@ -45,18 +45,18 @@ pub struct Node {
     /// From YAML only. What `config()` sets in the file is known once the node is expanded.
     pub config: Config,
     /// The parts of `config`, where the project's `dbt_project.yml` overrules the node's package.
-    pub layers: Option<Box<Layers>>,
+    pub(crate) layers: Option<Box<Layers>>,
     /// By `config`, on the target that the project was loaded for.
     pub enabled: bool,
     /// The names of its documented columns.
     pub columns: Vec<String>,
     /// Those of them that have a policy tag, or are marked as personal or masked.
-    pub protected_columns: Vec<Column>,
+    pub(crate) protected_columns: Vec<Column>,
 }
 
 impl Node {
     /// Whether the switch can be written into this node's file.
-    pub fn is_switchable(&self) -> bool {
+    pub(crate) fn is_switchable(&self) -> bool {
         self.file.writable.is_some()
             && self
                 .file
@@ -66,7 +66,7 @@ impl Node {
     }
 
     /// Whether dbt builds a relation from it, unless it is ephemeral.
-    pub fn is_built(&self) -> bool {
+    pub(crate) fn is_built(&self) -> bool {
         matches!(
             self.kind,
             NodeKind::Model | NodeKind::PythonModel | NodeKind::Snapshot
@@ -74,7 +74,12 @@ impl Node {
     }
 
     /// The `{{ source(...) }}` by which this node reads `table` at `line`, if it stands there as such.
-    pub fn call_of(&self, project: &Project, table: TableId, line: usize) -> Option<&SourceCall> {
+    pub(crate) fn call_of(
+        &self,
+        project: &Project,
+        table: TableId,
+        line: usize,
+    ) -> Option<&SourceCall> {
         let reads = |call: &&SourceCall| {
             call.source
                 .as_ref()
@@ -201,7 +206,6 @@ pub(super) fn python_calls(text: &str) -> Calls {
                 span,
                 source: Some(first),
                 table: second,
-                extra_arguments: false,
                 alone: false,
             });
         }

@@ -20,27 +20,27 @@ use crate::warehouse::Warehouse;
 pub struct SourceTable {
     pub source: String,
     pub name: String,
-    pub package: PackageId,
+    pub(crate) package: PackageId,
     pub location: Location,
     /// The table's name in the warehouse.
     pub identifier: String,
     /// Where it is and whether it is enabled, not yet rendered, since targets may differ in these.
-    pub declared: Declared,
+    pub(crate) declared: Declared,
     /// The documented columns. There are usually more.
     pub columns: Vec<Column>,
     pub event_time: Option<String>,
     /// A column or an SQL expression.
-    pub loaded_at: Option<String>,
+    pub(crate) loaded_at: Option<String>,
     /// Declared for dbt-external-tables, or with dbt-duckdb's `external_location`.
-    pub external: bool,
+    pub(crate) external: bool,
     /// Merged from every level, and not yet rendered.
     pub config: Config,
     /// The labels in `config` that mark all of it as protected.
-    pub protection: Config,
+    pub(crate) protection: Config,
 }
 
 #[derive(Clone, Debug)]
-pub struct Declared {
+pub(crate) struct Declared {
     /// `None` means the target's.
     pub database: Option<String>,
     pub schema: String,
@@ -54,9 +54,9 @@ pub struct Column {
     pub data_type: Option<String>,
     /// The name must be quoted in SQL.
     pub quote: bool,
-    pub policy_tags: Vec<String>,
+    pub(crate) policy_tags: Vec<String>,
     /// The keys of its `meta` that mark it as personal or masked.
-    pub protection: Config,
+    pub(crate) protection: Config,
     pub line: usize,
 }
 
@@ -73,7 +73,7 @@ impl SourceTable {
     }
 
     /// A column's name as SQL, quoted if the project says so or the name needs it.
-    pub fn column_sql(&self, name: &str, warehouse: &Warehouse) -> String {
+    pub(crate) fn column_sql(&self, name: &str, warehouse: &Warehouse) -> String {
         match self.column(name) {
             Some(column) if column.quote => warehouse.quoted(&column.name),
             _ => warehouse.column(name),
@@ -82,7 +82,7 @@ impl SourceTable {
 }
 
 impl Column {
-    pub fn is_protected(&self) -> bool {
+    pub(crate) fn is_protected(&self) -> bool {
         !self.policy_tags.is_empty() || !self.protection.is_empty()
     }
 }
@@ -120,7 +120,7 @@ impl<'a> Block<'a> {
 }
 
 /// A setting that dbt-duckdb takes from a source's config or from its `meta`.
-pub fn source_setting<'a>(config: &'a Config, key: &str) -> Option<&'a Json> {
+pub(crate) fn source_setting<'a>(config: &'a Config, key: &str) -> Option<&'a Json> {
     config
         .get(key)
         .or_else(|| config.get("meta")?.get(key))

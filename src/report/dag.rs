@@ -7,14 +7,14 @@ use rustc_hash::FxBuildHasher;
 use super::artifacts::Node;
 use super::usage::Total;
 
-pub struct Dag<'a> {
+pub(crate) struct Dag<'a> {
     nodes: &'a [Node],
     /// Parents before children. dbt refuses to run a cycle, so none is expected; one would be left out.
     order: Vec<usize>,
 }
 
 impl<'a> Dag<'a> {
-    pub fn new(nodes: &'a [Node]) -> Self {
+    pub(crate) fn new(nodes: &'a [Node]) -> Self {
         let mut children = vec![Vec::new(); nodes.len()];
         for (index, node) in nodes.iter().enumerate() {
             node.parents
@@ -39,7 +39,7 @@ impl<'a> Dag<'a> {
     }
 
     /// The chain of dependent steps that took longest, first step first. No number of threads beats it.
-    pub fn critical_path(&self) -> Vec<&'a Node> {
+    pub(crate) fn critical_path(&self) -> Vec<&'a Node> {
         let mut finish = vec![0.0; self.nodes.len()];
         let latest = |among: &[usize], finish: &[f64]| {
             among
@@ -64,7 +64,7 @@ impl<'a> Dag<'a> {
     }
 
     /// Each source with the models that ran downstream of it. A model counts in full for every source upstream of it.
-    pub fn downstream_of_sources(&self) -> Vec<(&'a Node, Total)> {
+    pub(crate) fn downstream_of_sources(&self) -> Vec<(&'a Node, Total)> {
         let sources: Vec<_> = (0..self.nodes.len())
             .filter(|&index| self.nodes[index].is_source())
             .collect();

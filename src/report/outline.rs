@@ -13,7 +13,7 @@ const NO_OWNER: &str = "(no owner)";
 const MESSAGE_CHARS: usize = 100;
 
 #[derive(Serialize)]
-pub struct Outline {
+pub(crate) struct Outline {
     pub title: String,
     pub subtitle: String,
     pub figures: Vec<Figure>,
@@ -24,14 +24,14 @@ pub struct Outline {
 
 /// A headline figure.
 #[derive(Serialize)]
-pub struct Figure {
+pub(crate) struct Figure {
     pub label: &'static str,
     pub value: String,
     pub detail: String,
 }
 
 #[derive(Serialize)]
-pub struct Table {
+pub(crate) struct Table {
     pub title: &'static str,
     pub headings: Vec<&'static str>,
     /// How many columns hold words. Those after them hold figures.
@@ -44,7 +44,7 @@ pub struct Table {
 }
 
 #[derive(Default, Serialize)]
-pub struct Row {
+pub(crate) struct Row {
     pub cells: Vec<String>,
     pub description: String,
     /// The row's size as bars: one for a run, or before and after for a saving.
@@ -59,7 +59,7 @@ struct Style {
 }
 
 /// Each table keeps its first `top` rows.
-pub fn of(report: &Report, top: usize) -> Outline {
+pub(crate) fn of(report: &Report, top: usize) -> Outline {
     let style = |total: Usage| Style {
         top,
         has_bytes: total.bytes_billed.is_some(),

@@ -11,7 +11,7 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count};
 
 #[derive(Serialize)]
-pub struct Saving<'a> {
+pub(crate) struct Saving<'a> {
     pub price_per_tib: f64,
     /// Of the models that succeeded in both runs.
     pub total: Change,
@@ -27,14 +27,14 @@ pub struct Saving<'a> {
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub struct Change {
+pub(crate) struct Change {
     pub full: Usage,
     pub sampled: Usage,
     pub saved: Usage,
 }
 
 #[derive(Serialize)]
-pub struct Compared<'a> {
+pub(crate) struct Compared<'a> {
     pub id: &'a str,
     pub name: &'a str,
     #[serde(skip)]
@@ -45,7 +45,7 @@ pub struct Compared<'a> {
 
 /// A model that did not succeed in both runs, with its status in each that selected it.
 #[derive(Serialize)]
-pub struct LeftOut<'a> {
+pub(crate) struct LeftOut<'a> {
     pub id: &'a str,
     pub name: &'a str,
     pub full: Option<&'a str>,
@@ -54,13 +54,17 @@ pub struct LeftOut<'a> {
 
 /// The dev runs whose saving covers one build of the samples. `None` where that is unknown or never happens.
 #[derive(Default, Serialize)]
-pub struct Repaid {
+pub(crate) struct Repaid {
     pub time: Option<u64>,
     pub cost: Option<u64>,
 }
 
 impl<'a> Saving<'a> {
-    pub fn between(full: &'a Run, sampled: &'a Run, samples: Option<&'a Run>) -> Result<Self> {
+    pub(crate) fn between(
+        full: &'a Run,
+        sampled: &'a Run,
+        samples: Option<&'a Run>,
+    ) -> Result<Self> {
         let (mut models, left_out) = pair(full, sampled);
         if models.is_empty() {
             return Err(Diagnostic::error(

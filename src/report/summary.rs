@@ -11,7 +11,7 @@ use crate::support::diagnostic::count;
 
 /// Every list of models or groups has the dearest first.
 #[derive(Serialize)]
-pub struct Summary<'a> {
+pub(crate) struct Summary<'a> {
     #[serde(skip)]
     pub run: &'a Run,
     pub project: Option<&'a str>,
@@ -34,7 +34,7 @@ pub struct Summary<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Step<'a> {
+pub(crate) struct Step<'a> {
     pub id: &'a str,
     pub name: &'a str,
     #[serde(skip)]
@@ -49,7 +49,7 @@ pub struct Step<'a> {
 
 /// The models of a tag or an owner, or those downstream of a source.
 #[derive(Serialize)]
-pub struct Group<'a> {
+pub(crate) struct Group<'a> {
     /// `None` gathers the models that have no owner.
     pub name: Option<&'a str>,
     #[serde(flatten)]
@@ -57,14 +57,14 @@ pub struct Group<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Failure<'a> {
+pub(crate) struct Failure<'a> {
     #[serde(flatten)]
     pub step: Step<'a>,
     pub message: Option<&'a str>,
 }
 
 impl<'a> Summary<'a> {
-    pub fn of(run: &'a Run) -> Self {
+    pub(crate) fn of(run: &'a Run) -> Self {
         let step = |(node, outcome)| Step::new(run, node, outcome);
         let mut models: Vec<_> = run.models().map(step).collect();
         models.sort_by(|a, b| a.usage.rank(&b.usage));
@@ -169,14 +169,14 @@ fn bytes_note(run: &Run) -> Option<String> {
     })
 }
 
-pub fn no_bytes_note(run: &Run) -> String {
+pub(crate) fn no_bytes_note(run: &Run) -> String {
     let warehouse = run.adapter.as_deref().unwrap_or("warehouse's");
     format!(
         "The {warehouse} adapter reported no bytes billed, so there is no cost here, only time."
     )
 }
 
-pub fn manifest_note(run: &Run) -> Option<String> {
+pub(crate) fn manifest_note(run: &Run) -> Option<String> {
     run.manifest_is_from_another_command.then(|| {
         let dir = &run.dir;
         format!("Another dbt command wrote the manifest in {dir}: tags, owners and dependencies may have changed.")

@@ -3,7 +3,7 @@
 use super::outline::{Outline, Table};
 use crate::support::format::aligned;
 
-pub fn render(outline: &Outline) -> String {
+pub(crate) fn render(outline: &Outline) -> String {
     let mut lines = vec![
         format!("{} ({})", outline.title, outline.subtitle),
         String::new(),

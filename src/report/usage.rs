@@ -10,14 +10,14 @@ const TIB: f64 = (1u64 << 40) as f64;
 
 /// Time, and bytes with their cost where the warehouse reported any. A saving may be negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Usage {
+pub(crate) struct Usage {
     pub seconds: f64,
     pub bytes_billed: Option<i64>,
     pub cost: Option<f64>,
 }
 
 impl Usage {
-    pub fn new(seconds: f64, bytes_billed: Option<i64>, price_per_tib: f64) -> Self {
+    pub(crate) fn new(seconds: f64, bytes_billed: Option<i64>, price_per_tib: f64) -> Self {
         Self {
             seconds,
             bytes_billed,
@@ -25,7 +25,7 @@ impl Usage {
         }
     }
 
-    pub fn time_only(self) -> Self {
+    pub(crate) fn time_only(self) -> Self {
         Self {
             seconds: self.seconds,
             ..Self::default()
@@ -33,7 +33,7 @@ impl Usage {
     }
 
     /// Orders the dearest first: by bytes, then by time.
-    pub fn rank(&self, other: &Self) -> Ordering {
+    pub(crate) fn rank(&self, other: &Self) -> Ordering {
         let bytes = |usage: &Self| usage.bytes_billed.unwrap_or(0);
         bytes(other)
             .cmp(&bytes(self))
@@ -82,14 +82,14 @@ impl Sub for Usage {
 
 /// The usage of several models or tests.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Total {
+pub(crate) struct Total {
     pub count: usize,
     #[serde(flatten)]
     pub usage: Usage,
 }
 
 impl Total {
-    pub fn one(usage: Usage) -> Self {
+    pub(crate) fn one(usage: Usage) -> Self {
         Self { count: 1, usage }
     }
 }

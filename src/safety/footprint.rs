@@ -54,7 +54,7 @@ pub(super) struct Footprint<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn all(views: &Views<'a>) -> Vec<Self> {
+    pub(crate) fn all(views: &Views<'a>) -> Vec<Self> {
         let project = views.project;
         let stores_rows = |id: &NodeId| {
             let (node, expansion) = (&project.nodes[*id], &views.expansions[*id]);
@@ -82,7 +82,7 @@ impl<'a> Writer<'a> {
     }
 
     /// What to call it, and where it stands.
-    pub fn describe(&self, project: &Project) -> (String, Location) {
+    pub(crate) fn describe(&self, project: &Project) -> (String, Location) {
         match self {
             Self::Node(id) => {
                 let node = &project.nodes[*id];
@@ -106,7 +106,7 @@ impl<'a> Writer<'a> {
 }
 
 impl Write {
-    pub fn is_in_database_of(&self, dev: &Target) -> bool {
+    pub(crate) fn is_in_database_of(&self, dev: &Target) -> bool {
         matches!(self, Self::Relation { name, .. } if name.database.eq_ignore_ascii_case(&dev.database))
     }
 

@@ -14,8 +14,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use typed_index_collections::TiSlice;
 
-pub use ownership::{DEV_DATABASE, Ownership};
-pub use statements::patterns;
+pub(crate) use ownership::{DEV_DATABASE, Ownership};
+pub(crate) use statements::patterns;
 
 use self::footprint::{Footprint, Write, Writer};
 use crate::config::{Config, UNKNOWN_PLACE, is_production_name};
@@ -26,7 +26,7 @@ use crate::support::diagnostic::{Location, Result};
 use crate::warehouse::Warehouse;
 
 #[derive(Debug, Default)]
-pub struct Safety {
+pub(crate) struct Safety {
     /// The tables that must not be sampled.
     pub hazards: BTreeMap<TableId, Hazard>,
     /// Some of them could be, if dev's target database were known to be its own.
@@ -34,7 +34,7 @@ pub struct Safety {
 }
 
 #[derive(Clone, Debug)]
-pub struct Hazard {
+pub(crate) struct Hazard {
     /// A phrase such as "feeds the snapshot history, which is built in ...".
     pub reason: String,
     pub evidence: Location,
@@ -56,7 +56,7 @@ struct Views<'a> {
 }
 
 /// `expansions` has each node as the first dev target renders it.
-pub fn assess(
+pub(crate) fn assess(
     project: &Project,
     config: &Config,
     expansions: &TiSlice<NodeId, Expansion>,

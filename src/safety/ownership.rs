@@ -6,11 +6,11 @@ use crate::config::{Config, Place, UNKNOWN_PLACE, is_literal, is_production_name
 use crate::jinja::settings::{Target, UNKNOWN_ENV};
 
 /// In `dev_owns`, this stands for the database of the target that runs.
-pub const DEV_DATABASE: &str = "{{ target.database }}";
+pub(crate) const DEV_DATABASE: &str = "{{ target.database }}";
 
 /// All names are in lower case.
 #[derive(Debug, Serialize)]
-pub struct Ownership {
+pub(crate) struct Ownership {
     /// `dev_owns`.
     claims: Vec<String>,
     /// Where the other targets build, as far as that is known.
@@ -21,7 +21,7 @@ pub struct Ownership {
 }
 
 impl Ownership {
-    pub fn new(config: &Config) -> Self {
+    pub(crate) fn new(config: &Config) -> Self {
         let is_known = |text: &str| is_literal(text) && !text.contains(UNKNOWN_PLACE);
         let mut taken = Vec::new();
         for ((_, written), target) in config.other_places().zip(config.others()) {

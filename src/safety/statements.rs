@@ -8,7 +8,7 @@ use regex::{Regex, RegexBuilder};
 use crate::expand::OPAQUE;
 
 /// By name, as `scaffolds/macros/statements.yml` has them.
-pub fn patterns() -> BTreeMap<String, String> {
+pub(crate) fn patterns() -> BTreeMap<String, String> {
     serde_yaml::from_str(include_str!("../../scaffolds/macros/statements.yml"))
         .expect("a valid scaffold")
 }
@@ -34,7 +34,7 @@ fn pattern(name: &str) -> &'static Regex {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Statement {
+pub(crate) enum Statement {
     /// `select max(day) from orders`
     Query,
     /// `create temp table recent as ...`, with the name in lower case.
@@ -56,7 +56,7 @@ pub enum Statement {
 
 /// The statements of `sql` that may move rows, each with its code: the strings in a write are
 /// data, and those in a call may be names. One from a macro that is not installed is left to the guard.
-pub fn read(sql: &str) -> Vec<(Statement, String)> {
+pub(crate) fn read(sql: &str) -> Vec<(Statement, String)> {
     if sql.trim().is_empty() {
         return Vec::new();
     }

@@ -45,13 +45,13 @@ impl fmt::Display for Location {
 }
 
 /// The line, counted from 1, that holds the byte at `offset`.
-pub fn line_at(text: &str, offset: usize) -> usize {
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count() + 1
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Severity {
+pub(crate) enum Severity {
     Error,
     Warning,
 }
@@ -67,19 +67,19 @@ pub struct Label {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Diagnostic {
-    pub severity: Severity,
+    pub(crate) severity: Severity,
     pub code: Code,
-    pub message: String,
+    pub(crate) message: String,
     /// The first is where the user should start.
     #[serde(rename = "locations")]
     pub labels: Vec<Label>,
-    pub notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
     /// The remedy.
     pub help: Option<Box<str>>,
 }
 
 impl Diagnostic {
-    pub fn error(code: Code, message: impl Into<String>) -> Self {
+    pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
             code,
@@ -90,7 +90,7 @@ impl Diagnostic {
         }
     }
 
-    pub fn warning(code: Code, message: impl Into<String>) -> Self {
+    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Warning,
             ..Self::error(code, message)
@@ -98,17 +98,17 @@ impl Diagnostic {
     }
 
     /// A file that the system would not let us read or write. `action` is a verb.
-    pub fn io(action: &str, path: impl AsRef<Utf8Path>, error: impl fmt::Display) -> Self {
+    pub(crate) fn io(action: &str, path: impl AsRef<Utf8Path>, error: impl fmt::Display) -> Self {
         let path = path.as_ref();
         Self::error(Code::Io, format!("cannot {action} {path}: {error}"))
             .help("check the path, its permissions and the free space on the disk")
     }
 
-    pub fn at(self, location: Location) -> Self {
+    pub(crate) fn at(self, location: Location) -> Self {
         self.label(location, "")
     }
 
-    pub fn label(mut self, location: Location, text: impl Into<String>) -> Self {
+    pub(crate) fn label(mut self, location: Location, text: impl Into<String>) -> Self {
         self.labels.push(Label {
             location,
             text: text.into(),
@@ -116,7 +116,7 @@ impl Diagnostic {
         self
     }
 
-    pub fn note(mut self, note: impl Into<String>) -> Self {
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
     }
@@ -126,13 +126,16 @@ impl Diagnostic {
         self
     }
 
-    pub fn is_error(&self) -> bool {
+    pub(crate) fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 }
 
 /// The candidate that `word` is most likely a misspelling of.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let word = word.to_lowercase();
     candidates
         .into_iter()
@@ -145,6 +148,6 @@ pub fn count(n: usize, noun: &str) -> String {
 }
 
 /// `word` as one argument of a command that a user is told to run.
-pub fn shell_word(word: &str) -> Cow<'_, str> {
+pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(word.into())
 }

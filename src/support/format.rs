@@ -1,7 +1,7 @@
 //! Numbers and tables as people read them.
 
 /// Indented lines whose columns line up. Every row has as many cells as the first.
-pub fn aligned(rows: &[Vec<&str>], is_right_aligned: impl Fn(usize) -> bool) -> Vec<String> {
+pub(crate) fn aligned(rows: &[Vec<&str>], is_right_aligned: impl Fn(usize) -> bool) -> Vec<String> {
     let columns = rows.first().map_or(0, Vec::len);
     let widest = |column: usize| {
         rows.iter()
@@ -31,7 +31,7 @@ pub fn aligned(rows: &[Vec<&str>], is_right_aligned: impl Fn(usize) -> bool) -> 
 }
 
 /// Cuts `text` to at most `limit` characters, the last of which then marks the cut.
-pub fn shorten(text: &str, limit: usize) -> String {
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
     match text.chars().nth(limit) {
         Some(_) => text.chars().take(limit - 1).chain(['…']).collect(),
         None => text.to_owned(),
@@ -39,7 +39,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
 }
 
 /// `0.42 s`, `12.5 s`, `3 min 20 s`, `2 h 05 min`.
-pub fn duration(seconds: f64) -> String {
+pub(crate) fn duration(seconds: f64) -> String {
     let sign = if seconds <= -0.005 { "-" } else { "" };
     let size = seconds.abs();
     let whole = size.round() as u64;
@@ -53,7 +53,7 @@ pub fn duration(seconds: f64) -> String {
 }
 
 /// `512 B`, `1.5 GiB`.
-pub fn size(bytes: i64) -> String {
+pub(crate) fn size(bytes: i64) -> String {
     const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
     let power = bytes.unsigned_abs().checked_ilog(1024).unwrap_or(0);
     let decimals = usize::from(power > 0);
@@ -65,7 +65,7 @@ pub fn size(bytes: i64) -> String {
 }
 
 /// `$12.50`, and `$0.0031` for what would round to no cents.
-pub fn money(cost: f64) -> String {
+pub(crate) fn money(cost: f64) -> String {
     let sign = if cost < 0.0 { "-" } else { "" };
     let decimals = if cost != 0.0 && cost.abs() < 0.01 {
         4
@@ -76,7 +76,7 @@ pub fn money(cost: f64) -> String {
 }
 
 /// `part` as a percentage of `whole`. It reaches 100% only when nothing is left over.
-pub fn share(part: f64, whole: f64) -> String {
+pub(crate) fn share(part: f64, whole: f64) -> String {
     if whole <= 0.0 {
         return "-".into();
     }

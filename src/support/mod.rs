@@ -1,9 +1,9 @@
 //! What every stage uses, and that knows nothing of any.
 
 pub mod code;
-pub mod conflict;
+pub(crate) mod conflict;
 pub mod date_type;
 pub mod diagnostic;
-pub mod format;
+pub(crate) mod format;
 pub mod text;
 pub mod yaml;

@@ -15,7 +15,7 @@ pub struct Overlap {
 }
 
 impl Overlap {
-    pub fn in_file(self, path: &Utf8Path) -> Diagnostic {
+    pub(crate) fn in_file(self, path: &Utf8Path) -> Diagnostic {
         Diagnostic::error(Code::CannotEdit, format!("two edits of {path} overlap"))
             .at(Location::new(path, self.line))
             .help("if one source() call stands inside another here, move it to a `{% set %}` of its own")
@@ -45,7 +45,7 @@ pub fn edited<'a>(
 }
 
 /// The line end that `text` uses at `offset`, or at its start if that is the last line.
-pub fn line_end(text: &str, offset: usize) -> &'static str {
+pub(crate) fn line_end(text: &str, offset: usize) -> &'static str {
     let end = text[offset..]
         .find('\n')
         .map(|end| offset + end)

@@ -12,7 +12,7 @@ use crate::support::diagnostic::Location;
 const SHOWN_EVIDENCE: usize = 3;
 
 /// Explains the view's one table. `excerpt` gives the text at a location.
-pub fn explanation(
+pub(crate) fn explanation(
     plan: &PlanView,
     excerpt: &mut dyn FnMut(&Location) -> Option<String>,
 ) -> String {

@@ -8,7 +8,7 @@ use super::PlanView;
 use super::overview::kept;
 use crate::lineage::JoinKind;
 
-pub fn mermaid(plan: &PlanView) -> String {
+pub(crate) fn mermaid(plan: &PlanView) -> String {
     let mut text = String::from("flowchart LR\n");
     let mut nodes: IndexSet<&str> = IndexSet::new();
     for table in &plan.tables {

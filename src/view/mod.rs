@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-pub use explain::explanation;
-pub use mermaid::mermaid;
-pub use overview::{brief, overview, wrapped};
+pub(crate) use explain::explanation;
+pub(crate) use mermaid::mermaid;
+pub(crate) use overview::{brief, overview, wrapped};
 
 use crate::analysis::Analysis;
 use crate::config::{Role, Window};
@@ -22,7 +22,7 @@ use crate::support::diagnostic::Location;
 
 /// The JSON of `plan`. Its field names are a contract.
 #[derive(Serialize)]
-pub struct PlanView {
+pub(crate) struct PlanView {
     pub adapter: String,
     pub dev_targets: Vec<String>,
     pub tables: Vec<TableView>,
@@ -36,7 +36,7 @@ pub struct PlanView {
 }
 
 #[derive(Serialize)]
-pub struct TableView {
+pub(crate) struct TableView {
     pub id: String,
     pub role: Role,
     pub sample: Option<SampleView>,
@@ -65,7 +65,7 @@ pub struct TableView {
 }
 
 #[derive(Serialize)]
-pub struct SampleView {
+pub(crate) struct SampleView {
     pub database: Option<String>,
     pub schema: String,
     pub identifier: String,
@@ -76,7 +76,7 @@ pub struct SampleView {
 }
 
 #[derive(Serialize)]
-pub struct DateView {
+pub(crate) struct DateView {
     pub sql: String,
     #[serde(rename = "type")]
     pub data_type: Option<DateType>,
@@ -85,7 +85,7 @@ pub struct DateView {
 }
 
 #[derive(Serialize)]
-pub struct JoinView {
+pub(crate) struct JoinView {
     pub from: String,
     pub from_columns: Vec<String>,
     pub to: String,
@@ -97,7 +97,7 @@ pub struct JoinView {
 }
 
 #[derive(Serialize)]
-pub struct RealReadView {
+pub(crate) struct RealReadView {
     pub table: String,
     pub reader: String,
     #[serde(flatten)]
@@ -105,14 +105,14 @@ pub struct RealReadView {
 }
 
 #[derive(Serialize)]
-pub struct UncheckedView {
+pub(crate) struct UncheckedView {
     pub model: String,
     pub file: String,
     pub reason: String,
 }
 
 impl PlanView {
-    pub fn new(analysis: &Analysis) -> Self {
+    pub(crate) fn new(analysis: &Analysis) -> Self {
         let Analysis {
             project,
             plan,
@@ -160,7 +160,7 @@ impl PlanView {
     }
 
     /// Narrows the view to some tables and their joins.
-    pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
+    pub(crate) fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
         self.tables.retain(|table| is_wanted(&table.id));
         self.joins
             .retain(|join| is_wanted(&join.from) || is_wanted(&join.to));

@@ -19,7 +19,7 @@ const MAX_NAME_WIDTH: usize = 48;
 const BRIEF_LINES: usize = 24;
 const WRAPPED_LINES: usize = 6;
 
-pub fn overview(plan: &PlanView) -> String {
+pub(crate) fn overview(plan: &PlanView) -> String {
     let mut text = headline(plan) + "\n";
     let (joined, alone) = trees(plan);
     for tree in &joined {
@@ -61,7 +61,7 @@ pub fn overview(plan: &PlanView) -> String {
 }
 
 /// The first lines of the plan, for `init`.
-pub fn brief(plan: &PlanView) -> String {
+pub(crate) fn brief(plan: &PlanView) -> String {
     let (joined, alone) = trees(plan);
     let whole: Vec<_> = plan
         .tables
@@ -346,7 +346,7 @@ fn section(text: &mut String, title: &str, lines: Vec<String>) {
 }
 
 /// Names on a few lines, cut short with a count.
-pub fn wrapped(names: &[&str]) -> Vec<String> {
+pub(crate) fn wrapped(names: &[&str]) -> Vec<String> {
     let mut lines = fill(names);
     if lines.len() > WRAPPED_LINES {
         lines.truncate(WRAPPED_LINES - 1);

@@ -27,7 +27,7 @@ struct Holder<'a> {
     missing: &'a [&'a str],
 }
 
-pub fn to_place(text: &str, root: &Node, spot: &Spot, snippet: &str) -> Vec<Vec<Edit>> {
+pub(crate) fn to_place(text: &str, root: &Node, spot: &Spot, snippet: &str) -> Vec<Vec<Edit>> {
     if let (Spot::Default { .. }, Some((key, _))) = (spot, spot.find(root)) {
         let start = value_start(text, after_colon(text, key.offset));
         return token_ends(text, start)
@@ -196,7 +196,7 @@ fn in_flow(text: &str, holder: &Holder, spot: &Spot, snippet: &str) -> Vec<Vec<E
 }
 
 /// The ways to cut out the key or list item that starts at `offset`.
-pub fn to_cut(text: &str, offset: usize) -> Vec<Edit> {
+pub(crate) fn to_cut(text: &str, offset: usize) -> Vec<Edit> {
     let end = block_end(text, first_on_line(text, offset));
     let mut start = end_of_line_above(text, offset).unwrap_or(offset);
     // Of the blank lines on both sides, one is enough.
@@ -221,7 +221,7 @@ pub fn to_cut(text: &str, offset: usize) -> Vec<Edit> {
 }
 
 /// `snippet`, which is indented by twos, as lines that each start with a line break.
-pub fn block(snippet: &str, indent: usize, unit: usize) -> String {
+pub(crate) fn block(snippet: &str, indent: usize, unit: usize) -> String {
     // The keys of a list item line up behind its dash, whatever the unit.
     let unit = if snippet.starts_with('-') { 2 } else { unit };
     let line = |line: &str| {
@@ -235,7 +235,7 @@ pub fn block(snippet: &str, indent: usize, unit: usize) -> String {
 }
 
 /// How far the file indents a nested mapping.
-pub fn indent_unit(text: &str) -> usize {
+pub(crate) fn indent_unit(text: &str) -> usize {
     let lines = text
         .lines()
         .filter(|line| !line.trim_start().starts_with(['#', '-']) && line.contains(':'));

@@ -21,12 +21,12 @@ pub struct Placement {
     pub(super) new_keys: usize,
     /// The user's own value, where the entry stands in for one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub was: Option<Json>,
+    pub(crate) was: Option<Json>,
 }
 
 impl Placement {
     /// For an entry of which there is no record.
-    pub fn unknown(spot: &Spot) -> Self {
+    pub(crate) fn unknown(spot: &Spot) -> Self {
         Self {
             new_keys: spot.parents().len(),
             ..Self::default()
@@ -64,14 +64,14 @@ impl Document {
     }
 
     /// The line of our entry, or else of what would hold it.
-    pub fn locate(&self, spot: &Spot) -> Location {
+    pub(crate) fn locate(&self, spot: &Spot) -> Location {
         let holder = || spot.holders(&self.root).last().map(|entry| entry.key);
         let mark = spot.find(&self.root).map(|(mark, _)| mark).or_else(holder);
         Location::new(self.path, mark.map_or(1, |mark| mark.line))
     }
 
     /// The entries that are recognisably ours.
-    pub fn ours(&self) -> Vec<Spot> {
+    pub(crate) fn ours(&self) -> Vec<Spot> {
         Spot::all_in(&self.root)
     }
 

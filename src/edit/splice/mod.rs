@@ -8,5 +8,6 @@ mod document;
 mod spot;
 mod undo;
 
-pub use document::{Document, Placement};
+pub use document::Document;
+pub(crate) use document::Placement;
 pub use spot::Spot;

@@ -35,7 +35,7 @@ impl Spot {
     }
 
     /// The keys that lead to the mapping or list which holds the entry.
-    pub fn parents(&self) -> Vec<&str> {
+    pub(crate) fn parents(&self) -> Vec<&str> {
         match self {
             Self::Gate { project, .. } => vec!["models", project],
             Self::Hook => vec![HOOKS],

@@ -29,7 +29,7 @@ impl Document {
 
     /// Whether the user has since written a key that we added once more, further up. dbt then
     /// reads ours alone.
-    pub fn hides_own_key(&self, spot: &Spot, placement: &Placement) -> bool {
+    pub(crate) fn hides_own_key(&self, spot: &Spot, placement: &Placement) -> bool {
         let holders = spot.holders(&self.root);
         let added = holders
             .get(spot.parents().len().saturating_sub(placement.new_keys)..)

@@ -128,7 +128,7 @@ pub(super) fn method(receiver: &Value, name: &str, args: &Args) -> Option<Value>
     })
 }
 
-pub fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
+pub(crate) fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
     let shifted = |time: Time, seconds| {
         Some(
             time.at(time

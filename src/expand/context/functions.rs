@@ -15,7 +15,7 @@ use crate::project::{Config, HOOKS};
 
 impl Render<'_> {
     /// Calls the part of the context that has the dotted `name`.
-    pub fn builtin(&mut self, name: &str, args: Args) -> Outcome<Value> {
+    pub(crate) fn builtin(&mut self, name: &str, args: Args) -> Outcome<Value> {
         let first = args.positional.first().cloned().unwrap_or_default();
         match name {
             "ref" => self.reference(&args),

@@ -15,10 +15,10 @@ use minijinja::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_index_collections::TiSlice;
 
-pub use self::dates::arithmetic as date_arithmetic;
-pub use self::node::{Graph, unnamed_node};
+pub(crate) use self::dates::arithmetic as date_arithmetic;
+pub(crate) use self::node::{Graph, unnamed_node};
 use self::relation::RelationValue;
-pub use self::relation::is_relation;
+pub(crate) use self::relation::is_relation;
 use super::engine::{
     Args, Callable, Dict, Frame, Origin, Outcome, Render, Unknown, dict, fail, list,
 };
@@ -76,7 +76,7 @@ const BUILTINS: [&str; 41] = [
 
 /// The node that is being rendered.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     pub id: Option<NodeId>,
     pub name: NodeName<'a>,
     /// The switch can be written into its file.
@@ -86,7 +86,7 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     /// `config` is the node's, rendered for the target.
-    pub fn of(id: NodeId, node: &'a Node, config: &'a Config) -> Self {
+    pub(crate) fn of(id: NodeId, node: &'a Node, config: &'a Config) -> Self {
         Self {
             id: Some(id),
             switchable: node.is_switchable(),
@@ -98,7 +98,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Something that is not among the project's nodes.
-    pub fn unlisted(name: NodeName<'a>) -> Self {
+    pub(crate) fn unlisted(name: NodeName<'a>) -> Self {
         Self {
             id: None,
             name,
@@ -110,7 +110,7 @@ impl<'a> Subject<'a> {
 
 /// What `source()`, `ref()` and `this` give.
 #[derive(Clone, Copy)]
-pub enum Relations<'a> {
+pub(crate) enum Relations<'a> {
     /// Relations that print as placeholders.
     Placeholders,
     /// The same, but a call that would be switched gives a relation with another schema and identifier.
@@ -120,7 +120,7 @@ pub enum Relations<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub(crate) enum Mode {
     Full,
     Incremental,
     /// Fails wherever the other modes would guess.
@@ -129,7 +129,7 @@ pub enum Mode {
 
 /// What the renders of one node have shown, whether or not they ran to the end.
 #[derive(Default)]
-pub struct Findings {
+pub(crate) struct Findings {
     pub reads: Vec<Read>,
     pub refs: Vec<NodeId>,
     pub macros: FxHashSet<MacroId>,
@@ -145,7 +145,7 @@ pub struct Findings {
     pub has_open_source: bool,
 }
 
-pub struct Context<'a> {
+pub(crate) struct Context<'a> {
     pub expander: &'a Expander<'a>,
     pub findings: &'a mut Findings,
     subject: Subject<'a>,
@@ -164,7 +164,7 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(
+    pub(crate) fn new(
         expander: &'a Expander<'a>,
         subject: Subject<'a>,
         mode: Mode,
@@ -185,7 +185,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         self.mode == Mode::Exact
     }
 
@@ -194,7 +194,7 @@ impl<'a> Context<'a> {
     }
 
     /// Goes on past something that might not be so in dbt, unless the render must be exact.
-    pub fn tolerate(&self, doubt: impl Display) -> Outcome<()> {
+    pub(crate) fn tolerate(&self, doubt: impl Display) -> Outcome<()> {
         if self.is_exact() {
             fail(doubt.to_string())
         } else {
@@ -203,7 +203,7 @@ impl<'a> Context<'a> {
     }
 
     /// The place that `frame` has reached, if it lies in the user's files.
-    pub fn location(&self, frame: &Frame) -> Option<Location> {
+    pub(crate) fn location(&self, frame: &Frame) -> Option<Location> {
         let library = &self.expander.library;
         let path = match frame.origin {
             Origin::Node => self.subject.name.path,
@@ -226,7 +226,7 @@ impl<'a> Context<'a> {
 
 impl Render<'_> {
     /// What `name` means where no variable has it. Macros come first, so they can replace `ref`.
-    pub fn global(&mut self, name: &str) -> Outcome<Value> {
+    pub(crate) fn global(&mut self, name: &str) -> Outcome<Value> {
         let name = if name == SWITCH { "source" } else { name };
         match self
             .context
@@ -325,7 +325,7 @@ impl Render<'_> {
     }
 
     /// `holder.name`
-    pub fn member(&mut self, holder: &Callable, name: &str) -> Outcome<Value> {
+    pub(crate) fn member(&mut self, holder: &Callable, name: &str) -> Outcome<Value> {
         Ok(match holder {
             Callable::Namespace(_) if name == SWITCH => self.global(name)?,
             Callable::Namespace(namespace) => {
@@ -346,7 +346,7 @@ impl Render<'_> {
     }
 
     /// The method `name` of one of the context's own values, if `receiver` is one.
-    pub fn context_method(
+    pub(crate) fn context_method(
         &mut self,
         receiver: &Value,
         name: &str,
@@ -363,14 +363,14 @@ impl Render<'_> {
     }
 
     /// The unknown, where the render may guess.
-    pub fn guess(&mut self, doubt: impl Display) -> Outcome<Value> {
+    pub(crate) fn guess(&mut self, doubt: impl Display) -> Outcome<Value> {
         self.context.tolerate(doubt)?;
         self.context.guessed = true;
         Ok(Unknown::value())
     }
 
     /// What a macro gives that is not there, most likely because its package is not installed.
-    pub fn missing_macro(&mut self, name: &str, args: &Args) -> Outcome<Value> {
+    pub(crate) fn missing_macro(&mut self, name: &str, args: &Args) -> Outcome<Value> {
         self.guess(format_args!(
             "`{name}` is not defined, or its package is not installed"
         ))?;

@@ -15,7 +15,7 @@ type Fields = Vec<(&'static str, Value)>;
 
 /// The parts of dbt's `graph`. Few projects use them, and all renders share them.
 #[derive(Default)]
-pub struct Graph {
+pub(crate) struct Graph {
     nodes: OnceLock<Value>,
     sources: OnceLock<Value>,
 }
@@ -75,7 +75,7 @@ pub(super) fn default_name(expander: &Expander, node: NodeName) -> RelationName 
 }
 
 /// The node as the naming macros get it.
-pub fn unnamed_node(expander: &Expander, name: NodeName) -> Value {
+pub(crate) fn unnamed_node(expander: &Expander, name: NodeName) -> Value {
     let config = config::rendered(name.config, &expander.settings[name.package]);
     Dict::partial(described(
         expander.project,

@@ -22,7 +22,7 @@ const SAMPLE: &str = "thimble_sample";
 
 /// dbt's `Relation`. Unless it is spelled, the project's naming macros are not run for its parts.
 #[derive(Clone, Debug)]
-pub struct RelationValue {
+pub(crate) struct RelationValue {
     /// What it stands for, if that is a part of the project.
     pub known: Option<Relation>,
     name: RelationName,
@@ -30,7 +30,7 @@ pub struct RelationValue {
     is_spelled: bool,
 }
 
-pub fn is_relation(value: &Value) -> bool {
+pub(crate) fn is_relation(value: &Value) -> bool {
     value.downcast_object_ref::<RelationValue>().is_some()
 }
 
@@ -91,7 +91,7 @@ impl Object for RelationValue {
 
 impl Context<'_> {
     /// Notes that a part of `value` is being used, if it is a relation.
-    pub fn take_apart(&mut self, value: &Value) {
+    pub(crate) fn take_apart(&mut self, value: &Value) {
         let Some(relation) = value.downcast_object_ref::<RelationValue>() else {
             return;
         };
@@ -102,7 +102,7 @@ impl Context<'_> {
     }
 
     /// `sql` with a placeholder wherever it spells a relation out from its schema and identifier.
-    pub fn with_placeholders(&self, sql: String) -> String {
+    pub(crate) fn with_placeholders(&self, sql: String) -> String {
         let relations = if self.took_relation_apart {
             &self.relations[..]
         } else {

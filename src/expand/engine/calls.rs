@@ -13,7 +13,7 @@ use crate::expand::macros::MacroId;
 
 /// What can be called, or holds things that can.
 #[derive(Debug)]
-pub enum Callable {
+pub(crate) enum Callable {
     Macro(MacroId),
     /// A macro or `call` block within a template.
     Closure(usize),
@@ -40,7 +40,7 @@ impl Object for Callable {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Args {
+pub(crate) struct Args {
     pub positional: Vec<Value>,
     pub named: Vec<(Value, Value)>,
 }
@@ -56,11 +56,11 @@ impl From<Vec<Value>> for Args {
 
 impl Args {
     /// The argument at `position`, or the one called `name`.
-    pub fn get(&self, position: usize, name: &str) -> Option<&Value> {
+    pub(crate) fn get(&self, position: usize, name: &str) -> Option<&Value> {
         self.positional.get(position).or_else(|| self.keyword(name))
     }
 
-    pub fn keyword(&self, name: &str) -> Option<&Value> {
+    pub(crate) fn keyword(&self, name: &str) -> Option<&Value> {
         self.named
             .iter()
             .rfind(|(key, _)| key.as_str() == Some(name))
@@ -68,15 +68,15 @@ impl Args {
     }
 
     /// Like [`Args::get`], and undefined where it is missing.
-    pub fn value(&self, position: usize, name: &str) -> Value {
+    pub(crate) fn value(&self, position: usize, name: &str) -> Value {
         self.get(position, name).cloned().unwrap_or_default()
     }
 
-    pub fn str(&self, position: usize, name: &str) -> Option<&str> {
+    pub(crate) fn str(&self, position: usize, name: &str) -> Option<&str> {
         self.get(position, name)?.as_str()
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Value> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Value> {
         self.positional
             .iter()
             .chain(self.named.iter().map(|(_, value)| value))
@@ -151,7 +151,7 @@ impl<'a> Render<'a> {
         Ok(args)
     }
 
-    pub fn call(&mut self, callee: &Value, args: Args) -> Outcome<Value> {
+    pub(crate) fn call(&mut self, callee: &Value, args: Args) -> Outcome<Value> {
         match callee.downcast_object_ref::<Callable>() {
             Some(Callable::Macro(id)) => self.call_macro(*id, args),
             Some(Callable::Closure(index)) => self.call_closure(*index, args),
@@ -161,7 +161,7 @@ impl<'a> Render<'a> {
         }
     }
 
-    pub fn call_macro(&mut self, id: MacroId, args: Args) -> Outcome<Value> {
+    pub(crate) fn call_macro(&mut self, id: MacroId, args: Args) -> Outcome<Value> {
         let library = &self.context.expander.library;
         self.context.findings.macros.insert(id);
         let template = library

@@ -134,7 +134,7 @@ impl<'a> Render<'a> {
     }
 
     /// `value[key]`, which in Jinja is `value.key` too.
-    pub fn item(&mut self, value: &Value, key: &Value) -> Outcome<Value> {
+    pub(crate) fn item(&mut self, value: &Value, key: &Value) -> Outcome<Value> {
         self.check_known(value)?;
         self.check_known(key)?;
         self.context.take_apart(value);
@@ -169,7 +169,7 @@ impl<'a> Render<'a> {
     }
 
     /// An exact render cannot decide anything by a variable of the environment.
-    pub fn check_known(&self, value: &Value) -> Outcome<()> {
+    pub(crate) fn check_known(&self, value: &Value) -> Outcome<()> {
         if self.context.is_exact()
             && value
                 .as_str()
@@ -180,7 +180,7 @@ impl<'a> Render<'a> {
         Ok(())
     }
 
-    pub fn is_true(&self, value: &Value) -> Outcome<bool> {
+    pub(crate) fn is_true(&self, value: &Value) -> Outcome<bool> {
         self.check_known(value).map(|()| value.is_true())
     }
 }

@@ -305,7 +305,7 @@ impl Render<'_> {
     }
 
     /// The entries of a mapping, or of a list of pairs.
-    pub fn pairs(&self, value: &Value) -> Outcome<Vec<(Value, Value)>> {
+    pub(crate) fn pairs(&self, value: &Value) -> Outcome<Vec<(Value, Value)>> {
         let pair = |item: Value| match value.kind() {
             ValueKind::Map => Ok((item.clone(), value.get_item(&item)?)),
             _ => match (item.get_item_by_index(0)?, item.get_item_by_index(1)?) {
@@ -317,7 +317,7 @@ impl Render<'_> {
     }
 
     /// A set of `items`, in the order in which they first occur.
-    pub fn distinct(&mut self, items: Vec<Value>) -> Outcome<Value> {
+    pub(crate) fn distinct(&mut self, items: Vec<Value>) -> Outcome<Value> {
         let args = Args {
             positional: Vec::new(),
             named: vec![("case_sensitive".into(), true.into())],

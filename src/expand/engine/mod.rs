@@ -17,10 +17,12 @@ use minijinja::machinery::ast::{Expr, ForLoop, Macro, Stmt};
 use minijinja::{ErrorKind, State, Value};
 use typed_arena::Arena;
 
-pub use self::calls::{Args, Callable};
-pub use self::values::{
-    Dict, List, Unknown, dict, fixed, fixed_from_json, from_json, is_unknown, list, to_json,
+pub(crate) use self::calls::Args;
+pub(crate) use self::calls::Callable;
+pub(crate) use self::values::{
+    Dict, List, dict, fixed, fixed_from_json, from_json, is_unknown, list,
 };
+pub(crate) use self::values::{Unknown, to_json};
 use super::context::{Context, Findings, Mode, Subject};
 use super::macros::MacroId;
 use super::query::Output;
@@ -33,14 +35,14 @@ const MAX_TEXT: usize = 20 << 20;
 const MAX_DEPTH: usize = 2000;
 
 const TOO_LONG: Stop = Stop::Limit("makes more than 20 MB of text");
-pub const TOO_DEEP: Stop = Stop::Limit("nests or recurses too deeply");
+pub(crate) const TOO_DEEP: Stop = Stop::Limit("nests or recurses too deeply");
 const TOO_SLOW: Stop = Stop::Limit("takes too many steps to render");
 
-pub type Outcome<T> = Result<T, Stop>;
+pub(crate) type Outcome<T> = Result<T, Stop>;
 
 /// Why evaluation does not go on with the next step.
 #[derive(Clone, Debug)]
-pub enum Stop {
+pub(crate) enum Stop {
     Return(Value),
     Break,
     Continue,
@@ -53,7 +55,7 @@ pub enum Stop {
     Limit(&'static str),
 }
 
-pub fn fail<T>(reason: impl Into<Box<str>>) -> Outcome<T> {
+pub(crate) fn fail<T>(reason: impl Into<Box<str>>) -> Outcome<T> {
     Err(Stop::Failed {
         reason: reason.into(),
         located: false,
@@ -86,7 +88,7 @@ impl fmt::Display for Stop {
 
 /// Where a template comes from.
 #[derive(Clone, Copy)]
-pub enum Origin {
+pub(crate) enum Origin {
     Node,
     Macro(MacroId),
     /// A value that holds Jinja, with its line in `dbt_project.yml` if it stands there.
@@ -94,7 +96,7 @@ pub enum Origin {
 }
 
 /// One run of a template or macro.
-pub struct Frame<'a> {
+pub(crate) struct Frame<'a> {
     pub origin: Origin,
     pub template: &'a Template,
     /// The offset of the statement or call that is being evaluated.
@@ -109,7 +111,7 @@ pub struct Frame<'a> {
 }
 
 /// One render of one node.
-pub struct Render<'a> {
+pub(crate) struct Render<'a> {
     pub context: Context<'a>,
     pub frames: Vec<Frame<'a>>,
     /// Macros and `call` blocks met on the way, each with the frame that defined it.
@@ -122,7 +124,7 @@ pub struct Render<'a> {
 }
 
 impl<'a> Render<'a> {
-    pub fn new(
+    pub(crate) fn new(
         expander: &'a Expander<'a>,
         subject: Subject<'a>,
         mode: Mode,
@@ -141,7 +143,7 @@ impl<'a> Render<'a> {
     }
 
     /// Renders the node's own template.
-    pub fn run(mut self, template: &'a Template) -> Outcome<Query> {
+    pub(crate) fn run(mut self, template: &'a Template) -> Outcome<Query> {
         let mut output = Output::with_lines();
         self.in_frame(Origin::Node, template, None, |render| {
             render.statements(template.body(), &mut output)
@@ -154,7 +156,7 @@ impl<'a> Render<'a> {
     }
 
     /// Renders a value that may hold Jinja. `line` is its place in `dbt_project.yml`.
-    pub fn render_value(&mut self, text: &str, line: Option<usize>) -> Outcome<Value> {
+    pub(crate) fn render_value(&mut self, text: &str, line: Option<usize>) -> Outcome<Value> {
         if !crate::jinja::is_template(text) {
             return Ok(text.into());
         }
@@ -235,12 +237,12 @@ impl<'a> Render<'a> {
         result
     }
 
-    pub fn spend(&self, steps: usize) -> Outcome<()> {
+    pub(crate) fn spend(&self, steps: usize) -> Outcome<()> {
         self.state.consume_fuel(steps as u64).map_err(|_| TOO_SLOW)
     }
 
     /// Pays for a text of `length` bytes before it is made.
-    pub fn spend_on_text(&self, length: usize) -> Outcome<()> {
+    pub(crate) fn spend_on_text(&self, length: usize) -> Outcome<()> {
         if length > MAX_TEXT {
             Err(TOO_LONG)
         } else {
@@ -434,7 +436,7 @@ impl<'a> Render<'a> {
     }
 
     /// `value` as Jinja prints it.
-    pub fn text<'v>(&self, value: &'v Value) -> Outcome<Cow<'v, str>> {
+    pub(crate) fn text<'v>(&self, value: &'v Value) -> Outcome<Cow<'v, str>> {
         match value.as_str() {
             Some(text) => Ok(text.into()),
             None => self.weigh(value).map(|()| value.to_string().into()),

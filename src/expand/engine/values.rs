@@ -14,10 +14,10 @@ use crate::expand::OPAQUE;
 type Entries = IndexMap<Value, Value, rustc_hash::FxBuildHasher>;
 
 #[derive(Debug)]
-pub struct List(Mutex<Vec<Value>>);
+pub(crate) struct List(Mutex<Vec<Value>>);
 
 #[derive(Debug)]
-pub struct Dict {
+pub(crate) struct Dict {
     entries: Mutex<Entries>,
     kind: Kind,
 }
@@ -34,35 +34,35 @@ enum Kind {
 /// What only the warehouse or a missing package knows. Every use of it gives the unknown again,
 /// and a loop over it runs once, so that the SQL around it keeps its shape.
 #[derive(Debug)]
-pub struct Unknown(pub String);
+pub(crate) struct Unknown(pub String);
 
 /// The `loop` of one turn.
 #[derive(Debug)]
-pub struct Loop {
+pub(crate) struct Loop {
     pub index: usize,
     pub items: Arc<[Value]>,
 }
 
-pub fn list(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
+pub(crate) fn list(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
     Value::from_object(List(Mutex::new(
         items.into_iter().map(Into::into).collect(),
     )))
 }
 
-pub fn dict(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
+pub(crate) fn dict(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
     Dict::value(entries, Kind::Changeable)
 }
 
 /// A dict that cannot be changed. Its values must be fixed too.
-pub fn fixed(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
+pub(crate) fn fixed(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
     Dict::value(entries, Kind::Fixed)
 }
 
-pub fn is_unknown(value: &Value) -> bool {
+pub(crate) fn is_unknown(value: &Value) -> bool {
     value.downcast_object_ref::<Unknown>().is_some()
 }
 
-pub fn from_json(json: &Json) -> Value {
+pub(crate) fn from_json(json: &Json) -> Value {
     match json {
         Json::Array(items) => list(items.iter().map(from_json)),
         Json::Object(entries) => dict(
@@ -74,7 +74,7 @@ pub fn from_json(json: &Json) -> Value {
     }
 }
 
-pub fn fixed_from_json(json: &Json) -> Value {
+pub(crate) fn fixed_from_json(json: &Json) -> Value {
     match json {
         Json::Array(items) => items.iter().map(fixed_from_json).collect(),
         Json::Object(entries) => fixed(
@@ -88,7 +88,7 @@ pub fn fixed_from_json(json: &Json) -> Value {
 }
 
 /// The value must have been weighed, so that it is known to be finite.
-pub fn to_json(value: &Value) -> Json {
+pub(crate) fn to_json(value: &Value) -> Json {
     let items = || value.try_iter().into_iter().flatten();
     match value.kind() {
         ValueKind::Seq | ValueKind::Iterable if !is_unknown(value) => {
@@ -112,7 +112,7 @@ pub fn to_json(value: &Value) -> Json {
 impl Render<'_> {
     /// Pays for visiting all of `value`. This is what stops a list that holds itself, or one that
     /// doubles by holding another twice, before it is printed or compared.
-    pub fn weigh(&self, value: &Value) -> Outcome<()> {
+    pub(crate) fn weigh(&self, value: &Value) -> Outcome<()> {
         self.weigh_at(value, 0)
     }
 
@@ -136,7 +136,7 @@ impl Render<'_> {
     }
 
     /// What a loop over `value` visits.
-    pub fn items(&self, value: &Value) -> Outcome<Vec<Value>> {
+    pub(crate) fn items(&self, value: &Value) -> Outcome<Vec<Value>> {
         self.spend(value.len().unwrap_or_default())?;
         match value.downcast_object_ref::<List>() {
             Some(list) => Ok(list.items().clone()),
@@ -154,7 +154,7 @@ impl Render<'_> {
 }
 
 impl List {
-    pub fn items(&self) -> MutexGuard<'_, Vec<Value>> {
+    pub(crate) fn items(&self) -> MutexGuard<'_, Vec<Value>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -185,23 +185,23 @@ impl Dict {
     }
 
     /// A fixed dict that stands for one of dbt's with more keys.
-    pub fn partial(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
+    pub(crate) fn partial(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
         Self::value(entries, Kind::Partial)
     }
 
-    pub fn is_partial(value: &Value) -> bool {
+    pub(crate) fn is_partial(value: &Value) -> bool {
         value
             .downcast_object_ref::<Self>()
             .is_some_and(|dict| dict.kind == Kind::Partial)
     }
 
-    pub fn changeable(value: &Value) -> Option<&Self> {
+    pub(crate) fn changeable(value: &Value) -> Option<&Self> {
         value
             .downcast_object_ref::<Self>()
             .filter(|dict| dict.kind == Kind::Changeable)
     }
 
-    pub fn entries(&self) -> MutexGuard<'_, Entries> {
+    pub(crate) fn entries(&self) -> MutexGuard<'_, Entries> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -221,7 +221,7 @@ impl Object for Dict {
 }
 
 /// As in Python, nothing that can change is a key. Hashing a dict as its own key would deadlock.
-pub fn is_hashable(key: &Value) -> bool {
+pub(crate) fn is_hashable(key: &Value) -> bool {
     let is_fixed = |value: &Value| {
         !value.is_tuple()
             && value.downcast_object_ref::<List>().is_none()
@@ -237,7 +237,7 @@ pub fn is_hashable(key: &Value) -> bool {
 }
 
 impl Unknown {
-    pub fn value() -> Value {
+    pub(crate) fn value() -> Value {
         Value::from_object(Self(OPAQUE.into()))
     }
 }

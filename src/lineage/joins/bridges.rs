@@ -15,7 +15,7 @@ const MAX_NEIGHBOURS: usize = 8;
 
 /// The tables that are joined to two others, each under a number that stands for those two and their keys.
 #[derive(Default)]
-pub struct Bridges {
+pub(crate) struct Bridges {
     /// The tables that reach the two in separate joins, as `supply` does, each with its key to both.
     bridges: FxHashMap<u64, TracedKey>,
     split_keys: Vec<SplitKey>,
@@ -42,7 +42,7 @@ struct Neighbour<'a> {
 
 impl Bridges {
     /// Takes note of the candidates of one select.
-    pub fn add(&mut self, candidates: &[CandidateLink]) {
+    pub(crate) fn add(&mut self, candidates: &[CandidateLink]) {
         let mut by_reading: IndexMap<u64, Vec<Neighbour>, FxBuildHasher> = IndexMap::default();
         for candidate in candidates.iter().filter(|candidate| !candidate.in_arm) {
             let JoinLink { from, to, .. } = &candidate.link;
@@ -101,7 +101,7 @@ impl Bridges {
     }
 
     /// A link from each split key to the bridge between its two tables, where there is one.
-    pub fn into_links(self) -> Vec<JoinLink> {
+    pub(crate) fn into_links(self) -> Vec<JoinLink> {
         let mut links = Vec::new();
         for SplitKey {
             ends,

@@ -13,7 +13,7 @@ use crate::lineage::trace::resolve::Resolver;
 use crate::lineage::trace::unique_keys::TracedKey;
 
 /// What became of the meetings of one select.
-pub struct Candidates<'a> {
+pub(crate) struct Candidates<'a> {
     pub links: Vec<CandidateLink>,
     /// The meetings that cannot be written as an equality of source columns.
     pub unlinked: Vec<&'a Meeting>,
@@ -31,7 +31,7 @@ struct SameKey {
 
 type LinksByKey = IndexMap<SameKey, CandidateLink, FxBuildHasher>;
 
-pub fn of_meetings<'a>(resolver: &Resolver, meetings: &'a [Meeting]) -> Candidates<'a> {
+pub(crate) fn of_meetings<'a>(resolver: &Resolver, meetings: &'a [Meeting]) -> Candidates<'a> {
     let writer = resolver.writer();
     let mut branches = UnionBranches::new(writer.values, meetings);
     let mut links = LinksByKey::default();

@@ -7,13 +7,13 @@ use crate::lineage::trace::values::InputId;
 
 /// The groups of inputs that some condition ties together. Unknown inputs, given as `None`, are never connected.
 #[derive(Default)]
-pub struct Connected {
+pub(crate) struct Connected {
     elements: FxHashMap<InputId, usize>,
     groups: UnionFind<usize>,
 }
 
 impl Connected {
-    pub fn has(&self, inputs: Option<(InputId, InputId)>) -> bool {
+    pub(crate) fn has(&self, inputs: Option<(InputId, InputId)>) -> bool {
         let Some((a, b)) = inputs else { return false };
         match (self.elements.get(&a), self.elements.get(&b)) {
             (Some(&a), Some(&b)) => self.groups.equiv(a, b),
@@ -21,7 +21,7 @@ impl Connected {
         }
     }
 
-    pub fn connect(&mut self, inputs: Option<(InputId, InputId)>) {
+    pub(crate) fn connect(&mut self, inputs: Option<(InputId, InputId)>) {
         let Some((a, b)) = inputs else { return };
         let [a, b] = [a, b].map(|input| {
             *self

@@ -52,7 +52,7 @@ type Direction = (usize, JoinKind);
 /// The base columns that are known to refer to some parent, each with its table.
 type ForeignKeys<'a> = FxHashSet<(TableId, &'a Vec<String>)>;
 
-pub fn joins(links: Vec<JoinLink>, keys: &UniqueKeys, dates: &[DateColumn]) -> Vec<Join> {
+pub(crate) fn joins(links: Vec<JoinLink>, keys: &UniqueKeys, dates: &[DateColumn]) -> Vec<Join> {
     let dates = dates
         .iter()
         .filter(|date| date.value.bare)

@@ -16,7 +16,7 @@ use crate::project::NodeId;
 const CANDIDATE_COST: usize = 100;
 
 #[derive(Default)]
-pub struct FoundLinks {
+pub(crate) struct FoundLinks {
     pub links: Vec<JoinLink>,
     pub untraced: Vec<UntracedJoin>,
     /// The nodes with joins that were reached after the resolver's budget was spent.
@@ -24,7 +24,7 @@ pub struct FoundLinks {
 }
 
 /// The links of every declared relationship and every select.
-pub fn links(resolver: &mut Resolver, keys: &UniqueKeys) -> FoundLinks {
+pub(crate) fn links(resolver: &mut Resolver, keys: &UniqueKeys) -> FoundLinks {
     let mut found = FoundLinks::default();
     let mut pruner = Pruner::new(keys);
     for relationship in &resolver.catalog.project.relationships {

@@ -5,7 +5,7 @@ use crate::support::diagnostic::Location;
 
 /// Two keys that one place in the project compares.
 #[derive(Clone, Debug)]
-pub struct JoinLink {
+pub(crate) struct JoinLink {
     /// The child of a relationship, or the side that a query starts from.
     pub from: TracedKey,
     pub to: TracedKey,
@@ -17,7 +17,7 @@ pub struct JoinLink {
 
 /// How much a link says about its direction, the strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Basis {
+pub(crate) enum Basis {
     /// A `relationships` test or a foreign key.
     Declared,
     /// `from a left join b`, or `from a where x in (select y from b)`: each row of `a` looks up `b`.
@@ -27,7 +27,7 @@ pub enum Basis {
 }
 
 /// A link within its select, before those that only filter are dropped.
-pub struct CandidateLink {
+pub(crate) struct CandidateLink {
     pub link: JoinLink,
     /// For each equality that it comes from, the position of the meeting and the
     /// [`place`](super::pairs::OriginPair::place) within it.
@@ -40,19 +40,19 @@ pub struct CandidateLink {
 
 impl CandidateLink {
     /// The position, among its select's meetings, of the first that it comes from.
-    pub fn first_meeting(&self) -> usize {
+    pub(crate) fn first_meeting(&self) -> usize {
         self.comparisons[0].0
     }
 
     /// They stand in the same `on`, or relate the same two inputs.
-    pub fn is_same_join(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_join(&self, other: &Self) -> bool {
         let inputs = |link: &JoinLink| (link.from.input(), link.to.input());
         (self.clause.is_some() && self.clause == other.clause)
             || inputs(&self.link) == inputs(&other.link)
     }
 
     /// Both come from one equality, as where `a.x = u.x` reaches two branches of the union `u`.
-    pub fn shares_comparison(&self, other: &Self) -> bool {
+    pub(crate) fn shares_comparison(&self, other: &Self) -> bool {
         self.comparisons
             .iter()
             .any(|comparison| other.comparisons.contains(comparison))

@@ -8,7 +8,7 @@ use crate::project::{NodeKind, Relationship};
 use crate::support::diagnostic::Location;
 
 /// A comparison between two inputs, with the one that the query starts from on the left.
-pub struct Meeting {
+pub(crate) struct Meeting {
     pub left: ValueId,
     pub right: ValueId,
     pub equal: bool,
@@ -23,7 +23,7 @@ pub struct Meeting {
     pub location: Location,
 }
 
-pub fn of_select(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<Meeting> {
+pub(crate) fn of_select(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<Meeting> {
     let mut implied = Vec::new();
     for &(input, line) in &select.naturals {
         implied.extend(resolver.natural(id, select, input, line));
@@ -35,7 +35,10 @@ pub fn of_select(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<M
 }
 
 /// One meeting for each pair of columns, as if they all stood in one `on`.
-pub fn of_relationship(resolver: &mut Resolver, relationship: &Relationship) -> Vec<Meeting> {
+pub(crate) fn of_relationship(
+    resolver: &mut Resolver,
+    relationship: &Relationship,
+) -> Vec<Meeting> {
     let mut meetings = Vec::new();
     for (child, parent) in relationship
         .child_columns

@@ -8,8 +8,8 @@
 mod bridges;
 mod candidates;
 mod connected;
-pub mod direct;
-pub mod find;
+pub(crate) mod direct;
+pub(crate) mod find;
 mod link;
 mod meetings;
 mod pairs;

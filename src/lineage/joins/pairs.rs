@@ -13,7 +13,7 @@ const MAX_PAIRS: usize = 2500;
 /// How many values are looked at to find a wrapper that both sides share.
 const UNWRAP_STEPS: usize = 500;
 
-pub struct OriginPair {
+pub(crate) struct OriginPair {
     pub left: ValueOrigin,
     pub right: ValueOrigin,
     /// For each side, which of a reading's origins this is. `case when .. then a else b end` can give two,
@@ -25,17 +25,22 @@ pub struct OriginPair {
 }
 
 /// Says whether the rest of a join's condition lets two readings of tables meet.
-pub type CanMeet<'a> = &'a dyn Fn(u64, u64) -> bool;
+pub(crate) type CanMeet<'a> = &'a dyn Fn(u64, u64) -> bool;
 
 #[derive(Default)]
-pub struct Equality {
+pub(crate) struct Equality {
     /// The pairs for each part of the key, so nothing if it cannot be traced.
     pub parts: Vec<Vec<OriginPair>>,
     /// On both sides, some part is a constant for each branch of a union.
     pub has_labels: bool,
 }
 
-pub fn pairs(writer: OriginWriter, left: ValueId, right: ValueId, can_meet: CanMeet) -> Equality {
+pub(crate) fn pairs(
+    writer: OriginWriter,
+    left: ValueId,
+    right: ValueId,
+    can_meet: CanMeet,
+) -> Equality {
     let mut found = Equality::default();
     let mut pending = vec![((Route::default(), left), (Route::default(), right), 0)];
     for _ in 0..UNWRAP_STEPS {

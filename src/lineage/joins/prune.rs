@@ -27,13 +27,13 @@ struct Rating {
     is_date: bool,
 }
 
-pub struct Pruner<'a> {
+pub(crate) struct Pruner<'a> {
     keys: &'a UniqueKeys,
     ratings: FxHashMap<u64, Rating>,
 }
 
 impl<'a> Pruner<'a> {
-    pub fn new(keys: &'a UniqueKeys) -> Self {
+    pub(crate) fn new(keys: &'a UniqueKeys) -> Self {
         Self {
             keys,
             ratings: FxHashMap::default(),
@@ -41,7 +41,7 @@ impl<'a> Pruner<'a> {
     }
 
     /// The links of one select that join, each pair of keys once.
-    pub fn prune(&mut self, candidates: Vec<CandidateLink>) -> Vec<JoinLink> {
+    pub(crate) fn prune(&mut self, candidates: Vec<CandidateLink>) -> Vec<JoinLink> {
         let mut parents = Parents::default();
         let mut ranked: Vec<_> = candidates
             .into_iter()

@@ -14,7 +14,7 @@ use crate::lineage::trace::values::{InputId, ValueId, Values};
 use crate::project::Project;
 
 /// What the meetings of one select say about the branches of unions.
-pub struct UnionBranches<'a> {
+pub(crate) struct UnionBranches<'a> {
     values: &'a Values,
     meetings: &'a [Meeting],
     /// The equalities of tags.
@@ -35,11 +35,11 @@ struct TagEquality<'a> {
 }
 
 /// For each equality of tags, the tag of each reading on the left and on the right of a meeting.
-pub struct ReadingTags(Vec<[FxHashMap<u64, u64>; 2]>);
+pub(crate) struct ReadingTags(Vec<[FxHashMap<u64, u64>; 2]>);
 
 impl ReadingTags {
     /// False for the `'eu'` branch on the left and the `'us'` branch on the right.
-    pub fn can_meet(&self, left: u64, right: u64) -> bool {
+    pub(crate) fn can_meet(&self, left: u64, right: u64) -> bool {
         self.0.iter().all(
             |[lefts, rights]| match (lefts.get(&left), rights.get(&right)) {
                 (Some(left_tag), Some(right_tag)) => left_tag == right_tag,
@@ -50,7 +50,7 @@ impl ReadingTags {
 }
 
 impl<'a> UnionBranches<'a> {
-    pub fn new(values: &'a Values, meetings: &'a [Meeting]) -> Self {
+    pub(crate) fn new(values: &'a Values, meetings: &'a [Meeting]) -> Self {
         Self {
             values,
             meetings,
@@ -62,7 +62,7 @@ impl<'a> UnionBranches<'a> {
     }
 
     /// The tags that are compared between the same two inputs as `meeting`.
-    pub fn tags_beside(&self, meeting: &Meeting) -> ReadingTags {
+    pub(crate) fn tags_beside(&self, meeting: &Meeting) -> ReadingTags {
         let mut tags = Vec::new();
         for TagEquality { left, right, .. } in self
             .by_tag
@@ -78,7 +78,7 @@ impl<'a> UnionBranches<'a> {
     }
 
     /// Records which labels bear on the equality at `index`. `has_labels` says that it compares some itself.
-    pub fn note_labels(&mut self, index: usize, has_labels: bool) {
+    pub(crate) fn note_labels(&mut self, index: usize, has_labels: bool) {
         let meeting = &self.meetings[index];
         let compares_tags = self
             .by_tag
@@ -121,7 +121,7 @@ impl<'a> UnionBranches<'a> {
     }
 
     /// Where labels are compared, `shop_eu.orders` keeps its link to `shop_eu.lines` and loses that to `shop_us.lines`.
-    pub fn keep_like_sources(
+    pub(crate) fn keep_like_sources(
         &self,
         candidates: impl Iterator<Item = CandidateLink>,
         project: &Project,

@@ -6,7 +6,7 @@ use crate::lineage::UntracedJoin;
 use crate::lineage::trace::resolve::Resolver;
 
 /// The `unlinked` ones of a select's `meetings`, except those between inputs that are `connected` already.
-pub fn of_meetings(
+pub(crate) fn of_meetings(
     resolver: &Resolver,
     meetings: &[Meeting],
     unlinked: &[&Meeting],
@@ -58,7 +58,7 @@ fn between_tables(resolver: &Resolver, meeting: &Meeting) -> Option<UntracedJoin
 }
 
 /// Sorts, and keeps one join for each two groups of tables.
-pub fn keep_first_of_each(joins: &mut Vec<UntracedJoin>) {
+pub(crate) fn keep_first_of_each(joins: &mut Vec<UntracedJoin>) {
     for join in joins.iter_mut() {
         if join.left > join.right {
             std::mem::swap(&mut join.left, &mut join.right);

@@ -18,7 +18,7 @@ const SNAPSHOT_COLUMNS: [&str; 5] = [
     "dbt_is_deleted",
 ];
 
-pub struct ProjectCatalog<'a> {
+pub(crate) struct ProjectCatalog<'a> {
     pub project: &'a Project,
     pub expansions: &'a TiSlice<NodeId, Expansion>,
     pub grammar: Grammar<'a>,
@@ -26,7 +26,7 @@ pub struct ProjectCatalog<'a> {
 }
 
 impl<'a> ProjectCatalog<'a> {
-    pub fn new(
+    pub(crate) fn new(
         project: &'a Project,
         expansions: &'a TiSlice<NodeId, Expansion>,
         grammar: Grammar<'a>,
@@ -44,12 +44,12 @@ impl<'a> ProjectCatalog<'a> {
         }
     }
 
-    pub fn facts(&self, table: TableId) -> Option<&'a TableFacts> {
+    pub(crate) fn facts(&self, table: TableId) -> Option<&'a TableFacts> {
         self.facts[table]
     }
 
     /// The name of a relation in the warehouse.
-    pub fn identifier(&self, relation: Relation) -> &'a str {
+    pub(crate) fn identifier(&self, relation: Relation) -> &'a str {
         match relation {
             Relation::Table(table) => self
                 .project
@@ -69,7 +69,7 @@ impl<'a> ProjectCatalog<'a> {
     }
 
     /// Whether the table has the column, if the warehouse's catalog or the table's YAML tells.
-    pub fn has_column(&self, table: TableId, name: &str) -> Option<bool> {
+    pub(crate) fn has_column(&self, table: TableId, name: &str) -> Option<bool> {
         match self.facts(table).filter(|facts| !facts.columns.is_empty()) {
             Some(facts) => Some(facts.column(name).is_some()),
             None => self.project.tables[table].column(name).map(|_| true),
@@ -77,7 +77,7 @@ impl<'a> ProjectCatalog<'a> {
     }
 
     /// The column's type according to the warehouse, else as it is declared.
-    pub fn column_type(&self, table: TableId, name: &str) -> Option<&'a str> {
+    pub(crate) fn column_type(&self, table: TableId, name: &str) -> Option<&'a str> {
         let recorded = self
             .facts(table)
             .and_then(|facts| facts.column(name))
@@ -90,7 +90,7 @@ impl<'a> ProjectCatalog<'a> {
         })
     }
 
-    pub fn documents(&self, node: NodeId, name: &ColumnName) -> bool {
+    pub(crate) fn documents(&self, node: NodeId, name: &ColumnName) -> bool {
         self.project.nodes[node]
             .columns
             .iter()
@@ -98,7 +98,7 @@ impl<'a> ProjectCatalog<'a> {
     }
 
     /// Whether dbt adds the column to what the node's SQL selects.
-    pub fn adds_column(&self, node: NodeId, name: &ColumnName) -> bool {
+    pub(crate) fn adds_column(&self, node: NodeId, name: &ColumnName) -> bool {
         if self.project.nodes[node].kind != NodeKind::Snapshot {
             return false;
         }
@@ -116,7 +116,7 @@ impl<'a> ProjectCatalog<'a> {
     }
 
     /// A column's name or an expression, as it stands in the YAML of `relation`.
-    pub fn term(&self, relation: Relation, sql: &str) -> SqlTerm {
+    pub(crate) fn term(&self, relation: Relation, sql: &str) -> SqlTerm {
         match relation {
             Relation::Table(table)
                 if self.project.tables[table]

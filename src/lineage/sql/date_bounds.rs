@@ -24,7 +24,7 @@ enum Point {
 }
 
 /// One bound for each column that the and-ed parts of `condition` compare with a date.
-pub fn of(condition: &Expr, grammar: Grammar) -> Vec<DateBound> {
+pub(crate) fn of(condition: &Expr, grammar: Grammar) -> Vec<DateBound> {
     let mut reader = BoundReader {
         grammar,
         bounds: Vec::new(),
@@ -253,7 +253,7 @@ fn literal(text: &str) -> Option<Point> {
 }
 
 /// Whether `text` starts as `YYYY-MM-DD`.
-pub fn is_iso_date(text: &str) -> bool {
+pub(crate) fn is_iso_date(text: &str) -> bool {
     let fits = |(byte, pattern): (u8, u8)| {
         if pattern == b'-' {
             byte == b'-'

@@ -97,7 +97,7 @@ static KNOWN: LazyLock<FxHashMap<&str, (Effect, bool)>> = LazyLock::new(|| {
 });
 
 /// In lower case, and without BigQuery's `safe.`. Any other prefix stays, and makes it unknown.
-pub fn function_name(name: &ObjectName) -> String {
+pub(crate) fn function_name(name: &ObjectName) -> String {
     let mut name = name.to_string();
     name.make_ascii_lowercase();
     name.strip_prefix("safe.")
@@ -106,7 +106,7 @@ pub fn function_name(name: &ObjectName) -> String {
 }
 
 /// The effect of the function `name`, given in lower case, and whether it is portable.
-pub fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Effect, bool) {
+pub(crate) fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Effect, bool) {
     let (effect, portable) = KNOWN.get(name).copied().unwrap_or((Effect::Other, false));
     let effect = match (name, arguments) {
         ("date" | "to_date", 1) => Effect::Cast(DateType::Date),
@@ -129,7 +129,7 @@ pub fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Effect, bool
 }
 
 /// Whether the function `name`, given in lower case, is known to read several rows.
-pub fn is_aggregate(name: &str) -> bool {
+pub(crate) fn is_aggregate(name: &str) -> bool {
     [SUMMARIZE, CARRY, RANK]
         .iter()
         .flat_map(|names| names.split(' '))
@@ -137,7 +137,7 @@ pub fn is_aggregate(name: &str) -> bool {
 }
 
 /// The position at which the function `name` takes a bare unit such as `day`, which is no column.
-pub fn unit_position(name: &str, arguments: usize, grammar: Grammar) -> Option<usize> {
+pub(crate) fn unit_position(name: &str, arguments: usize, grammar: Grammar) -> Option<usize> {
     let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     match arguments {
         2.. if name == "last_day" || (grammar.unit_last && ends(&["_trunc"])) => Some(1),
@@ -151,7 +151,7 @@ pub fn unit_position(name: &str, arguments: usize, grammar: Grammar) -> Option<u
 }
 
 /// The effect of a bare word that is not a column.
-pub fn bare_word(word: &str) -> Option<Effect> {
+pub(crate) fn bare_word(word: &str) -> Option<Effect> {
     if !["current_", "local", "sys", "session_"]
         .iter()
         .any(|start| word.starts_with(start))

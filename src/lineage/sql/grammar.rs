@@ -12,7 +12,7 @@ use crate::warehouse::Warehouse;
 
 /// The rules of a dialect that decide what a name in a query means.
 #[derive(Clone, Copy)]
-pub struct Grammar<'a> {
+pub(crate) struct Grammar<'a> {
     pub warehouse: &'a Warehouse,
     /// A select item can use the alias of an earlier one.
     pub lateral_aliases: bool,
@@ -32,7 +32,7 @@ pub struct Grammar<'a> {
 
 /// A column's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ColumnName {
+pub(crate) struct ColumnName {
     /// The same for all spellings.
     pub hash: NameHash,
     pub plain: Arc<str>,
@@ -40,16 +40,16 @@ pub struct ColumnName {
 }
 
 /// A name's hash, whatever its case. Queries are read in parallel, so they share no table of names.
-pub type NameHash = u64;
+pub(crate) type NameHash = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spelling {
+pub(crate) enum Spelling {
     Bare,
     Quoted,
 }
 
 impl<'a> Grammar<'a> {
-    pub fn new(warehouse: &'a Warehouse) -> Self {
+    pub(crate) fn new(warehouse: &'a Warehouse) -> Self {
         let is = |dialects: &[&str]| dialects.contains(&warehouse.dialect.as_str());
         Self {
             warehouse,
@@ -70,12 +70,12 @@ impl<'a> Grammar<'a> {
         }
     }
 
-    pub fn dialect(&self) -> Box<dyn Dialect> {
+    pub(crate) fn dialect(&self) -> Box<dyn Dialect> {
         dialect_from_str(&self.warehouse.dialect).unwrap_or(Box::new(GenericDialect))
     }
 
     /// Drops the quotes that change nothing, and writes bare names in lower case.
-    pub fn name(&self, ident: &Ident) -> ColumnName {
+    pub(crate) fn name(&self, ident: &Ident) -> ColumnName {
         let text = &ident.value;
         let folds_to_itself = || {
             let changes = if self.warehouse.folds_to_upper {
@@ -99,11 +99,11 @@ impl<'a> Grammar<'a> {
     }
 
     /// The name of a column as the warehouse's catalog spells it.
-    pub fn stored_name(&self, text: &str) -> ColumnName {
+    pub(crate) fn stored_name(&self, text: &str) -> ColumnName {
         self.name(&Ident::with_quote(self.warehouse.quote, text))
     }
 
-    pub fn sql(&self, name: &ColumnName) -> String {
+    pub(crate) fn sql(&self, name: &ColumnName) -> String {
         match name.spelling {
             Spelling::Quoted => self.warehouse.quoted(&name.plain),
             Spelling::Bare if is_word(&name.plain) => self.warehouse.column(&name.plain),
@@ -112,7 +112,7 @@ impl<'a> Grammar<'a> {
     }
 
     /// Whether a table has this column and a copy of it does not.
-    pub fn is_pseudo_column(&self, name: &str) -> bool {
+    pub(crate) fn is_pseudo_column(&self, name: &str) -> bool {
         let (starts, names) = self.hidden;
         let listed = self.warehouse.pseudo_columns.iter().map(String::as_str);
         listed
@@ -126,7 +126,7 @@ impl<'a> Grammar<'a> {
 }
 
 impl ColumnName {
-    pub fn bare(text: &str) -> Self {
+    pub(crate) fn bare(text: &str) -> Self {
         let mut plain: Arc<str> = text.into();
         if let Some(own) = Arc::get_mut(&mut plain) {
             own.make_ascii_lowercase();
@@ -139,7 +139,7 @@ impl ColumnName {
     }
 
     /// Stands for a column that has a position and no name.
-    pub fn position(index: usize) -> Self {
+    pub(crate) fn position(index: usize) -> Self {
         Self::bare(&format!("#{index}"))
     }
 }
@@ -151,7 +151,7 @@ impl Hash for ColumnName {
 }
 
 /// FNV-1a over the name in lower case.
-pub fn name_hash(text: &str) -> NameHash {
+pub(crate) fn name_hash(text: &str) -> NameHash {
     let step = |hash: u64, byte: u8| {
         (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x100_0000_01b3)
     };
@@ -159,21 +159,21 @@ pub fn name_hash(text: &str) -> NameHash {
 }
 
 /// A number that stands for `value`, the same on every run.
-pub fn fingerprint(value: impl Hash) -> u64 {
+pub(crate) fn fingerprint(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
 }
 
 /// Whether `expand` put part of the text there, for a relation or for something it could not know.
-pub fn has_placeholder(text: &str) -> bool {
+pub(crate) fn has_placeholder(text: &str) -> bool {
     const START: &[u8] = b"thimble_";
     text.as_bytes()
         .windows(START.len())
         .any(|window| window.eq_ignore_ascii_case(START))
 }
 
-pub fn is_word(text: &str) -> bool {
+pub(crate) fn is_word(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && text
             .bytes()

@@ -15,7 +15,7 @@ use super::repair::keyword;
 use crate::expand;
 use crate::project::Relation;
 
-pub fn scan(query: &expand::Query, catalog: &ProjectCatalog, found: &mut Mentions) {
+pub(crate) fn scan(query: &expand::Query, catalog: &ProjectCatalog, found: &mut Mentions) {
     let tokens = parse::tokens(&query.sql, catalog.grammar).0;
     let token = |index: Option<usize>| {
         index

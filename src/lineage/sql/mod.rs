@@ -2,15 +2,15 @@
 //!
 //! `parse` gives a syntax tree, and `lower` reduces it to an `outline`. `node` does both for one node.
 
-pub mod catalog;
-pub mod date_bounds;
-pub mod functions;
-pub mod grammar;
-pub mod lower;
+pub(crate) mod catalog;
+pub(crate) mod date_bounds;
+pub(crate) mod functions;
+pub(crate) mod grammar;
+pub(crate) mod lower;
 mod mentions;
-pub mod node;
-pub mod outline;
-pub mod parse;
+pub(crate) mod node;
+pub(crate) mod outline;
+pub(crate) mod parse;
 mod repair;
-pub mod sample_shape;
+pub(crate) mod sample_shape;
 mod unrendered;

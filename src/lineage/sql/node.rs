@@ -9,7 +9,7 @@ use crate::expand;
 use crate::project::{NodeId, NodeKind};
 
 /// A node's outline, and why it is incomplete.
-pub fn outline(node: NodeId, catalog: &ProjectCatalog) -> (QueryOutline, Option<String>) {
+pub(crate) fn outline(node: NodeId, catalog: &ProjectCatalog) -> (QueryOutline, Option<String>) {
     let expansion = &catalog.expansions[node];
     if !expansion.enabled {
         return (QueryOutline::default(), None);

@@ -12,7 +12,7 @@ use crate::project::{NodeId, TableId};
 use crate::support::date_type::DateType;
 
 #[derive(Debug, Default)]
-pub struct QueryOutline {
+pub(crate) struct QueryOutline {
     pub blocks: Vec<QueryBlock>,
     /// The rows of a full build.
     pub output: Rows,
@@ -27,21 +27,21 @@ pub struct QueryOutline {
 
 /// Where a query depends on more of a table than its rows. Each has the line in the node's file.
 #[derive(Debug, Default)]
-pub struct Mentions {
+pub(crate) struct Mentions {
     /// With whether the qualifier has the schema too.
     pub own_names: Vec<(TableId, usize, bool)>,
     pub pseudo_columns: Vec<(TableId, String, usize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BlockId {
+pub(crate) struct BlockId {
     pub node: NodeId,
     pub index: usize,
 }
 
 /// Something to select from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Rows {
+pub(crate) enum Rows {
     Table(TableId),
     Node(NodeId),
     Block(BlockId),
@@ -51,7 +51,7 @@ pub enum Rows {
 }
 
 #[derive(Debug)]
-pub enum QueryBlock {
+pub(crate) enum QueryBlock {
     Select(Box<Select>),
     Union {
         branches: Vec<Rows>,
@@ -64,7 +64,7 @@ pub enum QueryBlock {
 }
 
 #[derive(Debug, Default)]
-pub struct Select {
+pub(crate) struct Select {
     pub inputs: Vec<SelectInput>,
     pub items: Vec<OutputItem>,
     /// The select whose columns a subquery can see.
@@ -79,14 +79,14 @@ pub struct Select {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct SelectInput {
+pub(crate) struct SelectInput {
     pub rows: Rows,
     pub attachment: Attachment,
 }
 
 /// How an input meets the inputs before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Attachment {
+pub(crate) enum Attachment {
     /// The first input, a comma or a cross join.
     Cross,
     Inner,
@@ -99,7 +99,7 @@ pub enum Attachment {
 
 /// What one row of a select stands for.
 #[derive(Debug, Default)]
-pub enum Grain {
+pub(crate) enum Grain {
     #[default]
     Row,
     /// `group by` or `distinct`, over so many terms.
@@ -111,7 +111,7 @@ pub enum Grain {
 }
 
 #[derive(Debug)]
-pub enum OutputItem {
+pub(crate) enum OutputItem {
     Named(ColumnName, SqlTerm),
     /// `*` over one input or all of them.
     Star {
@@ -125,7 +125,7 @@ pub enum OutputItem {
 
 /// A condition that relates two terms.
 #[derive(Debug)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     pub left: SqlTerm,
     pub right: SqlTerm,
     pub equal: bool,
@@ -137,7 +137,7 @@ pub struct Comparison {
 
 /// A condition that allows a column a few texts only: `region in ('eu', 'us')`.
 #[derive(Debug)]
-pub struct Restriction {
+pub(crate) struct Restriction {
     pub column: SqlTerm,
     /// See [`Operation::tag`].
     pub allowed: Vec<NameHash>,
@@ -146,14 +146,14 @@ pub struct Restriction {
 }
 
 #[derive(Clone, Debug)]
-pub enum SqlTerm {
+pub(crate) enum SqlTerm {
     Unknown,
     Column(ColumnUse),
     Call(Arc<Operation>, Arc<[SqlTerm]>),
 }
 
 #[derive(Clone, Debug)]
-pub struct ColumnUse {
+pub(crate) struct ColumnUse {
     pub name: ColumnName,
     /// `None` for SQL that stands in YAML.
     pub select: Option<BlockId>,
@@ -166,7 +166,7 @@ pub struct ColumnUse {
 
 /// The inputs that a column may belong to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Among {
+pub(crate) enum Among {
     /// `o.id` belongs to the input at this position.
     Input(usize),
     /// `id` belongs to one of the first so many inputs.
@@ -177,7 +177,7 @@ pub enum Among {
 
 /// A function, an operator or, without arguments, a literal.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Operation {
+pub(crate) struct Operation {
     /// SQL in which each argument is its index between two [`HOLE`]s.
     pub template: String,
     pub effect: Effect,
@@ -189,11 +189,11 @@ pub struct Operation {
     pub encloses: bool,
 }
 
-pub const HOLE: char = '\0';
+pub(crate) const HOLE: char = '\0';
 
 /// What an operation does with its arguments, as far as tracing cares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub(crate) enum Effect {
     Other,
     And,
     Or,
@@ -227,7 +227,7 @@ pub enum Effect {
 }
 
 impl Effect {
-    pub fn gives_date(self) -> bool {
+    pub(crate) fn gives_date(self) -> bool {
         matches!(
             self,
             Self::Cast(_) | Self::Adjust(_) | Self::Parse(_) | Self::Moment
@@ -235,7 +235,7 @@ impl Effect {
     }
 
     /// Whether the result can be the argument at `index` of `count`, unchanged.
-    pub fn passes(self, index: usize, count: usize) -> bool {
+    pub(crate) fn passes(self, index: usize, count: usize) -> bool {
         match self {
             Self::Choose => true,
             Self::Branch => index % 2 == 1 || index + 1 == count,
@@ -247,7 +247,7 @@ impl Effect {
 
 impl Operation {
     /// The content of a plain text literal.
-    pub fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         let content = self
             .template
             .strip_prefix(['\'', '"'])?
@@ -257,17 +257,17 @@ impl Operation {
     }
 
     /// A hash of a text literal. It is the same for `'eu'` and `'EU '`, which some warehouses take for equal.
-    pub fn tag(&self) -> Option<NameHash> {
+    pub(crate) fn tag(&self) -> Option<NameHash> {
         self.text().map(|text| name_hash(text.trim_end()))
     }
 
     /// A cast to anything but a date or a time.
-    pub fn is_plain_cast(&self) -> bool {
+    pub(crate) fn is_plain_cast(&self) -> bool {
         self.effect == Effect::Encode && self.template.starts_with("cast(")
     }
 
     /// An operation that cannot be written over one row of a table.
-    pub fn opaque(effect: Effect) -> Self {
+    pub(crate) fn opaque(effect: Effect) -> Self {
         Self {
             template: String::new(),
             effect,
@@ -280,11 +280,11 @@ impl Operation {
 
 impl SqlTerm {
     /// A value that depends on `arguments` in a way that cannot be followed.
-    pub fn derived(arguments: Vec<SqlTerm>) -> Self {
+    pub(crate) fn derived(arguments: Vec<SqlTerm>) -> Self {
         Self::Call(Operation::opaque(Effect::Other).into(), arguments.into())
     }
 
-    pub fn first_column(&self) -> Option<&ColumnUse> {
+    pub(crate) fn first_column(&self) -> Option<&ColumnUse> {
         match self {
             Self::Unknown => None,
             Self::Column(column) => Some(column),
@@ -292,28 +292,28 @@ impl SqlTerm {
         }
     }
 
-    pub fn effect(&self) -> Effect {
+    pub(crate) fn effect(&self) -> Effect {
         match self {
             Self::Call(operation, _) => operation.effect,
             _ => Effect::Other,
         }
     }
 
-    pub fn arguments(&self) -> &[SqlTerm] {
+    pub(crate) fn arguments(&self) -> &[SqlTerm] {
         match self {
             Self::Call(_, arguments) => arguments,
             _ => &[],
         }
     }
 
-    pub fn is_literal(&self, sql: &str) -> bool {
+    pub(crate) fn is_literal(&self, sql: &str) -> bool {
         matches!(self, Self::Call(operation, _) if operation.template == sql)
     }
 }
 
 impl Select {
     /// The term that the select itself gives this name.
-    pub fn item(&self, name: NameHash) -> Option<&SqlTerm> {
+    pub(crate) fn item(&self, name: NameHash) -> Option<&SqlTerm> {
         self.items.iter().find_map(|item| match item {
             OutputItem::Named(own, term) => (own.hash == name).then_some(term),
             OutputItem::Star { replace, .. } => replace
@@ -326,7 +326,7 @@ impl Select {
 }
 
 /// Every select of every node.
-pub fn selects(
+pub(crate) fn selects(
     outlines: &TiSlice<NodeId, QueryOutline>,
 ) -> impl Iterator<Item = (BlockId, &Select)> {
     outlines.iter_enumerated().flat_map(|(node, outline)| {

@@ -30,17 +30,17 @@ const FALLBACKS: [&dyn Dialect; 6] = [
 
 /// Why SQL was not understood.
 #[derive(Debug)]
-pub struct ParseFailure {
+pub(crate) struct ParseFailure {
     pub reason: String,
     /// In the rendered SQL.
     pub line: Option<usize>,
 }
 
-pub fn query(sql: &str, grammar: Grammar) -> Result<Box<ast::Query>, ParseFailure> {
+pub(crate) fn query(sql: &str, grammar: Grammar) -> Result<Box<ast::Query>, ParseFailure> {
     parse(sql, grammar, |parser| parser.parse_query())
 }
 
-pub fn expression(sql: &str, grammar: Grammar) -> Option<Expr> {
+pub(crate) fn expression(sql: &str, grammar: Grammar) -> Option<Expr> {
     parse(sql, grammar, |parser| parser.parse_expr()).ok()
 }
 
@@ -48,7 +48,7 @@ pub fn expression(sql: &str, grammar: Grammar) -> Option<Expr> {
 ///
 /// The tokenizer makes a token of each space, and most of rendered SQL is indentation. So it gets
 /// one trimmed line at a time, and more only where a text or a comment goes on.
-pub fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option<ParseFailure>) {
+pub(crate) fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option<ParseFailure>) {
     let (dialect, mut tokens, mut read) = (
         grammar.dialect(),
         Vec::with_capacity(sql.len() / 8),

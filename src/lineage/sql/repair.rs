@@ -9,7 +9,7 @@ use sqlparser::tokenizer::{Token, TokenWithSpan};
 type TokenEdit = (usize, Vec<Token>);
 
 /// `None` if there is nothing to repair.
-pub fn repaired(tokens: &[TokenWithSpan]) -> Option<Vec<TokenWithSpan>> {
+pub(crate) fn repaired(tokens: &[TokenWithSpan]) -> Option<Vec<TokenWithSpan>> {
     let rules = [
         union_by_name,
         adjacent_strings,
@@ -207,7 +207,7 @@ fn unpivot_label(at: &Cursor) -> Option<TokenEdit> {
         .then(|| (2, Vec::new()))
 }
 
-pub fn keyword(token: &Token) -> Keyword {
+pub(crate) fn keyword(token: &Token) -> Keyword {
     if let Token::Word(word) = token {
         word.keyword
     } else {

@@ -18,7 +18,7 @@ use crate::expand;
 use crate::lineage::SampleShape;
 use crate::project::Relation;
 
-pub fn of(query: &expand::Query, grammar: Grammar) -> Option<SampleShape> {
+pub(crate) fn of(query: &expand::Query, grammar: Grammar) -> Option<SampleShape> {
     let parsed = parse::query(&query.sql, grammar).ok()?;
     let (name, conditions) = spine(&parsed)?;
     let name = name.0.last()?.as_ident()?;

@@ -11,7 +11,7 @@ use crate::project::{NodeId, Relation, TableId};
 
 /// The node's text with all of its branches, after a line for each table that it reads in some
 /// other way than by a plain `{{ source(..) }}`.
-pub fn sketch(id: NodeId, catalog: &ProjectCatalog) -> expand::Query {
+pub(crate) fn sketch(id: NodeId, catalog: &ProjectCatalog) -> expand::Query {
     let (node, project) = (&catalog.project.nodes[id], catalog.project);
     let calls = calls::scan(&node.file.path, &node.template)
         .map(|calls| calls.sources)

@@ -16,7 +16,7 @@ use crate::lineage::sql::outline::{
 
 impl Resolver<'_> {
     /// The equalities of a natural join, as far as the columns of one of its sides are known.
-    pub fn natural(
+    pub(crate) fn natural(
         &mut self,
         id: BlockId,
         select: &Select,

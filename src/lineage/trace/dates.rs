@@ -57,7 +57,7 @@ enum DateForm {
     Parsed(Option<DateType>),
 }
 
-pub fn find(resolver: &mut Resolver) -> Vec<DateColumn> {
+pub(crate) fn find(resolver: &mut Resolver) -> Vec<DateColumn> {
     let mut finder = DateFinder {
         resolver,
         candidates: BTreeMap::new(),

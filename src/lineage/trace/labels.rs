@@ -10,7 +10,7 @@ use crate::lineage::Protected;
 use crate::project::{Relation, TableId, protection};
 
 /// What the labels on models and on their columns protect in the source tables.
-pub fn find(resolver: &mut Resolver) -> Protected {
+pub(crate) fn find(resolver: &mut Resolver) -> Protected {
     let catalog = resolver.catalog;
     let mut protected = Protected::default();
     for ((id, node), expansion) in catalog

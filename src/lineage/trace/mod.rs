@@ -4,12 +4,12 @@
 //! `union_tags`. `origins` writes a value as SQL over source tables. `unique_keys`, `dates` and `labels` use them.
 
 mod column_lists;
-pub mod dates;
-pub mod labels;
-pub mod origins;
-pub mod resolve;
-pub mod union_tags;
-pub mod unique_keys;
+pub(crate) mod dates;
+pub(crate) mod labels;
+pub(crate) mod origins;
+pub(crate) mod resolve;
+pub(crate) mod union_tags;
+pub(crate) mod unique_keys;
 mod unqualified;
-pub mod user_expression;
-pub mod values;
+pub(crate) mod user_expression;
+pub(crate) mod values;

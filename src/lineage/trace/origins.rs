@@ -14,12 +14,12 @@ use crate::lineage::sql::outline::{Effect, HOLE, Operation};
 use crate::project::TableId;
 
 /// The most steps that a walk over one value takes, and so its greatest depth.
-pub const MAX_SIZE: usize = 10_000;
+pub(crate) const MAX_SIZE: usize = 10_000;
 const MAX_SQL_LENGTH: usize = 1000;
 
 /// One of the places that a value's contents come from.
 #[derive(Clone, Debug)]
-pub struct ValueOrigin {
+pub(crate) struct ValueOrigin {
     pub table: TableId,
     pub route: Route,
     pub part: Rc<KeyPart>,
@@ -27,7 +27,7 @@ pub struct ValueOrigin {
 
 /// An expression, with what is needed to compare it and to build on it.
 #[derive(Clone, Debug)]
-pub struct KeyPart {
+pub(crate) struct KeyPart {
     pub expression: Expression,
     /// The columns and fields that it is made of, without casts, hashes and other wrappers.
     pub base_columns: Vec<String>,
@@ -44,35 +44,35 @@ pub struct KeyPart {
 }
 
 /// The columns and calls that have been written.
-pub type Memo = RefCell<FxHashMap<ValueId, WrittenValue>>;
+pub(crate) type Memo = RefCell<FxHashMap<ValueId, WrittenValue>>;
 
 #[derive(Clone)]
-pub enum WrittenValue {
+pub(crate) enum WrittenValue {
     Constant(Rc<KeyPart>),
     Origins(Vec<ValueOrigin>),
 }
 
 #[derive(Clone, Copy)]
-pub struct OriginWriter<'a> {
+pub(crate) struct OriginWriter<'a> {
     pub values: &'a Values,
     pub grammar: Grammar<'a>,
     pub memo: &'a Memo,
 }
 
 impl OriginWriter<'_> {
-    pub fn origins(self, id: ValueId) -> Vec<ValueOrigin> {
+    pub(crate) fn origins(self, id: ValueId) -> Vec<ValueOrigin> {
         if self.values.size(id) > MAX_SIZE {
             return Vec::new();
         }
         self.write(id).into_origins()
     }
 
-    pub fn is_constant(self, id: ValueId) -> bool {
+    pub(crate) fn is_constant(self, id: ValueId) -> bool {
         self.values.size(id) <= MAX_SIZE && matches!(self.write(id), WrittenValue::Constant(_))
     }
 
     /// Every table that the value depends on, except through an aggregate over all of its rows.
-    pub fn tables(self, id: ValueId) -> BTreeSet<TableId> {
+    pub(crate) fn tables(self, id: ValueId) -> BTreeSet<TableId> {
         let (mut pending, mut seen, mut tables) = (vec![id], FxHashSet::default(), BTreeSet::new());
         while let Some(id) = pending.pop().filter(|_| seen.len() < 2 * MAX_SIZE) {
             match &self.values[id] {
@@ -258,7 +258,7 @@ impl WrittenValue {
 }
 
 impl KeyPart {
-    pub fn column(name: &ColumnName, grammar: Grammar) -> Self {
+    pub(crate) fn column(name: &ColumnName, grammar: Grammar) -> Self {
         let expression = Expression {
             sql: grammar.sql(name),
             columns: vec![name.plain.to_string()],
@@ -277,7 +277,7 @@ impl KeyPart {
     }
 
     /// `None` if the operation cannot be pasted into another query, or the result is too long.
-    pub fn call(operation: &Arc<Operation>, arguments: &[&Self]) -> Option<Self> {
+    pub(crate) fn call(operation: &Arc<Operation>, arguments: &[&Self]) -> Option<Self> {
         let starts = |names: &[&str]| {
             names
                 .iter()

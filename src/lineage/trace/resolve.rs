@@ -32,7 +32,7 @@ const QUESTION_COST: usize = 50;
 /// The depth and the size of what is still followed once the budget is spent.
 pub(super) const WHEN_EXHAUSTED: usize = 24;
 
-pub struct Resolver<'a> {
+pub(crate) struct Resolver<'a> {
     pub catalog: &'a ProjectCatalog<'a>,
     pub outlines: &'a TiSlice<NodeId, QueryOutline>,
     pub values: Values,
@@ -73,15 +73,15 @@ pub(super) enum Presence {
 }
 
 impl FoundColumn {
-    pub const NONE: Self = Self {
+    pub(crate) const NONE: Self = Self {
         presence: Presence::No,
         value: Values::UNKNOWN,
     };
-    pub const MAYBE: Self = Self {
+    pub(crate) const MAYBE: Self = Self {
         presence: Presence::Maybe,
         value: Values::UNKNOWN,
     };
-    pub const OPAQUE: Self = Self {
+    pub(crate) const OPAQUE: Self = Self {
         presence: Presence::Yes,
         value: Values::UNKNOWN,
     };
@@ -97,7 +97,7 @@ pub(super) struct TermContext {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(
+    pub(crate) fn new(
         catalog: &'a ProjectCatalog<'a>,
         outlines: &'a TiSlice<NodeId, QueryOutline>,
     ) -> Self {
@@ -122,7 +122,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Whether long ways are no longer followed.
-    pub fn is_exhausted(&self) -> bool {
+    pub(crate) fn is_exhausted(&self) -> bool {
         self.budget == 0
     }
 
@@ -130,11 +130,11 @@ impl<'a> Resolver<'a> {
         self.spend(self.values.size(value).min(2 * MAX_SIZE));
     }
 
-    pub fn spend(&mut self, work: usize) {
+    pub(crate) fn spend(&mut self, work: usize) {
         self.budget = self.budget.saturating_sub(work);
     }
 
-    pub fn writer(&self) -> OriginWriter<'_> {
+    pub(crate) fn writer(&self) -> OriginWriter<'_> {
         OriginWriter {
             values: &self.values,
             grammar: self.catalog.grammar,
@@ -143,7 +143,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The value of a term in a query.
-    pub fn value(&mut self, term: &SqlTerm, avoid: Option<InputId>) -> ValueId {
+    pub(crate) fn value(&mut self, term: &SqlTerm, avoid: Option<InputId>) -> ValueId {
         self.settle(|this| {
             this.evaluate(
                 term,
@@ -156,12 +156,17 @@ impl<'a> Resolver<'a> {
     }
 
     /// The value without the union branches that a clause rules out, as `on .. and u.region = 'eu'` does.
-    pub fn compared(&mut self, id: BlockId, clause: Option<usize>, value: ValueId) -> ValueId {
+    pub(crate) fn compared(
+        &mut self,
+        id: BlockId,
+        clause: Option<usize>,
+        value: ValueId,
+    ) -> ValueId {
         self.settle(|this| this.restrict(id, clause, value))
     }
 
     /// The value of a column or an expression that YAML or a config names on `relation`.
-    pub fn declared(&mut self, relation: Relation, sql: &str) -> ValueId {
+    pub(crate) fn declared(&mut self, relation: Relation, sql: &str) -> ValueId {
         let rows = match relation {
             Relation::Table(table) => Rows::Table(table),
             Relation::Node(node) => Rows::Node(node),
@@ -433,7 +438,7 @@ impl<'a> Resolver<'a> {
         &self.outlines[id.node].blocks[id.index]
     }
 
-    pub fn select(&self, id: BlockId) -> Option<&'a Select> {
+    pub(crate) fn select(&self, id: BlockId) -> Option<&'a Select> {
         if let QueryBlock::Select(select) = self.block(id) {
             Some(select)
         } else {

@@ -10,7 +10,7 @@ use crate::lineage::sql::grammar::has_placeholder;
 
 /// The hash of the text that a column has in each branch of a union.
 #[derive(Default)]
-pub struct Tags {
+pub(crate) struct Tags {
     /// The tag that all branches share.
     whole: Option<u64>,
     /// By the [`start`] of each branch.
@@ -20,12 +20,12 @@ pub struct Tags {
 }
 
 impl Tags {
-    pub fn of(values: &Values, column: ValueId) -> Self {
+    pub(crate) fn of(values: &Values, column: ValueId) -> Self {
         Self::default().filled(values, column)
     }
 
     /// The branches in which the column is `_dbt_source_relation`, or is computed from it. All get one tag.
-    pub fn of_relations(values: &Values, column: ValueId) -> Self {
+    pub(crate) fn of_relations(values: &Values, column: ValueId) -> Self {
         Self {
             of_relations: true,
             ..Self::default()
@@ -40,7 +40,7 @@ impl Tags {
         self
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.whole.is_none() && self.branches.is_empty()
     }
 
@@ -78,7 +78,7 @@ impl Tags {
     }
 
     /// The text that goes with each reading of a table in `key`, a column of the same select.
-    pub fn readings(&self, values: &Values, key: ValueId) -> FxHashMap<u64, u64> {
+    pub(crate) fn readings(&self, values: &Values, key: ValueId) -> FxHashMap<u64, u64> {
         let mut readings = FxHashMap::default();
         if values.size(key) > MAX_SIZE {
             return readings;
@@ -105,7 +105,7 @@ impl Tags {
     }
 
     /// The [`start`] of each branch that has none of these texts.
-    pub fn other_than<'a>(&'a self, allowed: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
+    pub(crate) fn other_than<'a>(&'a self, allowed: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
         self.branches
             .iter()
             .filter(|(_, tag)| !allowed.contains(tag))
@@ -114,7 +114,7 @@ impl Tags {
 }
 
 /// The value without the branches whose [`start`] is in `excluded`.
-pub fn without(values: &mut Values, id: ValueId, excluded: &FxHashSet<u64>) -> ValueId {
+pub(crate) fn without(values: &mut Values, id: ValueId, excluded: &FxHashSet<u64>) -> ValueId {
     fn prune(values: &mut Values, id: ValueId, reading: u64, excluded: &FxHashSet<u64>) -> ValueId {
         if !values.has_union(id) {
             return id;

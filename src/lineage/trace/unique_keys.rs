@@ -15,19 +15,19 @@ use crate::project::{Relation, TableId, items};
 
 /// The parts of a key that come from one reading of one table.
 #[derive(Clone, Debug)]
-pub struct TracedKey {
+pub(crate) struct TracedKey {
     pub table: TableId,
     pub parts: Vec<ValueOrigin>,
 }
 
 /// How sure it is that a key has one row for each value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Uniqueness {
+pub(crate) enum Uniqueness {
     Named(Claim),
     Declared,
 }
 
-pub struct UniqueKeys {
+pub(crate) struct UniqueKeys {
     pub names: TableNames,
     /// By table, the base columns of each key.
     declared: FxHashMap<TableId, BTreeMap<Vec<String>, Key>>,
@@ -36,7 +36,7 @@ pub struct UniqueKeys {
 }
 
 impl UniqueKeys {
-    pub fn find(resolver: &mut Resolver) -> Self {
+    pub(crate) fn find(resolver: &mut Resolver) -> Self {
         let catalog = resolver.catalog;
         let names = TableNames::new(
             catalog
@@ -145,7 +145,7 @@ impl UniqueKeys {
         }
     }
 
-    pub fn uniqueness(&self, table: TableId, base_columns: &[String]) -> Uniqueness {
+    pub(crate) fn uniqueness(&self, table: TableId, base_columns: &[String]) -> Uniqueness {
         let declared = || {
             self.declared
                 .get(&table)
@@ -165,7 +165,7 @@ impl UniqueKeys {
 
     /// Whether some model keeps one row for each value of these columns. That shows nothing if the table
     /// has another declared key: the latest order of each `user_id` does not make it the key of `orders`.
-    pub fn is_identity(&self, table: TableId, base_columns: &[String]) -> bool {
+    pub(crate) fn is_identity(&self, table: TableId, base_columns: &[String]) -> bool {
         (!self.declared.contains_key(&table) || self.repeats(table, base_columns))
             && self
                 .identities
@@ -174,7 +174,7 @@ impl UniqueKeys {
     }
 
     /// Whether the base columns are only a part of a declared key.
-    pub fn repeats(&self, table: TableId, base_columns: &[String]) -> bool {
+    pub(crate) fn repeats(&self, table: TableId, base_columns: &[String]) -> bool {
         self.declared.get(&table).is_some_and(|keys| {
             keys.keys()
                 .any(|key| key.len() > base_columns.len() && is_within(base_columns, key))
@@ -182,7 +182,7 @@ impl UniqueKeys {
     }
 
     /// A table's declared keys, or failing those its identities.
-    pub fn into_list(mut self) -> Vec<(TableId, Key)> {
+    pub(crate) fn into_list(mut self) -> Vec<(TableId, Key)> {
         self.identities.extend(self.declared);
         let all = self
             .identities
@@ -194,7 +194,7 @@ impl UniqueKeys {
 
 impl TracedKey {
     /// The same for every reading of the same key.
-    pub fn id(&self) -> u64 {
+    pub(crate) fn id(&self) -> u64 {
         self.parts
             .iter()
             .fold(usize::from(self.table) as u64, |id, origin| {
@@ -202,16 +202,16 @@ impl TracedKey {
             })
     }
 
-    pub fn reading(&self) -> u64 {
+    pub(crate) fn reading(&self) -> u64 {
         self.parts[0].route.reading
     }
 
-    pub fn input(&self) -> Option<InputId> {
+    pub(crate) fn input(&self) -> Option<InputId> {
         self.parts[0].route.input
     }
 
     /// Sorted, and each once.
-    pub fn base_columns(&self) -> Vec<String> {
+    pub(crate) fn base_columns(&self) -> Vec<String> {
         let base_columns: BTreeSet<_> = self
             .parts
             .iter()
@@ -220,7 +220,7 @@ impl TracedKey {
         base_columns.into_iter().cloned().collect()
     }
 
-    pub fn expressions(&self) -> Key {
+    pub(crate) fn expressions(&self) -> Key {
         self.parts
             .iter()
             .map(|origin| origin.part.expression.clone())
@@ -233,6 +233,6 @@ fn is_within(part: &[String], whole: &[String]) -> bool {
 }
 
 /// The texts of a config that takes one or a list.
-pub fn texts(config: Option<&Json>) -> impl Iterator<Item = &str> {
+pub(crate) fn texts(config: Option<&Json>) -> impl Iterator<Item = &str> {
     config.into_iter().flat_map(items).filter_map(Json::as_str)
 }

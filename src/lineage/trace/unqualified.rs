@@ -18,7 +18,7 @@ use crate::project::TableId;
 
 /// Which tables have a column, going by other queries: `select amount from orders` shows that `orders` has `amount`.
 #[derive(Default)]
-pub struct Witnesses {
+pub(crate) struct Witnesses {
     uses: Option<FxHashMap<NameHash, Vec<Rows>>>,
     tables: FxHashMap<NameHash, FxHashSet<TableId>>,
 }

@@ -12,7 +12,7 @@ use crate::lineage::sql::outline::SqlTerm;
 use crate::lineage::sql::{lower, parse};
 
 /// Spelled as traced keys are where all of its functions are known, and otherwise as the user wrote it.
-pub fn expression(sql: &str, grammar: Grammar) -> Option<Expression> {
+pub(crate) fn expression(sql: &str, grammar: Grammar) -> Option<Expression> {
     let term = lower::standalone(sql, grammar)?;
     let expression = match spelled(&term, grammar) {
         Some(part) => part.expression,

@@ -12,10 +12,10 @@ use crate::project::TableId;
 const MAX_UNION_DEPTH: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ValueId(usize);
+pub(crate) struct ValueId(usize);
 
 #[derive(Debug)]
-pub enum TracedValue {
+pub(crate) enum TracedValue {
     Unknown,
     Column(TableId, ColumnName),
     /// A whole row as one value.
@@ -28,14 +28,14 @@ pub enum TracedValue {
 
 /// One input of one select.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InputId {
+pub(crate) struct InputId {
     pub select: BlockId,
     pub index: usize,
 }
 
 /// What happened to a value on its way from a source table.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Route {
+pub(crate) struct Route {
     /// Stands for the reading: the sum of a hash for each input and union branch on the way.
     /// With `users b join users s`, it is the same for `b.id` and `b.email`, and differs for `s.id`.
     pub reading: u64,
@@ -57,7 +57,7 @@ pub struct Route {
 
 impl Route {
     /// The way through one input of a select, or one branch of a union.
-    pub fn through(block: BlockId, index: usize) -> Self {
+    pub(crate) fn through(block: BlockId, index: usize) -> Self {
         let reading = fingerprint((block, index));
         Self {
             reading,
@@ -67,7 +67,7 @@ impl Route {
     }
 
     /// This route, taken after `earlier`.
-    pub fn after(self, earlier: Self) -> Self {
+    pub(crate) fn after(self, earlier: Self) -> Self {
         Self {
             reading: self.reading.wrapping_add(earlier.reading),
             branch: self.branch,
@@ -82,7 +82,7 @@ impl Route {
 }
 
 /// Values refer to earlier ones by index, so a chain of any length is dropped without recursion.
-pub struct Values(Vec<ValueEntry>);
+pub(crate) struct Values(Vec<ValueEntry>);
 
 struct ValueEntry {
     value: TracedValue,
@@ -92,9 +92,9 @@ struct ValueEntry {
 }
 
 impl Values {
-    pub const UNKNOWN: ValueId = ValueId(0);
+    pub(crate) const UNKNOWN: ValueId = ValueId(0);
 
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(vec![ValueEntry {
             value: TracedValue::Unknown,
             size: 1,
@@ -104,15 +104,15 @@ impl Values {
     }
 
     /// How many steps a walk over the value takes.
-    pub fn size(&self, id: ValueId) -> usize {
+    pub(crate) fn size(&self, id: ValueId) -> usize {
         self.0[id.0].size
     }
 
-    pub fn has_union(&self, id: ValueId) -> bool {
+    pub(crate) fn has_union(&self, id: ValueId) -> bool {
         self.0[id.0].has_union
     }
 
-    pub fn add(&mut self, value: TracedValue) -> ValueId {
+    pub(crate) fn add(&mut self, value: TracedValue) -> ValueId {
         let size = value
             .parts()
             .iter()
@@ -135,13 +135,13 @@ impl Values {
         ValueId(self.0.len() - 1)
     }
 
-    pub fn via(&mut self, route: Route, id: ValueId) -> ValueId {
+    pub(crate) fn via(&mut self, route: Route, id: ValueId) -> ValueId {
         let (earlier, inner) = self.split(id);
         self.add(TracedValue::Via(route.after(earlier), inner))
     }
 
     /// The same value over other parts.
-    pub fn with_parts(&mut self, id: ValueId, parts: Vec<ValueId>) -> ValueId {
+    pub(crate) fn with_parts(&mut self, id: ValueId, parts: Vec<ValueId>) -> ValueId {
         match &self[id] {
             value if value.parts() == parts => id,
             TracedValue::Call(operation, _) => {
@@ -153,7 +153,7 @@ impl Values {
     }
 
     /// A value that depends on `parts` in a way that cannot be followed.
-    pub fn derived(&mut self, parts: Vec<ValueId>) -> ValueId {
+    pub(crate) fn derived(&mut self, parts: Vec<ValueId>) -> ValueId {
         self.add(TracedValue::Call(
             Operation::opaque(Effect::Other).into(),
             parts,
@@ -161,7 +161,7 @@ impl Values {
     }
 
     /// A value's route, and the value beneath it.
-    pub fn split(&self, id: ValueId) -> (Route, ValueId) {
+    pub(crate) fn split(&self, id: ValueId) -> (Route, ValueId) {
         match self[id] {
             TracedValue::Via(route, inner) => (route, inner),
             _ => (Route::default(), id),
@@ -169,7 +169,7 @@ impl Values {
     }
 
     /// The table whose column this is, unchanged. For a union, that of its first branch.
-    pub fn table(&self, id: ValueId) -> Option<TableId> {
+    pub(crate) fn table(&self, id: ValueId) -> Option<TableId> {
         let mut id = id;
         for _ in 0..MAX_UNION_DEPTH {
             match &self[id] {
@@ -183,13 +183,13 @@ impl Values {
     }
 
     /// The input that the value's first column was taken from.
-    pub fn input(&self, id: ValueId) -> Option<InputId> {
+    pub(crate) fn input(&self, id: ValueId) -> Option<InputId> {
         self.0[id.0].input
     }
 }
 
 impl TracedValue {
-    pub fn parts(&self) -> &[ValueId] {
+    pub(crate) fn parts(&self) -> &[ValueId] {
         match self {
             Self::Unknown | Self::Column(..) | Self::Row(_) => &[],
             Self::Call(_, parts) | Self::Either(parts) => parts,

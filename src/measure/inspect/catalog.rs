@@ -24,7 +24,7 @@ const DATE_SHARDS: &[&str] = &["date_shards"];
 const UNKNOWN_COLUMN: &str = "<unknown>";
 
 /// The facts about each of the project's source tables that the catalog at `path` lists.
-pub fn from_catalog(path: &Utf8Path, project: &Project) -> Result<Facts> {
+pub(crate) fn from_catalog(path: &Utf8Path, project: &Project) -> Result<Facts> {
     let bytes = fs::read(path).map_err(|error| Diagnostic::io("read", path, error))?;
     let catalog: Catalog = serde_json::from_slice(&bytes).map_err(|error| {
         Diagnostic::error(
@@ -46,7 +46,7 @@ pub fn from_catalog(path: &Utf8Path, project: &Project) -> Result<Facts> {
 }
 
 /// A catalog's facts, with those `recorded` from the warehouse that no catalog holds.
-pub fn with_recorded(mut catalog: Facts, recorded: &Facts) -> Facts {
+pub(crate) fn with_recorded(mut catalog: Facts, recorded: &Facts) -> Facts {
     for (table, recorded) in catalog
         .iter_mut()
         .filter_map(|(id, table)| Some((table, recorded.get(id)?)))

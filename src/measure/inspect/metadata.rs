@@ -12,7 +12,7 @@ use crate::warehouse::Warehouse;
 const SCRIPT: &str = include_str!("../../../scaffolds/inspect/table.sql");
 
 /// The facts about those of `tables` that exist in the warehouse.
-pub fn from_warehouse(
+pub(crate) fn from_warehouse(
     dbt: &Dbt,
     project: &Project,
     tables: &[TableId],

@@ -3,8 +3,8 @@
 mod catalog;
 mod metadata;
 
-pub use catalog::{from_catalog, with_recorded};
-pub use metadata::from_warehouse;
+pub(crate) use catalog::{from_catalog, with_recorded};
+pub(crate) use metadata::from_warehouse;
 
 use crate::project::facts::TableKind;
 

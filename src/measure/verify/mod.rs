@@ -9,7 +9,7 @@ mod text;
 use jiff::civil::Date;
 use serde::Serialize;
 
-pub use text::tables_and_joins;
+pub(crate) use text::tables_and_joins;
 
 use crate::analysis::Analysis;
 use crate::lineage::{Join, JoinKind, Side};
@@ -22,7 +22,7 @@ const SCRIPT: &str = include_str!("../../../scaffolds/verify/script.sql");
 
 /// What `verify --format json` prints.
 #[derive(Serialize)]
-pub struct Verdict {
+pub(crate) struct Verdict {
     pub ok: bool,
     pub tables: Vec<TableMeasure>,
     pub joins: Vec<JoinMeasure>,
@@ -31,7 +31,7 @@ pub struct Verdict {
 
 /// The figures are `None` for a sample that is not built, or whose columns do not fit the plan.
 #[derive(Serialize)]
-pub struct TableMeasure {
+pub(crate) struct TableMeasure {
     pub id: String,
     pub role: &'static str,
     pub rows: Option<u64>,
@@ -44,7 +44,7 @@ pub struct TableMeasure {
 
 /// What becomes of the rows that dev reads at `from`.
 #[derive(Serialize)]
-pub struct JoinMeasure {
+pub(crate) struct JoinMeasure {
     pub from: String,
     pub from_columns: Vec<String>,
     pub to: String,
@@ -66,7 +66,7 @@ struct Lookup<'a> {
     to: &'a Side,
 }
 
-pub fn run(dbt: &Dbt, analysis: &Analysis) -> Result<Verdict> {
+pub(crate) fn run(dbt: &Dbt, analysis: &Analysis) -> Result<Verdict> {
     let plan = &analysis.plan;
     let tables: Vec<_> = plan.samples().map(|(table, ..)| table).collect();
     let lookups = lookups(plan);

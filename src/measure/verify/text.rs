@@ -4,7 +4,7 @@ use super::{JoinMeasure, TableMeasure, Verdict};
 use crate::support::diagnostic::count;
 use crate::support::format::{aligned, share};
 
-pub fn tables_and_joins(verdict: &Verdict) -> String {
+pub(crate) fn tables_and_joins(verdict: &Verdict) -> String {
     let mut tables: Vec<_> = verdict.tables.iter().map(table_row).collect();
     let total = |figure: fn(&TableMeasure) -> Option<u64>| {
         verdict.tables.iter().map(figure).sum::<Option<u64>>()

@@ -28,7 +28,7 @@ const COMMANDS_THAT_BUILD_NOTHING: [&str; 6] = [
     "show",
 ];
 
-pub struct Run {
+pub(crate) struct Run {
     pub dir: Utf8PathBuf,
     pub project: Option<String>,
     pub adapter: Option<String>,
@@ -43,7 +43,7 @@ pub struct Run {
     pub nodes: Vec<Node>,
 }
 
-pub struct Node {
+pub(crate) struct Node {
     pub id: String,
     /// `orders`, `orders.v2`, or `erp.orders` for a source.
     pub name: String,
@@ -56,7 +56,7 @@ pub struct Node {
     pub outcome: Option<Outcome>,
 }
 
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub status: String,
     pub message: Option<String>,
     pub usage: Usage,
@@ -66,7 +66,7 @@ pub struct Outcome {
 }
 
 impl Run {
-    pub fn read(dir: &Utf8Path, price_per_tib: f64) -> Result<Self> {
+    pub(crate) fn read(dir: &Utf8Path, price_per_tib: f64) -> Result<Self> {
         let (results, manifest) = rayon::join(|| read::<RunResults>(dir), || read::<Manifest>(dir));
         let (results, manifest) = (results?, manifest?);
         let Invocation {
@@ -122,19 +122,19 @@ impl Run {
     }
 
     /// The nodes that the run selected, each with how it went.
-    pub fn steps(&self) -> impl Iterator<Item = (&Node, &Outcome)> {
+    pub(crate) fn steps(&self) -> impl Iterator<Item = (&Node, &Outcome)> {
         self.nodes
             .iter()
             .filter_map(|node| Some((node, node.outcome.as_ref()?)))
     }
 
     /// The steps that build a relation: models, snapshots and seeds.
-    pub fn models(&self) -> impl Iterator<Item = (&Node, &Outcome)> {
+    pub(crate) fn models(&self) -> impl Iterator<Item = (&Node, &Outcome)> {
         self.steps().filter(|(node, _)| node.is_model())
     }
 
     /// A test without an owner of its own belongs to the owner of what it tests.
-    pub fn owner_of<'a>(&'a self, node: &'a Node) -> Option<&'a str> {
+    pub(crate) fn owner_of<'a>(&'a self, node: &'a Node) -> Option<&'a str> {
         let tested = node.parents.first().filter(|_| node.is_test());
         node.owner
             .as_deref()
@@ -191,24 +191,24 @@ impl Node {
         self.id.split('.').next().unwrap_or_default()
     }
 
-    pub fn is_model(&self) -> bool {
+    pub(crate) fn is_model(&self) -> bool {
         matches!(self.resource_type(), "model" | "snapshot" | "seed")
     }
 
-    pub fn is_test(&self) -> bool {
+    pub(crate) fn is_test(&self) -> bool {
         matches!(self.resource_type(), "test" | "unit_test")
     }
 
-    pub fn is_source(&self) -> bool {
+    pub(crate) fn is_source(&self) -> bool {
         self.resource_type() == "source"
     }
 
-    pub fn is_sample(&self) -> bool {
+    pub(crate) fn is_sample(&self) -> bool {
         self.tags.iter().any(|tag| tag == TAG)
     }
 
     /// Nothing, for a node that did not run.
-    pub fn usage(&self) -> Usage {
+    pub(crate) fn usage(&self) -> Usage {
         self.outcome
             .as_ref()
             .map(|outcome| outcome.usage)
@@ -237,11 +237,11 @@ impl Outcome {
         }
     }
 
-    pub fn succeeded(&self) -> bool {
+    pub(crate) fn succeeded(&self) -> bool {
         self.status == "success"
     }
 
-    pub fn failed(&self) -> bool {
+    pub(crate) fn failed(&self) -> bool {
         matches!(
             self.status.as_str(),
             "error" | "fail" | "runtime error" | "partial success"

@@ -7,12 +7,12 @@ use serde_json::Value;
 
 /// What every artifact of every version starts with.
 #[derive(Deserialize)]
-pub struct Header {
+pub(crate) struct Header {
     pub metadata: Metadata,
 }
 
 #[derive(Deserialize)]
-pub struct Metadata {
+pub(crate) struct Metadata {
     pub dbt_schema_version: String,
     pub dbt_version: String,
     pub invocation_id: Option<String>,
@@ -20,7 +20,7 @@ pub struct Metadata {
     pub adapter_type: Option<String>,
 }
 
-pub trait Artifact: serde::de::DeserializeOwned {
+pub(crate) trait Artifact: serde::de::DeserializeOwned {
     const FILE: &str;
     /// The name in the address of its schema.
     const SCHEMA: &str;
@@ -31,7 +31,7 @@ pub trait Artifact: serde::de::DeserializeOwned {
 }
 
 #[derive(Deserialize)]
-pub struct RunResults {
+pub(crate) struct RunResults {
     pub metadata: Metadata,
     pub results: Vec<RunResult>,
     pub elapsed_time: f64,
@@ -49,14 +49,14 @@ impl Artifact for RunResults {
 }
 
 #[derive(Default, Deserialize)]
-pub struct Invocation {
+pub(crate) struct Invocation {
     /// The subcommand.
     pub which: Option<String>,
     pub full_refresh: Option<bool>,
 }
 
 #[derive(Deserialize)]
-pub struct RunResult {
+pub(crate) struct RunResult {
     pub unique_id: String,
     pub status: String,
     pub execution_time: f64,
@@ -68,13 +68,13 @@ pub struct RunResult {
 }
 
 #[derive(Deserialize)]
-pub struct Timing {
+pub(crate) struct Timing {
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
-pub struct AdapterResponse {
+pub(crate) struct AdapterResponse {
     /// From BigQuery. Its `bytes_processed` is not what it bills, so that is never used instead.
     pub bytes_billed: Option<i64>,
     /// From Athena, which bills what it scans.
@@ -82,7 +82,7 @@ pub struct AdapterResponse {
 }
 
 #[derive(Deserialize)]
-pub struct Manifest {
+pub(crate) struct Manifest {
     pub metadata: Metadata,
     pub nodes: IndexMap<String, Entry>,
     #[serde(default)]
@@ -110,7 +110,7 @@ impl Artifact for Manifest {
 /// A resource of any type.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub name: String,
     pub source_name: Option<String>,
     pub version: Value,
@@ -125,19 +125,19 @@ pub struct Entry {
 }
 
 #[derive(Deserialize)]
-pub struct Config {
+pub(crate) struct Config {
     pub materialized: Option<String>,
     pub meta: Option<Meta>,
 }
 
 #[derive(Deserialize)]
-pub struct Meta {
+pub(crate) struct Meta {
     #[serde(default)]
     pub owner: Value,
 }
 
 #[derive(Deserialize)]
-pub struct DependsOn {
+pub(crate) struct DependsOn {
     #[serde(default)]
     pub nodes: Vec<String>,
 }

@@ -20,7 +20,7 @@ const PADDING: f64 = 10.0;
 const BEND: f64 = 44.0;
 
 #[derive(Serialize)]
-pub struct Drawing<'a> {
+pub(crate) struct Drawing<'a> {
     /// One picture for each set of joined tables, the largest first.
     islands: Vec<Island<'a>>,
     /// The tables that take part in no join.
@@ -83,7 +83,7 @@ struct Links<'a> {
 }
 
 impl<'a> Drawing<'a> {
-    pub fn of(graph: &'a JoinGraph) -> Self {
+    pub(crate) fn of(graph: &'a JoinGraph) -> Self {
         let links = Links::new(graph);
         let mut seen = vec![false; graph.tables.len()];
         let (mut islands, mut alone) = (Vec::new(), Vec::new());

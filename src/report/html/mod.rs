@@ -46,7 +46,7 @@ struct Page<'a> {
     graph: Option<Drawing<'a>>,
 }
 
-pub fn render(report: &Report, graph: Option<&JoinGraph>) -> String {
+pub(crate) fn render(report: &Report, graph: Option<&JoinGraph>) -> String {
     let runs = match report {
         Report::Run(summary) => vec![("", &**summary)],
         Report::Saving(saving) => vec![("Full data", &saving.full), ("Samples", &saving.sampled)],

@@ -14,7 +14,7 @@ const FINEST_PERCENT: f64 = 0.3;
 const MOST_TICKS: f64 = 8.0;
 
 #[derive(Serialize)]
-pub struct Timeline {
+pub(crate) struct Timeline {
     runs: Vec<Lanes>,
     ticks: Vec<Tick>,
 }
@@ -66,7 +66,7 @@ struct Span<'a> {
 }
 
 impl Timeline {
-    pub fn of(runs: &[(&'static str, &Summary)]) -> Self {
+    pub(crate) fn of(runs: &[(&'static str, &Summary)]) -> Self {
         let spans: Vec<_> = runs.iter().map(|(_, summary)| spans(summary)).collect();
         let axis = spans
             .iter()

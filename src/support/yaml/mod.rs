@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 pub use parse::parse;
 
-pub type Map = IndexMap<String, Entry, rustc_hash::FxBuildHasher>;
+pub(crate) type Map = IndexMap<String, Entry, rustc_hash::FxBuildHasher>;
 
 /// Where a key or value starts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,7 +41,7 @@ pub struct Entry {
     pub key: Mark,
     pub node: Node,
     /// The same key stands earlier in this mapping too.
-    pub repeated: bool,
+    pub(crate) repeated: bool,
 }
 
 impl PartialEq for Node {
@@ -98,16 +98,16 @@ impl Node {
         }
     }
 
-    pub fn is_null(&self) -> bool {
+    pub(crate) fn is_null(&self) -> bool {
         self.value == Value::Null
     }
 
-    pub fn is_map(&self) -> bool {
+    pub(crate) fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }
 
     /// The first of this node and `other` that is not null.
-    pub fn or<'a>(&'a self, other: &'a Node) -> &'a Node {
+    pub(crate) fn or<'a>(&'a self, other: &'a Node) -> &'a Node {
         if self.is_null() { other } else { self }
     }
 

@@ -20,9 +20,9 @@ use crate::expand;
 use crate::project::{NodeId, Relation, TableId};
 
 /// Gives the name that a relation has in the warehouse.
-pub type Identifiers<'a> = &'a (dyn Fn(Relation) -> &'a str + Sync);
+pub(crate) type Identifiers<'a> = &'a (dyn Fn(Relation) -> &'a str + Sync);
 
-pub struct Lowering<'a> {
+pub(crate) struct Lowering<'a> {
     grammar: Grammar<'a>,
     identifiers: Identifiers<'a>,
     node: NodeId,
@@ -65,7 +65,7 @@ struct InputLabel {
 }
 
 /// A column's name or an SQL expression that stands in YAML.
-pub fn standalone(sql: &str, grammar: Grammar) -> Option<SqlTerm> {
+pub(crate) fn standalone(sql: &str, grammar: Grammar) -> Option<SqlTerm> {
     let sql = sql.trim();
     let column = |name| {
         SqlTerm::Column(ColumnUse {
@@ -93,12 +93,12 @@ pub fn standalone(sql: &str, grammar: Grammar) -> Option<SqlTerm> {
 }
 
 /// An expression outside of any query.
-pub fn unscoped(expr: Expr, grammar: Grammar) -> SqlTerm {
+pub(crate) fn unscoped(expr: Expr, grammar: Grammar) -> SqlTerm {
     Lowering::new(grammar, &|_| "", NodeId::from(0)).term(expr)
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(grammar: Grammar<'a>, identifiers: Identifiers<'a>, node: NodeId) -> Self {
+    pub(crate) fn new(grammar: Grammar<'a>, identifiers: Identifiers<'a>, node: NodeId) -> Self {
         Self {
             grammar,
             identifiers,
@@ -114,7 +114,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Reads a node's full build first, then its incremental one.
-    pub fn read(&mut self, query: &'a expand::Query) -> Result<(), ParseFailure> {
+    pub(crate) fn read(&mut self, query: &'a expand::Query) -> Result<(), ParseFailure> {
         let parsed = parse::query(&query.sql, self.grammar)?;
         self.lines = &query.lines;
         let is_first = self.outline.blocks.is_empty();
@@ -137,7 +137,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    pub fn finish(self) -> QueryOutline {
+    pub(crate) fn finish(self) -> QueryOutline {
         self.outline
     }
 
@@ -260,7 +260,7 @@ impl<'a> Lowering<'a> {
 }
 
 /// The line of the node's file that produced a line of its SQL.
-pub fn file_line(lines: &[u32], line: usize) -> usize {
+pub(crate) fn file_line(lines: &[u32], line: usize) -> usize {
     lines
         .get(line.saturating_sub(1))
         .or(lines.last())
