@@ -7,6 +7,7 @@ mod docs;
 mod editing;
 mod example;
 mod expand;
+mod generated_sql;
 mod graphs;
 mod inspect;
 mod lineage;
