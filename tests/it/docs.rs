@@ -21,7 +21,7 @@ fn pages() -> Vec<String> {
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name()));
     docs.filter(|path| path.ends_with(".md"))
-        .chain(["README.md".to_owned()])
+        .chain(["README.md", "CONTRIBUTING.md"].map(str::to_owned))
         .collect()
 }
 
@@ -78,6 +78,7 @@ fn run_console_blocks(path: &str) {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_readme_shows_real_output() {
     run_console_blocks("README.md");
     Scratch::example()
@@ -87,6 +88,7 @@ fn the_readme_shows_real_output() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_walkthrough_shows_real_output() {
     run_console_blocks("docs/walkthrough.md");
 }
@@ -115,6 +117,7 @@ fn the_config_page_has_every_key_and_valid_examples() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_commands_page_has_every_command_and_flag() {
     let (text, scratch) = (page("docs/commands.md"), Scratch::empty());
     let commands = captures(

@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "needs an engine"]
 fn dev_builds_on_small_samples_with_no_orphans() {
     let project = Scratch::example();
     project.dbt(&["run-operation", "load_raw_data"]).ok();
@@ -55,6 +56,7 @@ fn dev_builds_on_small_samples_with_no_orphans() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn production_compiles_the_same_bytes_before_and_after() {
     let project = Scratch::example();
     project
@@ -90,6 +92,7 @@ fn production_compiles_the_same_bytes_before_and_after() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn its_bigquery_profile_gives_partitioned_samples() {
     let mut project = Scratch::example();
     project.adapter = "bigquery";

@@ -387,11 +387,13 @@ fn sampled_graphs_keep_their_joins(seed: u64, window: &str) {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn with_a_rolling_range() {
     sampled_graphs_keep_their_joins(1, "90 days");
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn with_a_fixed_range() {
     sampled_graphs_keep_their_joins(2, "{from: 2020-02-01, to: 2020-05-01}");
 }

@@ -2,7 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Run, Scratch, repository};
+#[cfg(unix)]
+use crate::support::repository;
+use crate::support::{Run, Scratch};
 
 const FACTS: &str = ".thimble/facts.yml";
 const SOURCES: &str = "
@@ -44,6 +46,7 @@ fn role(project: &Scratch, id: &str) -> Json {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn recorded_sizes_leave_a_small_table_whole() {
     let project = shop();
     project.thimble(&["init"]).ok();
@@ -72,6 +75,7 @@ fn recorded_sizes_leave_a_small_table_whole() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_users_artifacts_are_left_alone() {
     let project = shop();
     project.dbt(&["run"]).ok();
@@ -89,6 +93,8 @@ fn the_users_artifacts_are_left_alone() {
 }
 
 #[test]
+#[cfg(unix)]
+#[ignore = "needs an engine"]
 fn it_runs_from_anywhere_with_the_given_dbt_profile_and_target() {
     let project = shop();
     project.write(
@@ -127,6 +133,7 @@ fn it_runs_from_anywhere_with_the_given_dbt_profile_and_target() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_selection_keeps_the_other_facts_and_a_missing_table_is_named() {
     let project = shop();
     project
@@ -156,6 +163,7 @@ fn a_selection_keeps_the_other_facts_and_a_missing_table_is_named() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn names_stay_text() {
     let sources = r#"
 sources:
@@ -173,6 +181,7 @@ sources:
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn more_tables_than_fit_one_run_of_dbt() {
     let name = |n| format!("{}_{n}", "long".repeat(250));
     let tables: String = (0..150)
@@ -194,6 +203,7 @@ fn more_tables_than_fit_one_run_of_dbt() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn failures_name_their_cause_and_write_nothing() {
     let project = Scratch::new(&[("models/sources.yml", SOURCES)]);
     project
@@ -228,6 +238,7 @@ fn failures_name_their_cause_and_write_nothing() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn init_uses_the_catalog_that_dbt_wrote() {
     let project = shop();
     project.dbt(&["docs", "generate"]).ok();
@@ -238,6 +249,7 @@ fn init_uses_the_catalog_that_dbt_wrote() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn each_adapters_statistics_are_read_without_dbt() {
     let table = |kind: &str, stats: &[(&str, Json, bool)]| {
         let stats: Json = stats
@@ -280,6 +292,7 @@ fn each_adapters_statistics_are_read_without_dbt() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn one_sync_resolves_a_merge_conflict_in_the_facts() {
     let project = shop();
     project.thimble(&["init"]).ok();

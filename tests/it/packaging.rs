@@ -10,6 +10,7 @@ use crate::support::{Outcome, Run, Scratch, engine, repository};
 const UNSWITCHED_MODEL: &str = "select * from {{ source('shop', 'orders') }}\n";
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_wheel_puts_the_program_on_the_path() {
     let project = Scratch::example();
     let wheel = build_wheel(&project.home);
@@ -58,6 +59,7 @@ fn the_wheel_puts_the_program_on_the_path() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_hooks_catch_drift_and_mend_it() {
     let hooks = Scratch::empty();
     hooks.write(

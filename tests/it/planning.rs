@@ -318,6 +318,7 @@ fn joined_tables_are_never_sampled_independently() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_hand_written_sample_is_kept_and_its_range_is_checked() {
     let project = stocked_shop(&[(
         "thimble.yml",
@@ -354,6 +355,7 @@ fn a_hand_written_sample_is_kept_and_its_range_is_checked() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_hand_written_follower_must_read_its_leader() {
     let project = sampled_shop(&[]);
     project.write(
@@ -420,6 +422,7 @@ fn recipe() -> Scratch {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_project_that_follows_the_recipe_by_hand_is_left_in_place_and_checked() {
     let project = recipe();
     let before = project.tree();

@@ -54,6 +54,7 @@ fn verdict(project: &Scratch, code: i32) -> Json {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn it_counts_rows_dates_and_joins() {
     let project = built("window: 10 days");
     let verdict = verdict(&project, 0);
@@ -95,6 +96,7 @@ Joins that survive
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_missed_join_is_told_apart_from_orphans_in_the_real_data() {
     let project = built("window: 10 days");
     project.sql("delete from sample_raw.sample_erp__customers where id >= 19990");
@@ -119,6 +121,7 @@ fn a_missed_join_is_told_apart_from_orphans_in_the_real_data() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_dev_target_measures_the_same_under_the_override_switch() {
     let project = built("window: 10 days");
     let expected = verdict(&project, 0);
@@ -133,6 +136,7 @@ fn a_dev_target_measures_the_same_under_the_override_switch() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn missing_and_empty_samples_fail() {
     let project = initialised("window: 10 days");
     let missing = verdict(&project, 1);
@@ -158,6 +162,7 @@ fn missing_and_empty_samples_fail() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_rolling_range_is_stale_once_it_is_a_whole_range_behind() {
     let project = built("window: 10 days");
     let add_order = |day| {
@@ -178,6 +183,7 @@ fn a_rolling_range_is_stale_once_it_is_a_whole_range_behind() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_sample_that_no_longer_fits_the_plan_is_stale() {
     let project = built("window: 2024-02-01..2024-02-11");
     project.thimble(&["verify"]).ok();
@@ -199,6 +205,7 @@ fn a_sample_that_no_longer_fits_the_plan_is_stale() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_small_root_is_copied_whole_and_is_not_stale() {
     let project = initialised("window: 2024-02-01..2024-02-11");
     project.sql("delete from erp.orders where id % 10 > 0 or id = 0; update erp.orders set customer_id = id");
@@ -207,6 +214,7 @@ fn a_small_root_is_copied_whole_and_is_not_stale() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn it_needs_a_project_in_sync_and_passes_on_the_warehouses_errors() {
     let project = built("window: 10 days");
     project.sql("drop table erp.lines");
@@ -228,6 +236,7 @@ fn it_needs_a_project_in_sync_and_passes_on_the_warehouses_errors() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_source_that_is_a_file_is_measured_too() {
     let project = initialised("window: 10 days");
     project.sql("copy erp.lines to 'lines.parquet'; drop table erp.lines");
@@ -248,6 +257,7 @@ fn a_source_that_is_a_file_is_measured_too() {
 
 /// The build, its test and `verify` agree, also about the large parent that only this follower refers to.
 #[test]
+#[ignore = "needs an engine"]
 fn an_empty_follower_passes_only_if_its_table_is_too_small_to_expect_a_match() {
     let project = initialised("window: 10 days");
     project.replace(

@@ -74,6 +74,7 @@ fn one_word_changes_in_each_call_and_nothing_else() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn every_form_reads_the_sample_in_dev_and_leaves_production_as_it_was() {
     let project = project_of_calls();
     project
@@ -137,6 +138,7 @@ fn sync_moves_between_any_two_forms_and_remove_leaves_each() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn keywords_reach_the_projects_own_source_macro() {
     let own = "{% macro source(source_name, table_name, note='') %}\
         {{ return(builtins.source(source_name, table_name) ~ note) }}{% endmacro %}";

@@ -8,6 +8,7 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_dbt-thimble");
 const READY: &str = ".thimble-ready.json";
 
 /// Its `init` has to write one file that is far larger than the others.
+#[cfg(unix)]
 fn with_a_large_model() -> Scratch {
     shop(&[(
         "models/large.sql",
@@ -16,6 +17,7 @@ fn with_a_large_model() -> Scratch {
 }
 
 /// Runs `init` where no file may grow past some tens of kilobytes.
+#[cfg(unix)]
 fn init_on_a_small_disk(project: &Scratch, prelude: &str) -> Outcome {
     project
         .command("sh")
@@ -28,6 +30,7 @@ fn init_on_a_small_disk(project: &Scratch, prelude: &str) -> Outcome {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_full_disk_changes_nothing() {
     let project = with_a_large_model();
     let before = project.tree();
@@ -44,6 +47,7 @@ fn a_full_disk_changes_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_run_that_dies_while_it_writes_a_file_is_cleared_away() {
     let project = with_a_large_model();
     let before = project.tree();

@@ -1,6 +1,8 @@
 //! Line ends, encodings, links, modes, and the places in which dbt looks for files.
 
+#[cfg(unix)]
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::*;
@@ -58,6 +60,7 @@ fn a_checkout_with_autocrlf_is_no_drift_and_new_lines_follow_it() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_sources_are_those_that_dbt_finds() {
     let source = |name: &str, more: &str| {
         format!("sources:\n  - name: {name}\n    tables: [{{name: t{more}}}]\n")
@@ -117,6 +120,7 @@ fn what_follows_an_alias_has_its_own_line() {
 }
 
 #[test]
+#[cfg(unix)]
 fn links_and_modes_survive() {
     let project = shop(&[("shared/lines.sql", LINES), ("models/locked.sql", ORDERS)]);
     let mode = |path: &str| {
@@ -164,6 +168,7 @@ fn links_and_modes_survive() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_linked_model_folder_is_edited_in_place() {
     let project = Scratch::new(&[("real/sources.yml", SOURCES), ("real/orders.sql", ORDERS)]);
     symlink("real", project.path("models")).unwrap();
@@ -175,6 +180,7 @@ fn a_linked_model_folder_is_edited_in_place() {
 }
 
 #[test]
+#[cfg(unix)]
 fn nothing_is_written_outside_the_project_or_in_a_package() {
     let packaged = "dbt_packages/tools/templates/lines.sql";
     let project = shop(&[

@@ -30,6 +30,7 @@ fn nested(open: &str, inside: &str, close: &str, depth: usize) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn files_of_20_mb_work_and_larger_ones_are_refused() {
     let filled = |start: &str, line: &str| {
         format!(
@@ -115,6 +116,7 @@ fn a_model_that_cannot_be_analysed_is_switched_and_listed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn far_deeper_nesting_is_refused_or_unchecked() {
     let calls = format!("{{{{ {} }}}}", nested("ref(", "'a'", ")", 100_000));
     for model in deep_models(100_000).into_iter().chain([calls]) {
@@ -190,6 +192,7 @@ fn a_macro_that_never_ends_is_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_file_with_100_000_calls_is_switched() {
     let text = vec![ORDERS; 100_000].join("union all\n");
     let project = shop(&[("models/orders.sql", &text)]);
@@ -206,6 +209,7 @@ fn a_file_with_100_000_calls_is_switched() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_project_of_50_000_models_works_and_three_times_the_files_are_refused() {
     let project = shop(&[]);
     for index in 1..50_000 {

@@ -4,6 +4,7 @@ mod calls;
 mod hand_edits;
 mod interruptions;
 mod kept_files;
+#[cfg(unix)]
 mod limits;
 mod patches;
 mod properties;

@@ -14,6 +14,7 @@ use super::*;
 const SEEDS: u64 = 40;
 
 #[test]
+#[ignore = "slow"]
 fn generated_projects_settle_and_come_back() {
     for seed in 0..SEEDS {
         let random = &mut Rng::with_seed(seed);

@@ -133,6 +133,7 @@ fn a_table_that_becomes_whole_is_switched_back() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn with_the_last_sample_the_gate_goes_and_dbt_has_no_warning() {
     let (project, before) = initialised(&[]);
     project.write("models/orders.sql", "select 1 as id\n");

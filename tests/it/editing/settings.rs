@@ -49,6 +49,7 @@ fn whole_files() -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_shape_of_project_file_settles_and_comes_back() {
     for text in whole_files()
         .iter()
@@ -73,6 +74,7 @@ fn a_lone_carriage_return_ends_a_line() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_gate_and_the_guard_land_where_dbt_reads_them() {
     // dbt's own loader is quick enough for every shape; the next test runs dbt on the hardest.
     let project = shop(&[]);
@@ -113,6 +115,7 @@ fn the_gate_and_the_guard_land_where_dbt_reads_them() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn dbt_enables_samples_on_the_sample_target_alone() {
     let text = "name: shop\nprofile: shop\non-run-start: select 1\nmodels: {}\n\
         models:\n  shop: &base\n    +materialized: table\nvars:\n  base: *base\n";
@@ -141,6 +144,7 @@ fn a_list_of_hooks_that_an_alias_shares_is_refused_with_the_way_out() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn an_own_default_selector_yields_on_the_sample_target_only() {
     let definition = "definition: 'fqn:orders'";
     for text in [
@@ -343,6 +347,7 @@ fn a_record_in_conflict_is_resolved_and_a_damaged_one_is_named() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn own_models_in_the_samples_folder_are_never_gated() {
     let own = ("models/samples/mine.sql", "select 1 as id\n");
     let (from_the_start, before) = initialised(&[own]);

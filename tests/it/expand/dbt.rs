@@ -68,6 +68,7 @@ const MODEL: &str = r#"
 "#;
 
 #[test]
+#[ignore = "needs an engine"]
 fn macros_render_as_in_real_dbt() {
     let fixture = Fixture::new(&[
         ("dbt_project.yml", PROJECT),
@@ -92,6 +93,7 @@ fn macros_render_as_in_real_dbt() {
 
 /// These can become part of a sample's join key, so they must give what dbt's own give.
 #[test]
+#[ignore = "needs an engine"]
 fn cross_database_macros_give_the_same_values_as_in_real_dbt() {
     let calls = [
         "hash('n')",
@@ -128,6 +130,7 @@ fn cross_database_macros_give_the_same_values_as_in_real_dbt() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_surrogate_key_hashes_its_fields_as_dbt_utils_documents() {
     let key = "{{ dbt_utils.generate_surrogate_key(['1', 'null']) }} = md5('1-_dbt_utils_surrogate_key_null_')";
     let old = "{{ dbt_utils.surrogate_key('1', 'null') }} = md5('1-')";

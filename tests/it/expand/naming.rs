@@ -23,6 +23,7 @@ fn with_schema_macro(body: &str) -> Result<String, String> {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn names_are_those_of_real_dbt() {
     let project = "name: shop\nprofile: shop\nvars: {suffix: root}\nmodels:\n  shop:\n    marts:\n      \
         +schema: \"{{ target.name }}_marts\"\n      +tags: [gold]\n      +meta: {team: ops}\n  kit: {+schema: kit}\n";

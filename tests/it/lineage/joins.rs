@@ -493,6 +493,7 @@ fn repairs_syntax_that_the_parser_lacks() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_traced_key_gives_the_values_that_the_models_compute() {
     let layers = [
         r#"select "Raw Data" ->> '$.Ref' as ref, "group" - 1 as n, 'It''s' as note from {}"#,

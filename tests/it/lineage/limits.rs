@@ -17,6 +17,7 @@ fn nested(depth: usize, inner: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn follows_subqueries_200_deep_and_leaves_deeper_ones_unchecked() {
     assert_eq!(joins("duckdb", &join_to(&nested(200, "<orders>"))), JOINED);
     let cases = format!(

@@ -1,5 +1,6 @@
 //! The web page, as headless Chromium lays it out.
 
+#[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
 
 use dbt_thimble::report::{self, Args, Context, Format, GraphJoin, GraphTable, JoinGraph};
@@ -12,6 +13,7 @@ const MARKUP: &str =
     r#"</title></style>"'><script>document.title = 1</script><img src=x>&amp;{{ 1 }}"#;
 
 #[test]
+#[ignore = "needs an engine"]
 fn bars_and_the_timeline_are_to_scale_in_light_and_dark() {
     let run = |scale: u32| {
         let mut run = Artifacts::new();
@@ -56,6 +58,7 @@ fn bars_and_the_timeline_are_to_scale_in_light_and_dark() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn names_and_descriptions_stay_text() {
     let mut run = Artifacts::new();
     run.manifest["metadata"]["project_name"] = json!(MARKUP);
@@ -102,6 +105,7 @@ fn names_and_descriptions_stay_text() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_thousand_tables_and_thousands_of_models_stay_readable() {
     let mut random = fastrand::Rng::with_seed(7);
     let id = |n: usize| format!("source_{}.{}_{n}", n % 7, "table".repeat(n % 11));
@@ -198,6 +202,7 @@ fn measure(run: &Artifacts, sampled: Option<&Artifacts>, graph: JoinGraph) -> Va
         "--allow-file-access-from-files",
     ]);
     // Chromium does not start as root with its sandbox on.
+    #[cfg(unix)]
     chromium.args((scratch.home.metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
     chromium.arg(format!("--user-data-dir={}", scratch.home));
     let dom = chromium

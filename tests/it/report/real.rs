@@ -8,6 +8,7 @@ use super::column;
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_figures_are_those_that_dbt_logged() {
     let project = Scratch::example();
     project.dbt(&["run-operation", "load_raw_data"]).ok();

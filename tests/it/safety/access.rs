@@ -36,6 +36,7 @@ fn read_as(project: &Scratch, role: &str, query: &str) -> Outcome {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_projects_grants_reach_samples_only_where_the_user_names_the_readers() {
     let settings = format!(
         r#"{PROJECT}
@@ -109,6 +110,7 @@ models:
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_grant_before_the_guard_stops_the_build() {
     let hook =
         "alter default privileges in schema {{ target.schema }} grant select on tables to reporter";
@@ -134,6 +136,7 @@ fn a_grant_before_the_guard_stops_the_build() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_protected_view_shows_each_reader_what_the_real_table_would() {
     let server = Server::postgres();
     let config = "sample_config: {grants: {select: [analyst, reporter]}}\n";
@@ -157,6 +160,7 @@ fn a_protected_view_shows_each_reader_what_the_real_table_would() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_column_that_a_grant_leaves_out_is_protected() {
     let server = Server::postgres();
     let project = postgres_shop(

@@ -71,6 +71,7 @@ fn shown(config: &Config, hook: &str) -> Json {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn config_is_merged_as_dbt_merges_it() {
     let calls = "{{ config(tags=['own'], post_hook='select 5', meta={'own': 1}, grants={'+select': ['d']}) }}
         {{ config(tags='again', pre_hook=['select 6'], schema='third') }} select 1";

@@ -54,6 +54,7 @@ fn the_plan_leaves_whole_what_a_hook_could_take_elsewhere() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_guard_stops_the_same_hooks_with_no_sync() {
     let project = sampled_shop(&[MACROS]);
     project.sql(REPORTING);
@@ -94,6 +95,7 @@ fn the_guard_stops_the_same_hooks_with_no_sync() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_hook_that_publishes_keeps_publishing_every_row() {
     let settings = format!(
         "{PROJECT}models: {{shop: {{marts: {{+post-hook: \"{{{{ publish('reporting') }}}}\"}}}}}}\n"
@@ -110,6 +112,7 @@ fn a_hook_that_publishes_keeps_publishing_every_row() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_branch_that_only_a_run_takes_is_stopped_there() {
     let hook = "{% if var('publish', false) %}{{ publish('reporting') }}{% endif %}";
     let project = sampled_shop(&[MACROS, ("models/m.sql", &with_hook(hook))]);
@@ -123,6 +126,7 @@ fn a_branch_that_only_a_run_takes_is_stopped_there() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn hooks_of_the_whole_run_and_queries_in_a_model_count() {
     let project = sampled_shop(&[MACROS]);
     project.sql(REPORTING);

@@ -30,6 +30,7 @@ fn role_with(dev: &str, prod: Option<&str>, config: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_profile_with_no_production_target_shows_nothing() {
     let project = laptop_shop(&[
         SCHEMA_AS_IT_IS,
@@ -49,6 +50,7 @@ fn a_profile_with_no_production_target_shows_nothing() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_snapshot_in_productions_database_keeps_its_history() {
     let own_database = "path: mine.duckdb, attach: [{path: warehouse.duckdb}]";
     let profiles = PROFILES
@@ -167,6 +169,7 @@ fn a_fixed_schema_that_looks_like_devs_is_not() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn two_targets_with_one_variable_for_their_schema_are_apart() {
     let variable = "schema: \"{{ env_var('SCHEMA') }}\"";
     let profiles = PROFILES
@@ -184,6 +187,7 @@ fn two_targets_with_one_variable_for_their_schema_are_apart() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_database_of_devs_own_takes_the_one_flag_that_init_prints() {
     let project = laptop_shop(&[
         SCHEMA_AS_IT_IS,
@@ -206,6 +210,7 @@ fn a_database_of_devs_own_takes_the_one_flag_that_init_prints() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn tags_add_up_for_a_naming_macro() {
     let naming = "{% macro generate_schema_name(custom, node) %}
         {{- 'published' if 'published' in node.config.tags else target.schema }}{% endmacro %}";
@@ -227,6 +232,7 @@ fn tags_add_up_for_a_naming_macro() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_file_is_devs_only_under_its_name() {
     let external = |location: &str| people(&format!("materialized='external'{location}"));
     let project = laptop_shop(&[(
@@ -270,6 +276,7 @@ fn assert_refused(project: &Scratch, path: &str, text: &str, place: &str) {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_guard_stops_what_was_edited_since_the_last_sync() {
     let own_source =
         "sources: [{name: own, schema: '{{ target.schema }}', tables: [{name: stg_customers}]}]";
@@ -339,6 +346,7 @@ fn the_guard_stops_what_was_edited_since_the_last_sync() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn no_sample_is_read_unless_the_guard_has_run() {
     let project = sampled_shop(&[]);
     project.replace(

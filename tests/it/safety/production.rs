@@ -5,6 +5,7 @@ use crate::shop::{ORDERS, sampled_shop, stocked_shop};
 use crate::support::{PROFILES, Scratch};
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_target_that_production_may_use_reads_samples_only_when_asked() {
     let from_environment = "schema: \"{{ env_var('SCHEMA', 'dev') }}\"";
     let only_output: String = PROFILES
@@ -43,6 +44,7 @@ fn a_target_that_production_may_use_reads_samples_only_when_asked() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_dev_run_says_once_that_it_reads_samples_and_production_cannot_opt_in() {
     let project = sampled_shop(&[]);
     assert_eq!(
@@ -66,6 +68,7 @@ fn a_dev_run_says_once_that_it_reads_samples_and_production_cannot_opt_in() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_loop_over_the_sources_finds_each_table_once() {
     let all_orders = "-- depends_on: {{ source('erp', 'orders') }}
         {% for table in (graph.sources.values() if execute else []) if table.name == 'orders' %}
@@ -79,6 +82,7 @@ fn a_loop_over_the_sources_finds_each_table_once() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_project_that_installs_this_one_compiles_the_same_on_every_target() {
     let macros = "{% macro order_count() %}select count(*) as n from {{ source('erp', 'orders') }}{% endmacro %}";
     let project = stocked_shop(&[
@@ -104,6 +108,7 @@ fn a_project_that_installs_this_one_compiles_the_same_on_every_target() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_variable_with_the_projects_name_does_not_break_a_macro() {
     let macros = "{% macro orders_of(shop) %}select * from {{ source('erp', 'orders') }} where id != {{ shop }}{% endmacro %}";
     let project = stocked_shop(&[

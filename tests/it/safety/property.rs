@@ -155,6 +155,7 @@ fn built(project: &Scratch) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn all_that_production_built_keeps_its_rows() {
     let seed = std::env::var("THIMBLE_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = Rng::with_seed(seed);

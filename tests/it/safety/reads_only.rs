@@ -4,6 +4,7 @@ use super::{CUSTOMERS, people};
 use crate::shop::{ORDERS, sampled_shop, stocked_shop};
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_hook_that_writes_to_a_source_still_does() {
     let macros = "{% macro purge() %}delete from {{ source('erp', 'customers') }} where id % 4 = 0{% endmacro %}
         {% macro purge_by_variable() %}{% set table = source('erp', 'customers') %}
@@ -33,6 +34,7 @@ fn a_hook_that_writes_to_a_source_still_does() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_source_that_is_the_projects_own_model_or_seed_is_read_as_it_is() {
     let own = "sources: [{name: own, schema: '{{ target.schema }}', tables: [{name: up}, {name: r, identifier: rates}]}]";
     let down = "-- depends_on: {{ ref('up') }} {{ ref('rates') }}
@@ -50,6 +52,7 @@ fn a_source_that_is_the_projects_own_model_or_seed_is_read_as_it_is() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_part_of_a_tables_name_stays_the_real_one() {
     let project = stocked_shop(&[
         (
@@ -71,6 +74,7 @@ fn a_part_of_a_tables_name_stays_the_real_one() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_table_that_is_found_by_the_parts_of_its_name_is_not_lost() {
     let looked_up = "{% set found = adapter.get_relation(source('erp', 'customers').database, source('erp', 'customers').schema, 'customers') %}
         {% if found is not none %} select * from {{ found }} {% else %} select 1 as id limit 0 {% endif %}";

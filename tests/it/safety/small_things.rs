@@ -35,6 +35,7 @@ fn no_part_of_a_connection_string_is_written() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn production_compiles_after_remove_wherever_the_switch_was_written() {
     let project = stocked_shop(&[]);
     project.thimble(&["init"]).ok();
@@ -78,6 +79,7 @@ fn remove_keeps_the_empty_folders_that_were_there_and_no_others() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_printed_command_can_be_pasted() {
     let profiles = PROFILES.replace("sample:", "\"it's $x\":");
     let project = stocked_shop(&[
@@ -113,6 +115,7 @@ fn null_may_be_written_in_any_way() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_key_may_be_named_like_anything_in_a_samples_query() {
     let joins = "select 1 as one from {{ source('erp', 'lines') }} as l
         join {{ source('erp', 'orders') }} as o on l.kept = o.whole
@@ -130,6 +133,7 @@ fn a_key_may_be_named_like_anything_in_a_samples_query() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_location_for_every_source_does_not_lead_dev_to_the_real_files() {
     for setting in [
         "+meta: {external_location: '{name}.csv'}",
@@ -147,6 +151,7 @@ fn a_location_for_every_source_does_not_lead_dev_to_the_real_files() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_sample_target_takes_no_clone() {
     let project = sampled_shop(&[]);
     project

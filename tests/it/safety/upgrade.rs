@@ -4,6 +4,7 @@ use crate::shop::{DATA, ORDERS};
 use crate::support::{Scratch, repository};
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_project_of_the_first_release_syncs_builds_and_is_removed_to_the_byte() {
     let original = Scratch::copy_of(&repository("tests/released/original")).tree();
     let initialised = || Scratch::copy_of(&repository("tests/released/0.1.0"));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::path::MAIN_SEPARATOR;
 use std::process::Command;
 use std::{env, fs};
 
@@ -302,7 +303,10 @@ fn tree(root: &Utf8Path) -> BTreeMap<String, Vec<u8>> {
     files
         .map(|path| {
             (
-                path.strip_prefix(root).unwrap().to_string_lossy().into(),
+                path.strip_prefix(root)
+                    .unwrap()
+                    .to_string_lossy()
+                    .replace(MAIN_SEPARATOR, "/"),
                 fs::read(&path).unwrap(),
             )
         })

@@ -3,8 +3,6 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
-use std::os::unix::fs::{MetadataExt, chown};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::thread::{self, sleep};
 use std::time::Duration;
@@ -12,8 +10,6 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::{Run, Scratch, engine, repository};
-
-const NOBODY: u32 = 65534;
 
 pub struct Server {
     adapter: &'static str,
@@ -46,14 +42,10 @@ impl Server {
             format!("host: 127.0.0.1, port: {port}, user: dbt, password: '', dbname: postgres"),
         );
         let folder = server.folder.path().to_owned();
-        // Postgres refuses to run as root.
-        let is_root = folder.metadata().unwrap().uid() == 0;
         let command = |program: &str| {
             let mut command = Command::new(program);
-            if is_root {
-                chown(&folder, Some(NOBODY), Some(NOBODY)).unwrap();
-                command.uid(NOBODY).gid(NOBODY);
-            }
+            #[cfg(unix)]
+            give_up_root(&mut command, &folder);
             command.current_dir(&folder).args(["-D", "data"]);
             command
         };
@@ -197,6 +189,20 @@ impl Drop for Server {
                 .status();
             let _ = process.wait();
         }
+    }
+}
+
+/// Postgres refuses to run as root, so then `nobody` gets the command and its folder.
+#[cfg(unix)]
+fn give_up_root(command: &mut Command, folder: &std::path::Path) {
+    use std::os::unix::fs::{MetadataExt, chown};
+    use std::os::unix::process::CommandExt;
+
+    const NOBODY: u32 = 65534;
+    // A new file belongs to whoever runs the tests.
+    if tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0 {
+        chown(folder, Some(NOBODY), Some(NOBODY)).unwrap();
+        command.uid(NOBODY).gid(NOBODY);
     }
 }
 

@@ -4,6 +4,7 @@ use crate::shop::{ORDERS, SOURCES, sampled_shop, shop, stocked_shop};
 use crate::support::PROJECT;
 
 #[test]
+#[ignore = "needs an engine"]
 fn freshness_and_state_give_the_same_answers() {
     let settings =
         format!("{PROJECT}sources:\n  +freshness: {{warn_after: {{count: 9999, period: day}}}}\n");
@@ -75,6 +76,7 @@ fn freshness_and_state_give_the_same_answers() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn samples_pin_the_config_that_the_project_sets_for_all_models() {
     let settings = format!(
         "{PROJECT}models:
@@ -113,6 +115,7 @@ fn samples_pin_the_config_that_the_project_sets_for_all_models() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn warn_error_passes_when_nothing_is_sampled_any_more() {
     let project = sampled_shop(&[("thimble.yml", "tables:\n  erp.orders: {schema: food}\n")]);
     assert!(project.has_table("sample_raw_food", "sample_erp__lines"));
@@ -137,6 +140,7 @@ fn warn_error_passes_when_nothing_is_sampled_any_more() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn sources_that_are_gated_overridden_or_placed_by_target_follow_dbt() {
     let sources = "
 sources:
@@ -171,6 +175,7 @@ sources:
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn odd_names_stay_text() {
     let names = [
         "say \"odd\"",
@@ -279,6 +284,7 @@ fn variables_in_their_own_file_are_read_and_get_no_second_home() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn dev_says_how_to_build_the_samples_that_it_lacks() {
     let project = stocked_shop(&[
         ("models/unrelated.sql", "select 1 as one"),

@@ -12,6 +12,7 @@ fn days(project: &crate::support::Scratch, table: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_rolling_range_ends_with_the_newest_row_that_is_not_in_the_future() {
     let project = stocked_shop(&[("thimble.yml", "percent: 100\nwindow: 10 days\n")]);
     project.sql("insert into erp.orders values (-1, 1, date '2999-01-01'), (-2, 1, null)");
@@ -24,6 +25,7 @@ fn a_rolling_range_ends_with_the_newest_row_that_is_not_in_the_future() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn joined_roots_share_one_range_unless_one_has_nothing_in_it() {
     let visits =
         "sources:\n  - name: web\n    tables: [{name: visits, config: {event_time: ordered_on}}]\n";
@@ -49,6 +51,7 @@ fn joined_roots_share_one_range_unless_one_has_nothing_in_it() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_small_root_is_copied_whole_with_all_its_children_but_keeps_its_where() {
     let config = "whole_below: 30000\ntables:\n  erp.orders: {where: id % 2 = 0}\n  erp.lines: {date: shipped_on}\n";
     let project = sampled_shop(&[("thimble.yml", config)]);
@@ -60,6 +63,7 @@ fn a_small_root_is_copied_whole_with_all_its_children_but_keeps_its_where() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn an_empty_sample_fails_its_build_with_the_reason() {
     let project = stocked_shop(&[]);
     project
@@ -91,6 +95,7 @@ fn an_empty_sample_fails_its_build_with_the_reason() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_key_with_few_values_does_not_drag_in_an_event_table() {
     let sources =
         "sources:\n  - name: web\n    tables: [{name: events}, {name: hits}, {name: spend}]\n";
@@ -134,6 +139,7 @@ fn a_key_with_few_values_does_not_drag_in_an_event_table() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn columns_a_derived_date_and_a_hash_all_build() {
     let config = "
 tables:

@@ -9,6 +9,7 @@ const SCHEMA_AS_IT_IS: (&str, &str) = (
 );
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_sample_in_its_sources_schema_leaves_the_source_alone() {
     let project = sampled_shop(&[
         SCHEMA_AS_IT_IS,
@@ -36,6 +37,7 @@ fn a_sample_in_its_sources_schema_leaves_the_source_alone() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_sample_refuses_to_land_where_it_is_not_declared() {
     let project = stocked_shop(&[]);
     project.thimble(&["init"]).ok();
@@ -48,6 +50,7 @@ fn a_sample_refuses_to_land_where_it_is_not_declared() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_projects_naming_macros_decide_where_samples_are_declared() {
     let naming = "
         {% macro generate_schema_name(custom, node) -%}
@@ -84,6 +87,7 @@ fn the_projects_naming_macros_decide_where_samples_are_declared() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn naming_macros_that_cannot_be_rendered_are_asked_about() {
     let naming = "{% macro generate_schema_name(custom, node) %}{{ target.schema }}_{{ env_var('TEAM') }}{% endmacro %}";
     let project = stocked_shop(&[("macros/naming.sql", naming)]);
@@ -105,6 +109,7 @@ fn naming_macros_that_cannot_be_rendered_are_asked_about() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_sample_target_builds_samples_only_whatever_the_selection() {
     let selectors = "selectors:\n  - name: nightly\n    default: true\n    definition: {method: fqn, value: '*'}\n";
     let snapshot = "{% snapshot history %}{{ config(unique_key='id', strategy='check', check_cols='all') }} select 1 as id {% endsnapshot %}";
@@ -135,6 +140,7 @@ fn the_sample_target_builds_samples_only_whatever_the_selection() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_run_that_would_leave_a_follower_stale_is_refused() {
     let project = sampled_shop(&[]);
     project
@@ -173,6 +179,7 @@ fn a_run_that_would_leave_a_follower_stale_is_refused() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn dev_stops_after_a_follower_has_failed() {
     let project = sampled_shop(&[]);
     project.sql("alter table erp.lines rename order_id to moved");
@@ -188,6 +195,7 @@ fn dev_stops_after_a_follower_has_failed() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn the_users_own_samples_folder_is_not_gated() {
     let own = ("models/samples/erp/blood_samples.sql", "select 1 as id\n");
     let project = stocked_shop(&[own]);
@@ -204,6 +212,7 @@ fn the_users_own_samples_folder_is_not_gated() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn production_under_any_name_reads_real_data() {
     let profiles = PROFILES
         .replace("prod:", "live:")
@@ -225,6 +234,7 @@ fn production_under_any_name_reads_real_data() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn what_feeds_a_shared_snapshot_stays_on_real_data() {
     let snapshot = "{% snapshot history %}
         {{ config(target_schema='history', unique_key='id', strategy='check', check_cols='all', invalidate_hard_deletes=true) }}
@@ -252,6 +262,7 @@ fn what_feeds_a_shared_snapshot_stays_on_real_data() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn what_feeds_a_model_that_dev_shares_with_production_stays_on_real_data() {
     let shared = (
         "models/people.sql",
@@ -270,6 +281,7 @@ fn what_feeds_a_model_that_dev_shares_with_production_stays_on_real_data() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn empty_and_sample_flags_cannot_empty_the_samples() {
     let project = sampled_shop(&[]);
     let rows = project.count("sample_raw.sample_erp__lines");
@@ -285,6 +297,7 @@ fn empty_and_sample_flags_cannot_empty_the_samples() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_source_that_is_protected_as_a_whole_is_never_copied() {
     let sources = SOURCES.replace(
         "    tables:",
@@ -317,6 +330,7 @@ fn a_source_that_is_protected_as_a_whole_is_never_copied() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn rows_that_arrive_in_a_view_after_the_build_find_their_parents() {
     let sources = SOURCES.replace(
         "config: {event_time: ordered_on}",
@@ -337,6 +351,7 @@ fn rows_that_arrive_in_a_view_after_the_build_find_their_parents() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn protected_values_are_not_copied() {
     let columns = "      - name: customers\n        columns:\n          - {name: email, config: {meta: {contains_pii: true}}, data_tests: [unique]}\n";
     let tests = "models:\n  - name: stg_customers\n    columns: [{name: email, data_tests: [unique, not_null]}]\n";

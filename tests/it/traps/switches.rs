@@ -44,6 +44,7 @@ unit_tests:
 ";
 
 #[test]
+#[ignore = "needs an engine"]
 fn every_form_reads_samples_in_dev_and_changes_nothing_else() {
     let project = stocked_shop(&[&READERS[..], &[("models/unit.yml", UNIT_TEST)]].concat());
     let production = project.compiled_sql("prod");
@@ -79,6 +80,7 @@ fn every_form_reads_samples_in_dev_and_changes_nothing_else() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn thimble_off_reads_real_data_for_one_run_with_partial_parsing() {
     let project = sampled_shop(&[]);
     for (value, is_real) in [("", false), ("off", true), ("", false)] {
@@ -94,6 +96,7 @@ fn thimble_off_reads_real_data_for_one_run_with_partial_parsing() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_projects_own_source_macro_keeps_its_extra_arguments() {
     let own = "{% macro source(source_name, table_name, schema=none) %}
         {% set found = builtins.source(source_name, table_name) %}{{ return(found.replace_path(schema=schema) if schema else found) }}
@@ -121,6 +124,7 @@ fn a_projects_own_source_macro_keeps_its_extra_arguments() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn packages_and_variables_keep_a_table_whole_until_the_override_reaches_them() {
     let settings = format!("{PROJECT}vars:\n  people: \"{{{{ source('erp', 'customers') }}}}\"\n");
     let in_package = "select * from {{ source('tickets', 'cases') }}";
@@ -165,6 +169,7 @@ fn packages_and_variables_keep_a_table_whole_until_the_override_reaches_them() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn sqlfluff_passes_with_the_setting_that_init_prints() {
     let project = stocked_shop(&[(
         ".sqlfluff",

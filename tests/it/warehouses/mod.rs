@@ -5,6 +5,7 @@ mod parsed;
 mod scenario;
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value as Json;
@@ -56,6 +57,7 @@ fn logging_dbt(project: &Scratch) -> String {
     let path = project.home.join("dbt");
     let options = LOG_OPTIONS.join(" ");
     fs::write(&path, format!("#!/bin/sh\nexec dbt \"$@\" {options}\n")).unwrap();
+    #[cfg(unix)]
     fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
     path.into_string()
 }

@@ -13,6 +13,7 @@ const RUN_QUERY: &str = "
 {% endmacro %}";
 
 #[test]
+#[ignore = "needs an engine"]
 fn redshift() {
     let project = parse("redshift");
     assert!(
@@ -27,11 +28,13 @@ fn redshift() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn trino() {
     assert_typed_dates_and_no_seed(&parse("trino"));
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn athena() {
     assert_typed_dates_and_no_seed(&parse("athena"));
 }

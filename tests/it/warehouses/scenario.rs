@@ -7,6 +7,7 @@ use super::{LOG_OPTIONS, assert_accepted, compiled, loaded, logging_dbt, stateme
 use crate::support::{Scratch, Server};
 
 #[test]
+#[ignore = "needs an engine"]
 fn duckdb() {
     let server = Server::duckdb();
     let project = loaded(&server);
@@ -15,6 +16,7 @@ fn duckdb() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn postgres() {
     let server = Server::postgres();
     let project = loaded(&server);
@@ -34,6 +36,7 @@ fn postgres() {
 
 /// With no facts, the build itself finds out that a root is a view, which Postgres cannot sample.
 #[test]
+#[ignore = "needs an engine"]
 fn postgres_without_inspect() {
     let server = Server::postgres();
     let project = loaded(&server);
@@ -47,6 +50,7 @@ fn postgres_without_inspect() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn spark() {
     let server = Server::spark();
     let project = loaded(&server);
@@ -66,6 +70,7 @@ fn spark() {
 
 /// The emulator draws chunks of 2,048 rows, so only a high percentage is sure to keep some.
 #[test]
+#[ignore = "needs an engine"]
 fn bigquery_emulator_and_zetasql() {
     let server = Server::bigquery();
     let project = loaded(&server);
@@ -104,6 +109,7 @@ fn assert_types_check(project: &Scratch) {
 
 /// fakesnow cannot run the hash, and its metadata lists no views.
 #[test]
+#[ignore = "needs an engine"]
 fn fakesnow() {
     let server = Server::snowflake();
     let project = loaded(&server);
