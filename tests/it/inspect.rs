@@ -2,9 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::support::Scratch;
 #[cfg(unix)]
-use crate::support::repository;
-use crate::support::{Run, Scratch};
+use crate::support::{Run, repository};
 
 const FACTS: &str = ".thimble/facts.yml";
 const SOURCES: &str = "
