@@ -10,7 +10,8 @@ use crate::project::Project;
 use crate::project::facts::Facts;
 use crate::project::files::Snapshot;
 use crate::safety::{self, Safety};
-use crate::support::diagnostic::Result;
+use crate::support::diagnostic::{Result, count};
+use crate::support::verbose::{self, timed};
 
 pub struct Analysis {
     pub snapshot: Snapshot,
@@ -32,17 +33,25 @@ impl Analysis {
         facts: impl FnOnce(&Snapshot, &Project) -> Result<Facts>,
     ) -> Result<Self> {
         let layout = Layout::of(&snapshot)?;
-        let project = Project::load(&snapshot, &config.dev(), |file| layout.owns(file))?;
+        let project = timed("project", || {
+            Project::load(&snapshot, &config.dev(), |file| layout.owns(file))
+        })?;
+        tell_project(&project);
         let facts = facts(&snapshot, &project)?;
         let rules = Rules::new(&config.choices, &project)?;
         let expander = Expander::new(&project, &config.dev());
-        let expansions = expander.all()?;
+        let expansions = timed("expand", || expander.all())?;
         let (lineage, safety) = rayon::join(
-            || lineage::trace(&project, &expansions, config.warehouse, &facts),
-            || safety::assess(&project, &config, &expansions),
+            || {
+                timed("lineage", || {
+                    lineage::trace(&project, &expansions, config.warehouse, &facts)
+                })
+            },
+            || timed("safety", || safety::assess(&project, &config, &expansions)),
         );
+        tell_lineage(&project, &lineage);
         let safety = safety?;
-        let plan = plan::make(Inputs {
+        let inputs = Inputs {
             project: &project,
             config: &config,
             rules: &rules,
@@ -52,7 +61,8 @@ impl Analysis {
             expansions: &expansions,
             lineage: &lineage,
             safety: &safety,
-        })?;
+        };
+        let plan = timed("plan", || plan::make(inputs))?;
         drop(expander);
         rayon::spawn(|| drop((expansions, rules)));
         Ok(Self {
@@ -86,5 +96,26 @@ impl Analysis {
             lineage,
             plan,
         }
+    }
+}
+
+fn tell_project(project: &Project) {
+    verbose::say(format_args!(
+        "found {}, {} and {}",
+        count(project.tables.len(), "source table"),
+        count(project.nodes.len(), "node"),
+        count(project.macros.len(), "macro file")
+    ));
+}
+
+fn tell_lineage(project: &Project, lineage: &Lineage) {
+    verbose::say(format_args!(
+        "found {} in {}",
+        count(lineage.joins.len(), "join"),
+        count(lineage.models, "model")
+    ));
+    for (node, reason) in &lineage.unchecked {
+        let path = &project.nodes[*node].file.path;
+        verbose::say(format_args!("{path} is unchecked: {reason}"));
     }
 }

@@ -16,6 +16,9 @@ use crate::edit::HandEdits;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// Tell on stderr what was found, how long each stage took, and how dbt is run
+    #[arg(long, global = true)]
+    pub(super) verbose: bool,
     #[command(flatten)]
     pub places: Places,
 }
@@ -56,6 +59,11 @@ pub enum Command {
         /// How to print the plan
         #[arg(long, value_enum, default_value_t)]
         format: PlanFormat,
+    },
+    /// Print one model's SQL as it was read in the search for joins
+    Render {
+        /// The model's name, or its file from the project folder
+        model: String,
     },
     /// Take out everything that dbt-thimble added
     Remove(Writing),

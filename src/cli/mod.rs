@@ -8,6 +8,7 @@ mod init;
 mod inspect;
 mod output;
 mod plan;
+mod render;
 mod report;
 mod sync;
 mod verify;
@@ -20,6 +21,7 @@ use clap::{CommandFactory, Parser};
 use crate::config::ConfigFile;
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::verbose;
 use args::{Cli, Command, Writing};
 use workspace::Workspace;
 
@@ -36,7 +38,15 @@ enum Status {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, places } = Cli::parse();
+    let Cli {
+        command,
+        places,
+        verbose,
+    } = Cli::parse();
+    if verbose {
+        verbose::turn_on();
+    }
+    verbose::say(concat!("dbt-thimble ", env!("CARGO_PKG_VERSION")));
     let workspace = Workspace::locate(&places);
     let root = workspace
         .as_ref()
@@ -56,7 +66,7 @@ pub fn main() -> ExitCode {
             .help("raise the limit on memory or processes")
         });
     let status = pool
-        .and_then(|pool| pool.install(|| run(command, workspace)))
+        .and_then(|pool| pool.install(|| verbose::timed("the command", || run(command, workspace))))
         .unwrap_or_else(|error| {
             output::message(&output::diagnostics(root.as_deref(), &[error]));
             Status::Failed
@@ -77,6 +87,7 @@ fn run(command: Command, workspace: Result<Workspace>) -> Result<Status> {
         ),
         Command::Check { format } => check::run(&workspace?, format),
         Command::Plan { table, format } => plan::run(&workspace?, table.as_deref(), format),
+        Command::Render { model } => render::run(&workspace?, &model),
         Command::Remove(writing) => sync::remove(&workspace?, writing),
         Command::Inspect(args) => inspect::run(&workspace?, &args),
         Command::Verify(args) => verify::run(&workspace?, &args),

@@ -10,6 +10,7 @@ use crate::project::facts::{self, Facts};
 use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, PROJECT_FILE, Snapshot};
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::verbose;
 
 pub(crate) const PROFILES_FILE: &str = "profiles.yml";
 
@@ -55,6 +56,7 @@ impl Workspace {
             Diagnostic::error(Code::NoProject, cause)
                 .help("run this inside a dbt project, or pass --project-dir")
         })?;
+        verbose::say(format_args!("project: {root}"));
         let profiles_dir = places
             .profiles_dir
             .clone()
@@ -68,7 +70,7 @@ impl Workspace {
 
     pub(crate) fn snapshot(&self) -> Result<Snapshot> {
         apply::require_settled(&self.root)?;
-        Snapshot::read(&self.root)
+        verbose::timed("files", || Snapshot::read(&self.root))
     }
 
     pub(crate) fn profile(&self, snapshot: &Snapshot) -> Result<Option<Profile>> {
@@ -80,9 +82,16 @@ impl Workspace {
         );
         for folder in folders.into_iter().flatten() {
             if let Some(file) = files::read(&snapshot.root, &folder.join(PROFILES_FILE))? {
-                return Profile::find(&file, &snapshot.project().settings);
+                let profile = Profile::find(&file, &snapshot.project().settings)?;
+                let path = self.root.join(&file.path);
+                verbose::say(match &profile {
+                    Some(profile) => format!("profile: `{}` in {path}", profile.name),
+                    None => format!("profile: {path} lacks this project's"),
+                });
+                return Ok(profile);
             }
         }
+        verbose::say(format_args!("profile: found no {PROFILES_FILE}"));
         Ok(None)
     }
 
@@ -114,6 +123,9 @@ impl Workspace {
     pub(crate) fn config(&self, snapshot: &Snapshot) -> Result<Config> {
         let choices = Choices::parse(snapshot.file(CONFIG_FILE).map_or("", |file| &file.text))?;
         let profile = if choices.is_pinned() {
+            verbose::say(format_args!(
+                "profile: {CONFIG_FILE} has what the plan needs of it"
+            ));
             None
         } else {
             self.profile(snapshot)?

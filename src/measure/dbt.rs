@@ -14,6 +14,7 @@ use serde_json::Value as Json;
 
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, shell_word};
+use crate::support::verbose;
 
 const FOR_EACH: &str = include_str!("../../scaffolds/dbt/for_each.sql");
 const ANSWER: &str = "thimble answers ";
@@ -155,7 +156,9 @@ impl Dbt {
                     .iter()
                     .map(|target| format!("--target={target}")),
             )
-            .args(["--inline", script]);
+            .arg("--inline");
+        verbose::say(format_args!("running: {} <script>", command_line(&command)));
+        command.arg(script);
         Ok(command)
     }
 
@@ -231,6 +234,15 @@ impl Answer {
     }
 }
 
+/// The program and its arguments, without the environment, which may hold secrets.
+fn command_line(command: &Command) -> String {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    let quoted: Vec<_> = words
+        .map(|word| shell_word(&word.to_string_lossy()).into_owned())
+        .collect();
+    quoted.join(" ")
+}
+
 /// The items' inputs as JSON, in groups that each fit one run.
 fn batches(items: &[Item]) -> Vec<Vec<String>> {
     let mut batches: Vec<Vec<String>> = Vec::new();
@@ -268,8 +280,10 @@ fn clear_progress() {
     }
 }
 
+/// Not under `--verbose`, whose lines would run on from the one that changes.
 fn redraws() -> bool {
-    io::stderr().is_terminal()
+    !verbose::is_on()
+        && io::stderr().is_terminal()
         && anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never
 }
 

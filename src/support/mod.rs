@@ -6,4 +6,5 @@ pub mod date_type;
 pub mod diagnostic;
 pub(crate) mod format;
 pub mod text;
+pub(crate) mod verbose;
 pub mod yaml;

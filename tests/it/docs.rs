@@ -117,7 +117,6 @@ fn the_config_page_has_every_key_and_valid_examples() {
 }
 
 #[test]
-#[ignore = "needs an engine"]
 fn the_commands_page_has_every_command_and_flag() {
     let (text, scratch) = (page("docs/commands.md"), Scratch::empty());
     let commands = captures(
@@ -132,11 +131,17 @@ fn the_commands_page_has_every_command_and_flag() {
             .unwrap_or_else(|| panic!("no section on {command}"));
         for flag in captures(
             r"(?m)^ +(?:-\w, )?(--[a-z-]+)",
-            &scratch.thimble(&[command, "-h"]).ok().stdout,
+            &scratch
+                .command(THIMBLE)
+                .args([command, "-h"])
+                .run()
+                .ok()
+                .stdout,
         ) {
             assert!(
                 section.contains(&flag)
-                    || ["--help", "--project-dir", "--profiles-dir"].contains(&flag.as_str()),
+                    || ["--help", "--project-dir", "--profiles-dir", "--verbose"]
+                        .contains(&flag.as_str()),
                 "{command} {flag}"
             );
         }

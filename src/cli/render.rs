@@ -1,0 +1,95 @@
+//! `render`: one model's SQL as the search for joins reads it.
+
+use regex::{Captures, Regex};
+
+use super::{Status, Workspace, output};
+use crate::expand::{self, Expander, Expansion};
+use crate::layout::Layout;
+use crate::project::{Node, NodeId, NodeKind, Project, ROOT, Relation};
+use crate::support::code::Code;
+use crate::support::diagnostic::{Diagnostic, Location, Result, nearest};
+use crate::support::verbose::timed;
+
+pub(super) fn run(workspace: &Workspace, model: &str) -> Result<Status> {
+    let snapshot = workspace.snapshot()?;
+    let target = workspace.config(&snapshot)?.dev();
+    let layout = Layout::of(&snapshot)?;
+    let project = timed("project", || {
+        Project::load(&snapshot, &target, |file| layout.owns(file))
+    })?;
+    let id = find(&project, model)?;
+    let expansion = timed("expand", || Expander::new(&project, &target).node(id))?;
+    let Some((full, incremental)) = expansion.queries.split_first() else {
+        return Err(not_rendered(&project.nodes[id], &expansion));
+    };
+    let mut text = with_names(&project, &full.sql);
+    for query in incremental {
+        text += "\n-- On an incremental run:\n";
+        text += &with_names(&project, &query.sql);
+    }
+    output::raw(&text)?;
+    Ok(Status::Clean)
+}
+
+/// The node that `ref(model)` means, or else the one with that full name or file.
+fn find(project: &Project, model: &str) -> Result<NodeId> {
+    if let Some(id) = project.node(None, model, None) {
+        return Ok(id);
+    }
+    for (id, node) in project.nodes.iter_enumerated() {
+        if full_name(project, node) == model || node.file.path == model {
+            return Ok(id);
+        }
+    }
+    let names: Vec<_> = project
+        .nodes
+        .iter()
+        .map(|node| full_name(project, node))
+        .collect();
+    let help = match nearest(model, names.iter().map(String::as_str)) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => "the project has no models; check `model-paths` in dbt_project.yml".into(),
+    };
+    Err(Diagnostic::error(Code::UnknownModel, format!("no model is named `{model}`")).help(help))
+}
+
+/// `orders`, or `finance.orders.v2` for a version of a package's model.
+fn full_name(project: &Project, node: &Node) -> String {
+    let mut name = node.name.clone();
+    if node.package != ROOT {
+        name = format!("{}.{name}", project.packages[node.package].name);
+    }
+    if let Some(version) = &node.version {
+        name = format!("{name}.v{version}");
+    }
+    name
+}
+
+/// `from thimble_table_3_` becomes `from erp.orders`.
+fn with_names(project: &Project, sql: &str) -> String {
+    let placeholder = Regex::new(r"thimble_[a-z]+_[0-9]+_").expect("a valid pattern");
+    let name = |word: &str| match expand::relation(word)? {
+        Relation::Table(id) => Some(project.tables.get(id)?.id()),
+        Relation::Node(id) => Some(full_name(project, project.nodes.get(id)?)),
+    };
+    let named = placeholder.replace_all(sql, |found: &Captures| {
+        name(&found[0]).unwrap_or_else(|| found[0].to_owned())
+    });
+    format!("{}\n", named.trim())
+}
+
+fn not_rendered(node: &Node, expansion: &Expansion) -> Diagnostic {
+    let (reason, help) = match (&expansion.problem, node.kind) {
+        (Some(problem), _) => (
+            problem.as_str(),
+            "run `dbt deps` if it uses a package, or state its joins under `joins` in thimble.yml",
+        ),
+        (None, NodeKind::Seed) => ("it is a seed", "name a SQL model"),
+        (None, NodeKind::PythonModel) => ("it is a Python model", "name a SQL model"),
+        (None, _) => ("it is disabled in dev", "enable it, or name another model"),
+    };
+    let message = format!("`{}` was not rendered: {reason}", node.name);
+    Diagnostic::error(Code::NotRendered, message)
+        .at(Location::file(&node.file.path))
+        .help(help)
+}
