@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use serde_yaml::Value;
 
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -25,19 +26,39 @@ const FILES: [&str; 8] = [
 static ALL: LazyLock<Vec<Warehouse>> = LazyLock::new(|| {
     FILES
         .iter()
-        .map(|file| serde_yaml::from_str(file).expect("a valid warehouse file"))
+        .map(|file| parse(file).expect("a valid warehouse file"))
         .collect()
 });
 
+/// Every key must be written, also one that is `null`, so that a new key is decided for each file.
+fn parse(file: &str) -> serde_yaml::Result<Warehouse> {
+    let warehouse = serde_yaml::from_str(file)?;
+    // Serde takes a missing `Option` for `None`, so the keys are compared as well.
+    let complete = serde_yaml::to_value(&warehouse)?;
+    match missing_key(&complete, &serde_yaml::from_str(file)?) {
+        Some(key) => Err(serde::de::Error::custom(format!("missing field `{key}`"))),
+        None => Ok(warehouse),
+    }
+}
+
+fn missing_key<'a>(complete: &'a Value, written: &Value) -> Option<&'a str> {
+    let mut entries = complete.as_mapping()?.iter();
+    entries.find_map(|(key, value)| match written.get(key) {
+        Some(written) => missing_key(value, written),
+        None => key.as_str(),
+    })
+}
+
 /// In each piece of SQL, `{}` marks where the argument goes.
-#[derive(Debug, Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
 pub struct Warehouse {
     pub name: String,
     /// The values of `type` in `profiles.yml`.
     pub(crate) adapters: Vec<String>,
-    /// The grammar that models are parsed with.
-    pub(crate) dialect: String,
+    /// For an adapter, the one whose macros `adapter.dispatch` tries next.
+    adapter_parents: BTreeMap<String, String>,
+    pub(crate) grammar: GrammarRules,
     pub quote: char,
     /// In a quoted name, a backslash escapes the quote. Elsewhere the quote is doubled.
     pub(crate) backslash_escapes: bool,
@@ -48,6 +69,10 @@ pub struct Warehouse {
     pub rows: Option<String>,
     /// The clause that samples whole storage blocks, given a percentage.
     pub(crate) blocks: Option<String>,
+    /// A draw that would scan more bytes than this takes blocks, even where they bias the sample.
+    pub(crate) byte_cap: Option<u64>,
+    /// With fewer bytes than this in a partition, blocks keep or drop whole days.
+    pub(crate) unbiased_partition_bytes: Option<u64>,
     /// Views and external tables take the clause too.
     pub(crate) samples_views: bool,
     /// A filter only prunes partitions from a subquery beneath the clause.
@@ -68,10 +93,16 @@ pub struct Warehouse {
     pub(crate) is_embedded: bool,
     /// Queries cost money by the bytes they scan.
     pub(crate) bills_bytes: bool,
+    /// The list price of one TiB billed, in USD, where dbt's artifacts record the bytes billed.
+    price_per_tib: Option<f64>,
     /// Columns that a table has and a copy of it does not.
     pub pseudo_columns: Vec<String>,
+    /// The pseudo column that holds a shard's date, as text of the form `19980401`.
+    pub(crate) shard_column: Option<String>,
     /// The column types that `partition` takes.
     pub(crate) partition_types: Vec<String>,
+    /// A sample that may span more days than this is partitioned by month.
+    pub(crate) max_daily_partitions: Option<u32>,
     /// Arguments of `config()`, one a line, that lay a sample out by its date.
     pub partition: Option<String>,
     /// Arguments of `config()`, one a line, that lay a sample out by its join keys.
@@ -92,12 +123,36 @@ pub struct Warehouse {
     pub inspect: Inspection,
 }
 
+/// The rules of a dialect that decide what a name in a query means.
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GrammarRules {
+    /// The parser's name for the dialect. With a name that it lacks, it reads generic SQL.
+    pub dialect: String,
+    /// A select item can use the alias of an earlier one.
+    pub lateral_aliases: bool,
+    /// `a.b` can be a field of the column `a`.
+    pub structs: bool,
+    /// The fields of an unnested struct are columns of the query.
+    pub unnests_fields: bool,
+    /// The unit comes last, as in `date_trunc(day, month)`.
+    pub unit_last: bool,
+    /// `a -> b` reads JSON, and is not only a lambda.
+    pub json_arrows: bool,
+    /// The case of a quoted name matters.
+    pub exact_quotes: bool,
+    /// The engine's own columns, which `*` leaves out.
+    pub hidden_columns: Vec<String>,
+    /// How the names of more such columns start.
+    pub hidden_prefixes: Vec<String>,
+}
+
 /// dbt Jinja that reads a source's metadata, for `scaffolds/inspect/table.sql`.
 ///
 /// Rows name what they know of `kind`, `row_security`, `row_count`, `byte_count`, `partition_column`, `partition_required`
 /// and `partition_days` for the table, and of `column_name`, `data_type` and `is_protected` for one column.
-#[derive(Debug, Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
 pub struct Inspection {
     /// A query for all tables of the `relation`'s schema, whose name is the SQL literal `schema`. Its rows have a `table_name`.
     pub schema: String,
@@ -105,8 +160,8 @@ pub struct Inspection {
     pub table: String,
 }
 
-#[derive(Debug, Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
 pub struct ProfileKeys {
     /// The profile's word for `schema`, if it has another.
     pub(crate) schema_key: Option<String>,
@@ -132,6 +187,20 @@ impl Warehouse {
         ALL.iter()
             .flat_map(|warehouse| &warehouse.adapters)
             .map(String::as_str)
+    }
+
+    /// The adapter whose macros `adapter` inherits: `postgres` for `redshift`.
+    pub(crate) fn parent_adapter(adapter: &str) -> Option<&'static str> {
+        ALL.iter()
+            .find_map(|warehouse| warehouse.adapter_parents.get(adapter))
+            .map(String::as_str)
+    }
+
+    /// The price that a report uses unless the user gives one.
+    pub(crate) fn default_price_per_tib() -> f64 {
+        ALL.iter()
+            .find_map(|warehouse| warehouse.price_per_tib)
+            .expect("a warehouse with a price")
     }
 
     /// `name` as a quoted identifier.
@@ -173,3 +242,18 @@ static RESERVED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
         .split_whitespace()
         .collect()
 });
+
+#[cfg(test)]
+mod tests {
+    use super::{FILES, parse};
+
+    #[test]
+    fn a_missing_key_is_an_error() {
+        let file = FILES[0];
+        for line in ["blocks: null\n", "  extra: null\n", "is_embedded: false\n"] {
+            let key = line.trim().split(':').next().unwrap();
+            let error = parse(&file.replace(line, "")).unwrap_err().to_string();
+            assert!(error.contains(&format!("missing field `{key}`")), "{error}");
+        }
+    }
+}

@@ -1,17 +1,52 @@
 name: Athena
 adapters: [athena]
-dialect: trino
+adapter_parents: {}
+grammar:
+  dialect: trino
+  lateral_aliases: false
+  structs: true
+  unnests_fields: false
+  unit_last: false
+  json_arrows: false
+  exact_quotes: false
+  hidden_columns: []
+  hidden_prefixes: ["$"]
 quote: '"'
+backslash_escapes: false
+folds_to_upper: false
 max_name_length: 128
 rows: "tablesample bernoulli ({})"
+blocks: null
+byte_cap: null
+unbiased_partition_bytes: null
 samples_views: true
+samples_after_filter: false
 random: "random()"
 text: "cast({} as varchar)"
 hash: "from_base(substr(to_hex(md5(to_utf8({}))), 1, 8), 16)"
 date_prefix: "date "
+star_except: null
+distinct_recursion: false
+is_embedded: false
 bills_bytes: true
+price_per_tib: null
+pseudo_columns: []
+shard_column: null
+partition_types: []
+max_daily_partitions: null
+partition: null
+cluster: null
+row_count: null
 config_aliases: {catalog: database}
 location_keys: [external_location]
+file_materialization: null
+invoker_config: null
+invoker_hook: null
+profile:
+  schema_key: null
+  extra: null
+  read_privilege: null
+  needs_schema_usage: false
 inspect:
   schema: |
     {% set catalog = '"' ~ relation.database ~ '"' %}
@@ -21,3 +56,4 @@ inspect:
     join {{ catalog }}.information_schema.columns as columns using (table_schema, table_name)
     where table_schema = {{ schema | lower }}
     order by columns.ordinal_position
+  table: ""

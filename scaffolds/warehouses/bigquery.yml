@@ -1,35 +1,65 @@
 name: BigQuery
 adapters: [bigquery]
-dialect: bigquery
+adapter_parents: {}
+grammar:
+  dialect: bigquery
+  lateral_aliases: false
+  structs: true
+  unnests_fields: true
+  unit_last: true
+  json_arrows: false
+  exact_quotes: false
+  hidden_columns: []
+  hidden_prefixes: []
 quote: "`"
 backslash_escapes: true
+folds_to_upper: false
 max_name_length: 255
+rows: null
 blocks: "tablesample system ({} percent)"
+# The `maximum_bytes_billed` that `profile.extra` suggests.
+byte_cap: 100000000000
+# A block holds about 1 GB.
+unbiased_partition_bytes: 10000000000
 samples_views: false
+samples_after_filter: false
 random: "rand()"
 text: "cast({} as string)"
 hash: "cast(concat('0x', substr(to_hex(md5({})), 1, 8)) as int64)"
+date_prefix: ""
 star_except: "* except ({})"
+distinct_recursion: false
+is_embedded: false
 bills_bytes: true
+# On demand, in the United States.
+price_per_tib: 6.25
 pseudo_columns: [_TABLE_SUFFIX, _PARTITIONTIME, _PARTITIONDATE, _FILE_NAME]
+shard_column: _TABLE_SUFFIX
 partition_types: [date, timestamp, datetime]
+# One job may write 4,000 partitions.
+max_daily_partitions: 3000
 # A dataset's default expiry counts from each partition's date, so an old range would expire on arrival.
 partition: >-
   partition_by={'field': << column >>, 'data_type': '<< type >>'<% if by_month %>, 'granularity': 'month'<% endif %>}
 
   partition_expiration_days=36500
 cluster: "cluster_by=[<< columns[:4] | join(', ') >>]"
-config_aliases: {project: database, dataset: schema, target_project: target_database, target_dataset: target_schema}
-location_keys: [storage_uri]
-profile:
-  read_privilege: roles/bigquery.dataViewer
-  schema_key: dataset
-  extra: "maximum_bytes_billed: 100000000000  # 100 GB: a larger build fails and costs nothing"
 # `select ... limit` is refused on a table that requires a partition filter.
 row_count: |
   {% set table = none if relation.identifier.endswith('*') else adapter.get_bq_table(relation) %}
   {% set row_count = table.num_rows if table and table.table_type == 'TABLE' and table.num_rows else none %}
+config_aliases: {project: database, dataset: schema, target_project: target_database, target_dataset: target_schema}
+location_keys: [storage_uri]
+file_materialization: null
+invoker_config: null
+invoker_hook: null
+profile:
+  read_privilege: roles/bigquery.dataViewer
+  schema_key: dataset
+  extra: "maximum_bytes_billed: 100000000000  # 100 GB: a larger build fails and costs nothing"
+  needs_schema_usage: false
 inspect:
+  schema: ""
   # A table's metadata comes from the API, for free. A wildcard has the size of all its shards, and the newest one's columns.
   table: |
     {% set shards = namespace(newest=relation.identifier, days=0) %}

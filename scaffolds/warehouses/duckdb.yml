@@ -1,18 +1,52 @@
 name: DuckDB
 adapters: [duckdb]
-dialect: duckdb
+adapter_parents: {}
+grammar:
+  dialect: duckdb
+  lateral_aliases: true
+  structs: true
+  unnests_fields: false
+  unit_last: false
+  json_arrows: true
+  exact_quotes: false
+  hidden_columns: [rowid]
+  hidden_prefixes: []
 quote: '"'
+backslash_escapes: false
+folds_to_upper: false
 max_name_length: 255
 rows: "tablesample bernoulli ({} percent) repeatable (42)"
+blocks: null
+byte_cap: null
+unbiased_partition_bytes: null
 samples_views: true
+samples_after_filter: false
 random: "random()"
 text: "cast({} as varchar)"
 hash: "('0x' || substr(md5({}), 1, 8))::bigint"
+date_prefix: ""
 star_except: "* exclude ({})"
 distinct_recursion: true
 is_embedded: true
+bills_bytes: false
+price_per_tib: null
+pseudo_columns: []
+shard_column: null
+partition_types: []
+max_daily_partitions: null
+partition: null
+cluster: null
+row_count: null
+config_aliases: {}
 location_keys: [location, glue_database]
 file_materialization: external
+invoker_config: null
+invoker_hook: null
+profile:
+  schema_key: null
+  extra: null
+  read_privilege: null
+  needs_schema_usage: false
 inspect:
   schema: |
     select
@@ -23,3 +57,4 @@ inspect:
     where lower(columns.schema_name) = lower({{ schema }})
         and lower(columns.database_name) = lower('{{ dbt.escape_single_quotes(relation.database) }}')
     order by columns.column_index
+  table: ""

@@ -1,22 +1,55 @@
 name: Postgres
 adapters: [postgres]
-dialect: postgres
+adapter_parents: {}
+grammar:
+  dialect: postgres
+  lateral_aliases: false
+  structs: false
+  unnests_fields: false
+  unit_last: false
+  json_arrows: true
+  exact_quotes: true
+  hidden_columns: [ctid, xmin, xmax, tableoid]
+  hidden_prefixes: []
 quote: '"'
+backslash_escapes: false
+folds_to_upper: false
 max_name_length: 63
 rows: "tablesample bernoulli ({}) repeatable (42)"
+blocks: null
+byte_cap: null
+unbiased_partition_bytes: null
 samples_views: false
+samples_after_filter: false
 random: "random()"
 text: "cast({} as text)"
 hash: "('x' || substr(md5({}), 1, 8))::bit(32)::bigint"
+date_prefix: ""
+star_except: null
 distinct_recursion: true
+is_embedded: false
+bills_bytes: false
+price_per_tib: null
+pseudo_columns: []
+shard_column: null
+partition_types: []
+max_daily_partitions: null
+partition: null
 cluster: "indexes=[<% for expression in expressions %>{'columns': [<< expression >>]}<% if not loop.last %>, <% endif %><% endfor %>]"
+row_count: null
 config_aliases: {dbname: database}
+location_keys: []
+file_materialization: null
+invoker_config: null
 invoker_hook: |
   {% if run_query('show server_version_num').rows[0][0] | int >= 150000 %}
       alter view {{ this }} set (security_invoker = true)
   {% endif %}
 profile:
   needs_schema_usage: true
+  schema_key: null
+  extra: null
+  read_privilege: null
 inspect:
   # A partitioned table's size is that of its leaves. A column is protected if some role may read only others.
   schema: |
@@ -50,3 +83,4 @@ inspect:
     join pg_attribute on attrelid = tables.oid and attnum > 0 and not attisdropped
     left join pg_partitioned_table on partrelid = tables.oid
     order by attnum
+  table: ""

@@ -1,18 +1,52 @@
 name: Redshift
 adapters: [redshift]
-dialect: redshift
+adapter_parents: {redshift: postgres}
+grammar:
+  dialect: redshift
+  lateral_aliases: true
+  structs: true
+  unnests_fields: false
+  unit_last: false
+  json_arrows: false
+  exact_quotes: true
+  hidden_columns: []
+  hidden_prefixes: ["$"]
 quote: '"'
+backslash_escapes: false
+folds_to_upper: false
 max_name_length: 127
+rows: null
+blocks: null
+byte_cap: null
+unbiased_partition_bytes: null
 samples_views: false
+samples_after_filter: false
 random: "random()"
 text: "cast({} as varchar)"
 hash: "strtol(substring(md5({}), 1, 8), 16)"
+date_prefix: ""
+star_except: null
+distinct_recursion: false
+is_embedded: false
+bills_bytes: false
+price_per_tib: null
+pseudo_columns: []
+shard_column: null
 partition_types: [date, timestamp, datetime]
+max_daily_partitions: null
 partition: "sort=[<< column >>]"
 cluster: "dist=<< expressions[0] >>"
+row_count: null
 config_aliases: {dbname: database}
+location_keys: []
+file_materialization: null
+invoker_config: null
+invoker_hook: null
 profile:
   needs_schema_usage: true
+  schema_key: null
+  extra: null
+  read_privilege: null
 inspect:
   # The sizes need a grant, and cannot be joined to the views that live on the leader node.
   schema: |
@@ -27,3 +61,4 @@ inspect:
     join svv_columns as columns using (table_catalog, table_schema, table_name)
     where lower(table_schema) = lower({{ schema }})
     order by columns.ordinal_position
+  table: ""

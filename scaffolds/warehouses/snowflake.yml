@@ -1,19 +1,52 @@
 name: Snowflake
 adapters: [snowflake]
-dialect: snowflake
+adapter_parents: {}
+grammar:
+  dialect: snowflake
+  lateral_aliases: true
+  structs: false
+  unnests_fields: false
+  unit_last: false
+  json_arrows: false
+  exact_quotes: true
+  hidden_columns: []
+  hidden_prefixes: ["metadata$"]
 quote: '"'
+backslash_escapes: false
 folds_to_upper: true
 max_name_length: 255
 rows: "tablesample bernoulli ({})"
 blocks: "tablesample system ({}) seed (42)"
+byte_cap: 100000000000
+unbiased_partition_bytes: null
 samples_views: false
+samples_after_filter: false
 random: "uniform(0::float, 1::float, random())"
 text: "cast({} as varchar)"
 hash: "to_number(substr(md5({}), 1, 8), 'XXXXXXXX')"
+date_prefix: ""
 star_except: "* exclude ({})"
+distinct_recursion: false
+is_embedded: false
+bills_bytes: false
+price_per_tib: null
+pseudo_columns: []
+shard_column: null
+partition_types: []
+max_daily_partitions: null
+partition: null
 cluster: "cluster_by=[<< expressions[:3] | join(', ') >>]"
+row_count: null
+config_aliases: {}
+location_keys: []
+file_materialization: null
+invoker_config: null
+invoker_hook: null
 profile:
   needs_schema_usage: true
+  schema_key: null
+  extra: null
+  read_privilege: null
 inspect:
   schema: |
     select table_name as "table_name", table_type as kind, row_count, bytes as byte_count

@@ -1,19 +1,53 @@
 name: Spark
 adapters: [spark, databricks]
-dialect: databricks
+adapter_parents: {databricks: spark}
+grammar:
+  dialect: databricks
+  lateral_aliases: true
+  structs: true
+  unnests_fields: false
+  unit_last: false
+  json_arrows: false
+  exact_quotes: false
+  hidden_columns: [_metadata]
+  hidden_prefixes: []
 quote: "`"
+backslash_escapes: false
+folds_to_upper: false
 max_name_length: 128
 rows: "tablesample ({} percent) repeatable (42)"
+blocks: null
+byte_cap: null
+unbiased_partition_bytes: null
 samples_views: true
 samples_after_filter: true
 random: "rand(42)"
 text: "cast({} as string)"
 hash: "cast(conv(substr(md5({}), 1, 8), 16, 10) as bigint)"
+date_prefix: ""
+star_except: null
+distinct_recursion: false
+is_embedded: false
+bills_bytes: false
+price_per_tib: null
+pseudo_columns: []
+shard_column: null
 # A partition for each distinct timestamp would be one for each row.
 partition_types: [date]
+max_daily_partitions: null
 partition: "partition_by=[<< column >>]"
+cluster: null
+row_count: null
 config_aliases: {catalog: database, target_catalog: target_database}
 location_keys: [location_root]
+file_materialization: null
+invoker_config: null
+invoker_hook: null
+profile:
+  schema_key: null
+  extra: null
+  read_privilege: null
+  needs_schema_usage: false
 inspect:
   schema: |
     {% if adapter.check_schema_exists(relation.database, relation.schema) %}

@@ -1,17 +1,52 @@
 name: Trino
 adapters: [trino]
-dialect: trino
+adapter_parents: {}
+grammar:
+  dialect: trino
+  lateral_aliases: false
+  structs: true
+  unnests_fields: false
+  unit_last: false
+  json_arrows: false
+  exact_quotes: false
+  hidden_columns: []
+  hidden_prefixes: ["$"]
 quote: '"'
+backslash_escapes: false
+folds_to_upper: false
 max_name_length: 128
 rows: "tablesample bernoulli ({})"
+blocks: null
+byte_cap: null
+unbiased_partition_bytes: null
 samples_views: true
+samples_after_filter: false
 random: "random()"
 text: "cast({} as varchar)"
 hash: "from_base(substr(to_hex(md5(to_utf8({}))), 1, 8), 16)"
 date_prefix: "date "
+star_except: null
+distinct_recursion: false
+is_embedded: false
+bills_bytes: false
+price_per_tib: null
+pseudo_columns: []
+shard_column: null
+partition_types: []
+max_daily_partitions: null
+partition: null
+cluster: null
+row_count: null
 config_aliases: {catalog: database}
 location_keys: [properties.external_location, properties.location]
+file_materialization: null
 invoker_config: "view_security='invoker'"
+invoker_hook: null
+profile:
+  schema_key: null
+  extra: null
+  read_privilege: null
+  needs_schema_usage: false
 inspect:
   schema: |
     {% set catalog = adapter.quote(relation.database) %}

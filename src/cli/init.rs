@@ -16,6 +16,7 @@ use crate::safety::DEV_DATABASE;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::text::line_end;
 use crate::view;
+use crate::warehouse::Warehouse;
 
 pub(crate) fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
     let writer = sync::open(workspace, args.writing)?;
@@ -27,8 +28,9 @@ pub(crate) fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
         profile.as_ref(),
     )?;
     let config = Config::resolve(Choices::parse(&text)?, profile.as_ref())?;
+    let warehouse = config.warehouse;
     let analysis = until_exit(Analysis::new(snapshot, config, |snapshot, project| {
-        facts(workspace, snapshot, project)
+        facts(workspace, snapshot, project, warehouse)
     })?);
     let mut changeset = Changeset::sync(analysis, args.writing.hand_edits())?;
     changeset.set_named(&analysis.snapshot, CONFIG_FILE, Some(text), "")?;
@@ -150,7 +152,12 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
 }
 
 /// The recorded facts, or else those in a catalog that dbt has already written.
-fn facts(workspace: &Workspace, snapshot: &Snapshot, project: &Project) -> Result<Facts> {
+fn facts(
+    workspace: &Workspace,
+    snapshot: &Snapshot,
+    project: &Project,
+    warehouse: &Warehouse,
+) -> Result<Facts> {
     let catalog = workspace
         .target_dir(&snapshot.project().settings)
         .join("catalog.json");
@@ -158,17 +165,19 @@ fn facts(workspace: &Workspace, snapshot: &Snapshot, project: &Project) -> Resul
         return recorded_facts(snapshot);
     }
     Ok(
-        crate::measure::inspect::from_catalog(&catalog, project).unwrap_or_else(|error| {
-            let warning = Diagnostic {
-                labels: error.labels,
-                ..Diagnostic::warning(
-                    error.code,
-                    format!("going on without the catalog: {}", error.message),
-                )
-            };
-            output::message(&output::diagnostics(None, &[warning]));
-            Facts::new()
-        }),
+        crate::measure::inspect::from_catalog(&catalog, project, warehouse).unwrap_or_else(
+            |error| {
+                let warning = Diagnostic {
+                    labels: error.labels,
+                    ..Diagnostic::warning(
+                        error.code,
+                        format!("going on without the catalog: {}", error.message),
+                    )
+                };
+                output::message(&output::diagnostics(None, &[warning]));
+                Facts::new()
+            },
+        ),
     )
 }
 

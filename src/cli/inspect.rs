@@ -45,7 +45,11 @@ pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
                     .join("catalog.json")
             };
             inspect::with_recorded(
-                inspect::from_catalog(&path.clone().unwrap_or_else(usual), &project)?,
+                inspect::from_catalog(
+                    &path.clone().unwrap_or_else(usual),
+                    &project,
+                    config.warehouse,
+                )?,
                 &facts,
             )
         }

@@ -12,6 +12,7 @@ use crate::jinja::{calls, with_plain_spaces};
 use crate::project::files::File;
 use crate::project::{MacroFile, PackageId, Project, ROOT};
 use crate::support::diagnostic::line_at;
+use crate::warehouse::Warehouse;
 
 /// An index into the library.
 pub(crate) type MacroId = usize;
@@ -133,10 +134,8 @@ impl<'p> Library<'p> {
                 });
             }
         }
-        let parent = [("redshift", "postgres"), ("databricks", "spark")]
-            .into_iter()
-            .find(|pair| pair.0 == adapter);
-        let prefixes = [Some(adapter), parent.map(|pair| pair.1), Some("default")];
+        let parent = Warehouse::parent_adapter(adapter);
+        let prefixes = [Some(adapter), parent, Some("default")];
         let prefixes = prefixes
             .into_iter()
             .flatten()

@@ -9,9 +9,6 @@ use crate::project::TableId;
 use crate::support::date_type::DateType;
 use crate::support::diagnostic::{Location, Result, nearest};
 
-/// The suffix of a wildcard table is text of the form `19980401`.
-const SUFFIX: &str = "_TABLE_SUFFIX";
-
 /// A column's name, or SQL over the table's columns.
 pub(crate) fn expression(
     inputs: Inputs,
@@ -146,11 +143,14 @@ pub(crate) fn dates(
                 .filter(|date| date.value == value)
                 .find_map(|date| date.data_type)
         };
+        let shard_column = inputs.config.warehouse.shard_column.as_deref();
         let date = TableDate {
             data_type: data_type
                 .or_else(|| recorded.or(documented).map_or_else(shown, DateType::of)),
             pseudo: added_as.is_none() && value.columns.iter().any(|name| is_pseudo(inputs, name)),
-            compact: name.is_some_and(|name| name.eq_ignore_ascii_case(SUFFIX)),
+            compact: name
+                .zip(shard_column)
+                .is_some_and(|(name, shard)| name.eq_ignore_ascii_case(shard)),
             value,
             added_as,
             origin,

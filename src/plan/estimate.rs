@@ -6,12 +6,6 @@ use super::{DrawMethod, Inputs, MatchKind, Plan, Range, Sample, Stage, TablePlan
 use crate::project::facts::{Facts, TableFacts};
 use crate::project::{Project, TableId};
 
-const GB: f64 = 1e9;
-/// The `maximum_bytes_billed` that `init` suggests.
-const BYTE_CAP: f64 = 100.0 * GB;
-/// Blocks hold about 1 GB, so with less than this in a partition, whole days are in or out.
-const UNBIASED_BYTES: f64 = 10.0 * GB;
-
 /// Estimates that err on the high side, where the facts allow one.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub(crate) struct Estimate {
@@ -32,15 +26,20 @@ pub(crate) fn clause(inputs: Inputs, table: TableId, range: Range) -> Option<Dra
             .max(1);
         Some((bytes / days as f64, bytes * share_of_days(facts, range)))
     });
+    let is_over_cap = |bytes: f64| warehouse.byte_cap.is_some_and(|cap| bytes > cap as f64);
+    let is_biased = |a_day: f64| {
+        warehouse
+            .unbiased_partition_bytes
+            .is_some_and(|least| a_day < least as f64)
+    };
     match (warehouse.blocks.is_some(), warehouse.rows.is_some()) {
-        (true, true) if sizes.is_some_and(|(_, in_range)| in_range > BYTE_CAP) => {
+        (true, true) if sizes.is_some_and(|(_, in_range)| is_over_cap(in_range)) => {
             Some(DrawMethod::Blocks)
         }
         (_, true) => Some(DrawMethod::Rows),
         (true, false)
-            if sizes.is_some_and(|(a_day, in_range)| {
-                a_day < UNBIASED_BYTES && in_range <= BYTE_CAP
-            }) =>
+            if sizes
+                .is_some_and(|(a_day, in_range)| is_biased(a_day) && !is_over_cap(in_range)) =>
         {
             None
         }

@@ -23,9 +23,6 @@ use crate::project::{PackageId, TableId};
 use crate::support::date_type::DateType;
 use crate::support::diagnostic::Result;
 
-/// BigQuery lets one job write 4,000 partitions.
-const MAX_DAILY_PARTITIONS: u32 = 3_000;
-
 struct Describer<'a> {
     inputs: Inputs<'a>,
     joins: &'a [Join],
@@ -514,10 +511,12 @@ impl Describer<'_> {
             .columns
             .first()
             .filter(|_| date.value.bare && !date.pseudo))?;
+        let limit = self.inputs.config.warehouse.max_daily_partitions;
+        let max_days = limit.unwrap_or(u32::MAX);
         let may_be_copied = draw.is_none_or(|draw| {
-            draw.may_be_small && self.inputs.config.whole_below > MAX_DAILY_PARTITIONS.into()
+            draw.may_be_small && self.inputs.config.whole_below > max_days.into()
         });
-        let is_short = matches!(range, Range::Window { window, .. } if window.days().is_some_and(|days| days <= MAX_DAILY_PARTITIONS));
+        let is_short = matches!(range, Range::Window { window, .. } if window.days().is_some_and(|days| days <= max_days));
         Some(Partition {
             column: column.clone(),
             data_type,

@@ -21,9 +21,7 @@ use self::saving::Saving;
 use self::summary::Summary;
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result};
-
-/// BigQuery's on-demand price in the United States, in USD.
-const DEFAULT_PRICE_PER_TIB: f64 = 6.25;
+use crate::warehouse::Warehouse;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Args {
@@ -125,7 +123,7 @@ fn price(args: &Args, context: &Context) -> Result<f64> {
     let price = args
         .price
         .or(context.price_per_tib)
-        .unwrap_or(DEFAULT_PRICE_PER_TIB);
+        .unwrap_or_else(Warehouse::default_price_per_tib);
     if price.is_finite() && price >= 0.0 {
         return Ok(price);
     }

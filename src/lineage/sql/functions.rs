@@ -111,14 +111,14 @@ pub(crate) fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Effec
     let effect = match (name, arguments) {
         ("date" | "to_date", 1) => Effect::Cast(DateType::Date),
         ("date" | "datetime" | "timestamp", _) => match DateType::of(name) {
-            Some(kind) if arguments == 1 || (arguments == 2 && grammar.unit_last) => {
+            Some(kind) if arguments == 1 || (arguments == 2 && grammar.rules.unit_last) => {
                 Effect::Cast(kind)
             }
             kind => Effect::Parse(kind),
         },
         // Trino's gives a timestamp, and Spark's gives text.
-        ("parse_datetime", _) if !grammar.unit_last => Effect::Parse(None),
-        ("date_trunc", _) if grammar.unit_last => effect,
+        ("parse_datetime", _) if !grammar.rules.unit_last => Effect::Parse(None),
+        ("date_trunc", _) if grammar.rules.unit_last => effect,
         ("date_trunc" | "datetrunc" | "timezone" | "convert_timezone", 1..) => {
             Effect::Adjust(arguments - 1)
         }
@@ -140,8 +140,8 @@ pub(crate) fn is_aggregate(name: &str) -> bool {
 pub(crate) fn unit_position(name: &str, arguments: usize, grammar: Grammar) -> Option<usize> {
     let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     match arguments {
-        2.. if name == "last_day" || (grammar.unit_last && ends(&["_trunc"])) => Some(1),
-        3 if grammar.unit_last => ends(&["_diff"]).then_some(2),
+        2.. if name == "last_day" || (grammar.rules.unit_last && ends(&["_trunc"])) => Some(1),
+        3 if grammar.rules.unit_last => ends(&["_diff"]).then_some(2),
         3 => ends(&["add", "diff"]).then_some(0),
         2 => ["date_trunc", "date_part", "datepart"]
             .contains(&name)

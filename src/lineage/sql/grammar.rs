@@ -1,6 +1,6 @@
 //! `select ID, "ID"` names one column in Snowflake, and two in Postgres.
 //!
-//! This file has the rules of each dialect, and the one spelling that each column name gets.
+//! This file applies the warehouse's rules, to give each column name one spelling.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -8,26 +8,13 @@ use std::sync::Arc;
 use sqlparser::ast::Ident;
 use sqlparser::dialect::{Dialect, GenericDialect, dialect_from_str};
 
-use crate::warehouse::Warehouse;
+use crate::warehouse::{GrammarRules, Warehouse};
 
-/// The rules of a dialect that decide what a name in a query means.
+/// How one warehouse reads and writes names.
 #[derive(Clone, Copy)]
 pub(crate) struct Grammar<'a> {
     pub warehouse: &'a Warehouse,
-    /// A select item can use the alias of an earlier one.
-    pub lateral_aliases: bool,
-    /// `a.b` can be a field of the column `a`.
-    pub structs: bool,
-    /// The fields of an unnested struct are columns of the query.
-    pub unnests_fields: bool,
-    /// The unit comes last, as in `date_trunc(day, month)`.
-    pub unit_last: bool,
-    /// `a -> b` reads JSON, and is not only a lambda.
-    pub json_arrows: bool,
-    /// The case of a quoted name matters.
-    exact_quotes: bool,
-    /// How the names of the engine's own hidden columns start, or the whole of them.
-    hidden: (&'static [&'static str], &'static [&'static str]),
+    pub rules: &'a GrammarRules,
 }
 
 /// A column's name.
@@ -50,28 +37,14 @@ pub(crate) enum Spelling {
 
 impl<'a> Grammar<'a> {
     pub(crate) fn new(warehouse: &'a Warehouse) -> Self {
-        let is = |dialects: &[&str]| dialects.contains(&warehouse.dialect.as_str());
         Self {
             warehouse,
-            lateral_aliases: !is(&["bigquery", "postgres", "trino"]),
-            structs: !is(&["postgres", "snowflake"]),
-            unnests_fields: is(&["bigquery"]),
-            unit_last: is(&["bigquery"]),
-            json_arrows: is(&["duckdb", "postgres"]),
-            exact_quotes: is(&["postgres", "redshift", "snowflake"]),
-            hidden: match warehouse.dialect.as_str() {
-                "snowflake" => (&["metadata$"], &[]),
-                "trino" | "redshift" => (&["$"], &[]),
-                "databricks" => (&[], &["_metadata"]),
-                "duckdb" => (&[], &["rowid"]),
-                "postgres" => (&[], &["ctid", "xmin", "xmax", "tableoid"]),
-                _ => (&[], &[]),
-            },
+            rules: &warehouse.grammar,
         }
     }
 
     pub(crate) fn dialect(&self) -> Box<dyn Dialect> {
-        dialect_from_str(&self.warehouse.dialect).unwrap_or(Box::new(GenericDialect))
+        dialect_from_str(&self.rules.dialect).unwrap_or(Box::new(GenericDialect))
     }
 
     /// Drops the quotes that change nothing, and writes bare names in lower case.
@@ -83,7 +56,7 @@ impl<'a> Grammar<'a> {
             } else {
                 u8::is_ascii_uppercase
             };
-            !self.exact_quotes || !text.as_bytes().iter().any(changes)
+            !self.rules.exact_quotes || !text.as_bytes().iter().any(changes)
         };
         match ident.quote_style {
             Some(quote) if !(is_word(text) && folds_to_itself()) => {
@@ -113,12 +86,11 @@ impl<'a> Grammar<'a> {
 
     /// Whether a table has this column and a copy of it does not.
     pub(crate) fn is_pseudo_column(&self, name: &str) -> bool {
-        let (starts, names) = self.hidden;
-        let listed = self.warehouse.pseudo_columns.iter().map(String::as_str);
+        let listed = self.warehouse.pseudo_columns.iter();
         listed
-            .chain(names.iter().copied())
+            .chain(&self.rules.hidden_columns)
             .any(|known| known.eq_ignore_ascii_case(name))
-            || starts.iter().any(|start| {
+            || self.rules.hidden_prefixes.iter().any(|start| {
                 let (head, rest) = name.split_at_checked(start.len()).unwrap_or_default();
                 head.eq_ignore_ascii_case(start) && is_word(rest)
             })

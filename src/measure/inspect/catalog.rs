@@ -13,6 +13,7 @@ use crate::project::Project;
 use crate::project::facts::{Facts, Partition, TableFacts};
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
+use crate::warehouse::Warehouse;
 
 /// The adapters' names for one statistic.
 const ROWS: &[&str] = &["num_rows", "row_count", "rows"];
@@ -24,7 +25,11 @@ const DATE_SHARDS: &[&str] = &["date_shards"];
 const UNKNOWN_COLUMN: &str = "<unknown>";
 
 /// The facts about each of the project's source tables that the catalog at `path` lists.
-pub(crate) fn from_catalog(path: &Utf8Path, project: &Project) -> Result<Facts> {
+pub(crate) fn from_catalog(
+    path: &Utf8Path,
+    project: &Project,
+    warehouse: &Warehouse,
+) -> Result<Facts> {
     let bytes = fs::read(path).map_err(|error| Diagnostic::io("read", path, error))?;
     let catalog: Catalog = serde_json::from_slice(&bytes).map_err(|error| {
         Diagnostic::error(
@@ -40,7 +45,10 @@ pub(crate) fn from_catalog(path: &Utf8Path, project: &Project) -> Result<Facts> 
             project.packages[table.package].name,
             table.id()
         );
-        Some((table.id(), catalog.sources.get(&unique_id)?.facts()))
+        Some((
+            table.id(),
+            catalog.sources.get(&unique_id)?.facts(warehouse),
+        ))
     });
     Ok(facts.collect())
 }
@@ -95,13 +103,14 @@ struct Statistic {
 }
 
 impl Table {
-    fn facts(&self) -> TableFacts {
+    fn facts(&self, warehouse: &Warehouse) -> TableFacts {
         let days = self.size(DATE_SHARDS);
         let column = self
             .statistic(PARTITION)
             .and_then(Json::as_str)
             .map(|column| (column, None));
-        let partition = column.or(days.map(|_| ("_TABLE_SUFFIX", days)));
+        let shards = days.and(warehouse.shard_column.as_deref());
+        let partition = column.or(shards.map(|column| (column, days)));
         TableFacts {
             kind: self.metadata.r#type.as_deref().and_then(kind),
             rows: self.size(ROWS),

@@ -26,7 +26,7 @@ impl Lowering<'_> {
         else {
             return SqlTerm::Unknown;
         };
-        if !fields.is_empty() && !self.grammar.structs {
+        if !fields.is_empty() && !self.grammar.rules.structs {
             return SqlTerm::Unknown;
         }
         let column = self.column(qualifier.map(|found| (found.scope, found.input)), name);
@@ -108,7 +108,7 @@ impl Lowering<'_> {
             labels => labels
                 .iter()
                 .position(|label| {
-                    label.alias == Some(name) && self.grammar.unnests_fields && !aliased
+                    label.alias == Some(name) && self.grammar.rules.unnests_fields && !aliased
                 })
                 .map_or(Among::First(labels.len()), Among::Row),
         };

@@ -295,8 +295,8 @@ impl Lowering<'_> {
         offset: Option<Ident>,
     ) -> (Rows, InputLabel) {
         let mut names = self.column_aliases(alias.as_ref());
-        let open =
-            names.is_empty() && (alias.is_none() || (has_fields && self.grammar.unnests_fields));
+        let open = names.is_empty()
+            && (alias.is_none() || (has_fields && self.grammar.rules.unnests_fields));
         if names.is_empty() {
             names.extend(alias.as_ref().map(|alias| self.grammar.name(&alias.name)));
         }

@@ -15,7 +15,7 @@ use crate::lineage::sql::outline::{Effect, Grain, OutputItem, QueryBlock, Rows, 
 impl Lowering<'_> {
     pub(super) fn select(&mut self, select: ast::Select, order: Option<OrderBy>) -> Rows {
         self.within(aliases(&select.projection), |this| {
-            this.use_aliases(if this.grammar.lateral_aliases {
+            this.use_aliases(if this.grammar.rules.lateral_aliases {
                 usize::MAX
             } else {
                 0
@@ -97,7 +97,7 @@ impl Lowering<'_> {
         let mut items = Vec::with_capacity(projection.len());
         let mut taken = FxHashSet::default();
         for (position, item) in projection.into_iter().enumerate() {
-            self.use_aliases(if self.grammar.lateral_aliases {
+            self.use_aliases(if self.grammar.rules.lateral_aliases {
                 position
             } else {
                 0

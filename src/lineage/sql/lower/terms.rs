@@ -56,7 +56,7 @@ impl Lowering<'_> {
             Expr::BinaryOp {
                 op: BinaryOperator::Arrow,
                 ..
-            } if !self.grammar.json_arrows => SqlTerm::Unknown,
+            } if !self.grammar.rules.json_arrows => SqlTerm::Unknown,
             Expr::BinaryOp { left, op, right } => self.binary(*left, &op, *right),
             Expr::Function(function) => self.call(function),
             Expr::CompoundFieldAccess { root, access_chain } => self.access(*root, access_chain),
