@@ -8,6 +8,7 @@ use super::{Status, Workspace, output};
 use crate::edit::{Changeset, HandEdits};
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count};
+use crate::view::joins_and_gaps;
 
 /// Text shows this many findings of drift, since one `sync` mends them all.
 const SHOWN_DRIFT: usize = 20;
@@ -37,7 +38,9 @@ pub(crate) fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> 
     }
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     match format {
-        CheckFormat::Json => output::json(&json!({ "ok": errors == 0, "findings": findings }))?,
+        CheckFormat::Json => output::json(
+            &json!({ "ok": errors == 0, "findings": findings, "gaps": analysis.lineage.gaps.len() }),
+        )?,
         CheckFormat::Github => output::raw(
             &findings
                 .iter()
@@ -61,7 +64,7 @@ pub(crate) fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> 
         0 => format!(
             "In sync: {}, {}.\n",
             count(analysis.plan.samples().count(), "sample"),
-            count(analysis.plan.joins.len(), "join")
+            joins_and_gaps(analysis.plan.joins.len(), analysis.lineage.gaps.len())
         ),
         _ => format!("{}.\n", count(errors, "finding")),
     });

@@ -1,6 +1,7 @@
 //! What the SQL and the declarations show about source tables.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use jiff::civil::Date;
 use serde::Serialize;
@@ -13,7 +14,10 @@ use crate::support::diagnostic::Location;
 pub struct Lineage {
     /// Sorted, one for each pair of keys.
     pub joins: Vec<Join>,
-    pub untraced: Vec<UntracedJoin>,
+    /// Sorted by file and line.
+    pub gaps: Vec<Gap>,
+    pub groupings: Vec<Grouping>,
+    pub filters: Vec<SourceFilter>,
     /// Every date column found, the best of each table first.
     pub dates: Vec<DateColumn>,
     pub unique_keys: Vec<(TableId, Key)>,
@@ -65,11 +69,30 @@ pub enum JoinKind {
     Unknown,
 }
 
+/// What shows a join's kind and direction, the strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JoinBasis {
+    /// `joins` in `thimble.yml`.
+    Config,
+    /// The keys were counted in the warehouse.
+    Measured,
+    /// A `relationships` or `unique` test, or a constraint.
+    Declared,
+    /// What the queries do: an outer join, a `group by`, one row kept for each key.
+    Shape,
+    /// The names of the columns and tables.
+    Name,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Join {
     pub from: Side,
     pub to: Side,
     pub kind: JoinKind,
+    pub basis: JoinBasis,
+    /// The parent is taken to be unique only because it is looked up, or because the child repeats.
+    pub unique_is_guessed: bool,
     /// Every part of the key is a date or a time.
     pub on_date: bool,
     /// Some model starts from the parent and goes on into the child's rows, ungrouped.
@@ -78,12 +101,73 @@ pub struct Join {
     pub evidence: Vec<Location>,
 }
 
-/// Two groups of tables that meet on a condition which cannot be written over source columns.
+/// A place where the rows of two groups of tables meet, and no key says which rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct UntracedJoin {
-    pub left: Vec<TableId>,
-    pub right: Vec<TableId>,
+pub struct Gap {
+    /// Empty where the rows come from no source, as those of a hard-coded table.
+    pub from: Vec<TableId>,
+    /// The tables whose rows must be there for those of `from` to come out right. Never empty.
+    pub looked_up: Vec<TableId>,
+    pub cause: GapCause,
+    pub node: NodeId,
     pub evidence: Location,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GapCause {
+    /// `on e.at between p.starts and p.ends`
+    NoEquality,
+    /// `on my_udf(a.x) = b.id`
+    ComputedKey,
+    /// The model does not render or does not parse.
+    Unanalysed,
+}
+
+impl fmt::Display for GapCause {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::NoEquality => "the condition is not an equality",
+            Self::ComputedKey => "the key cannot be written over one row of a source table",
+            Self::Unanalysed => "the model could not be analysed",
+        })
+    }
+}
+
+/// A model treats the rows that share a value as one thing, as in `partition by visitor_id`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Grouping {
+    pub table: TableId,
+    pub value: Expression,
+    pub by: GroupingUse,
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GroupingUse {
+    Window,
+    GroupBy,
+    CountDistinct,
+}
+
+/// A model compares a source's value with constants, as in `where status = 'lost'`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFilter {
+    pub node: NodeId,
+    pub table: TableId,
+    pub value: Expression,
+    pub test: FilterTest,
+    /// It is one of the and-ed parts of a `where`, so each row of that select passes it.
+    pub is_required: bool,
+    pub evidence: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FilterTest {
+    /// The value is one of these SQL literals.
+    OneOf(Vec<String>),
+    Days(DateBound),
+    Other,
 }
 
 /// What makes a column a table's date, the strongest first.

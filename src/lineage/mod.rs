@@ -79,7 +79,7 @@ pub fn trace(
     let keys = UniqueKeys::find(&mut resolver);
     let FoundLinks {
         links,
-        untraced,
+        gaps,
         cut_short,
     } = joins::find::links(&mut resolver, &keys);
     let dates = trace::dates::find(&mut resolver);
@@ -87,7 +87,9 @@ pub fn trace(
 
     let mut lineage = Lineage {
         joins,
-        untraced,
+        gaps,
+        groupings: trace::row_uses::groupings(&mut resolver),
+        filters: trace::row_uses::filters(&mut resolver),
         dates,
         protected,
         unique_keys: keys.into_list(),

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 use typed_index_collections::{TiSlice, TiVec, ti_vec};
 
@@ -278,40 +277,18 @@ impl Chooser<'_> {
     }
 
     fn leave_one_side_of_untraced_joins(&mut self) {
-        let mut connected = UnionFind::<usize>::new(self.traits.len());
-        for join in self
-            .joins
-            .iter()
-            .filter(|join| self.is_sampled(join.from.table) && self.is_sampled(join.to.table))
-        {
-            connected.union(join.from.table.into(), join.to.table.into());
-        }
         let in_use: BTreeSet<_> = self.choice.ranking.iter().copied().collect();
-        for join in &self.inputs.lineage.untraced {
+        for join in &self.inputs.lineage.gaps {
             let sampled = |side: &[TableId]| {
                 side.iter()
                     .copied()
                     .filter(|table| in_use.contains(table) && self.is_sampled(*table))
                     .collect::<Vec<_>>()
             };
-            let (left, right) = (sampled(&join.left), sampled(&join.right));
-            let groups: BTreeSet<_> = left
-                .iter()
-                .map(|&table| connected.find(table.into()))
-                .collect();
-            if left.is_empty()
-                || right.is_empty()
-                || right
-                    .iter()
-                    .any(|&table| groups.contains(&connected.find(table.into())))
-            {
+            let (kept, left_whole) = (sampled(&join.from), sampled(&join.looked_up));
+            if kept.is_empty() {
                 continue;
             }
-            let (kept, left_whole) = if self.worth(&left) >= self.worth(&right) {
-                (left, right)
-            } else {
-                (right, left)
-            };
             for table in left_whole
                 .into_iter()
                 .filter(|&table| self.has_no_role(table))

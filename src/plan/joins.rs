@@ -146,6 +146,8 @@ fn declared(inputs: Inputs, section: &str, rules: &[JoinRule]) -> Result<Vec<Joi
             to: side(&rule.parent, &at)?,
             kind: JoinKind::Parent,
             on_date: false,
+            basis: crate::lineage::JoinBasis::Config,
+            unique_is_guessed: false,
             walked_down: false,
             evidence: vec![at],
         })

@@ -10,13 +10,13 @@ use serde::Serialize;
 
 pub(crate) use explain::explanation;
 pub(crate) use mermaid::mermaid;
-pub(crate) use overview::{brief, overview, wrapped};
+pub(crate) use overview::{brief, joins_and_gaps, overview, wrapped};
 
 use crate::analysis::Analysis;
 use crate::config::{Role, Window};
-use crate::lineage::{DateOrigin, Join, JoinKind, Side};
+use crate::lineage::{DateOrigin, Gap, GapCause, Join, JoinKind, Side};
 use crate::plan::{self, DrawMethod, Estimate, Range, Sample, TablePlan};
-use crate::project::{HOOKS, TableId, items};
+use crate::project::{HOOKS, Project, TableId, items};
 use crate::support::date_type::DateType;
 use crate::support::diagnostic::Location;
 
@@ -27,6 +27,8 @@ pub(crate) struct PlanView {
     pub dev_targets: Vec<String>,
     pub tables: Vec<TableView>,
     pub joins: Vec<JoinView>,
+    /// Where tables meet and no join could be traced.
+    pub gaps: Vec<GapView>,
     /// What reads a real table in dev although it has a sample.
     pub real_reads: Vec<RealReadView>,
     /// The enabled SQL models and snapshots, and those of them whose SQL could not be analysed.
@@ -97,6 +99,37 @@ pub(crate) struct JoinView {
 }
 
 #[derive(Serialize)]
+pub(crate) struct GapView {
+    pub model: String,
+    pub from: Vec<String>,
+    pub looked_up: Vec<String>,
+    pub cause: GapCause,
+    /// The cause in words.
+    pub reason: String,
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+impl GapView {
+    fn new(project: &Project, gap: &Gap) -> Self {
+        let ids = |tables: &[TableId]| {
+            tables
+                .iter()
+                .map(|&table| project.tables[table].id())
+                .collect()
+        };
+        Self {
+            model: project.nodes[gap.node].name.clone(),
+            from: ids(&gap.from),
+            looked_up: ids(&gap.looked_up),
+            cause: gap.cause,
+            reason: gap.cause.to_string(),
+            location: gap.evidence.clone(),
+        }
+    }
+}
+
+#[derive(Serialize)]
 pub(crate) struct RealReadView {
     pub table: String,
     pub reader: String,
@@ -137,6 +170,12 @@ impl PlanView {
                 .joins
                 .iter()
                 .map(|join| JoinView::new(analysis, join))
+                .collect(),
+            gaps: analysis
+                .lineage
+                .gaps
+                .iter()
+                .map(|gap| GapView::new(project, gap))
                 .collect(),
             real_reads: plan
                 .real_reads

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use anstyle::Style;
 
-use super::{PlanView, TableView};
+use super::{GapView, PlanView, TableView};
 use crate::config::Role;
 use crate::support::diagnostic::count;
 
@@ -36,6 +36,11 @@ pub(crate) fn overview(plan: &PlanView) -> String {
         )
     };
     section(&mut text, "Joins", plan.joins.iter().map(join).collect());
+    section(
+        &mut text,
+        "Gaps: tables meet, and no join could be traced",
+        plan.gaps.iter().map(gap).collect(),
+    );
     let real = plan.real_reads.iter().map(|read| {
         format!(
             "{}: {}  {DIM}{}{DIM:#}\n",
@@ -58,6 +63,29 @@ pub(crate) fn overview(plan: &PlanView) -> String {
     );
     section(&mut text, "Good to know", notes(plan));
     text + "\n`dbt-thimble plan source.table` explains one table.\n"
+}
+
+fn gap(gap: &GapView) -> String {
+    let from = if gap.from.is_empty() {
+        gap.model.clone()
+    } else {
+        gap.from.join(", ")
+    };
+    format!(
+        "{from} with {}: {}  {DIM}{}{DIM:#}\n",
+        gap.looked_up.join(", "),
+        gap.reason,
+        gap.location
+    )
+}
+
+/// `3 joins`, or `3 joins and 1 gap`.
+pub(crate) fn joins_and_gaps(joins: usize, gaps: usize) -> String {
+    if gaps == 0 {
+        count(joins, "join")
+    } else {
+        format!("{} and {}", count(joins, "join"), count(gaps, "gap"))
+    }
 }
 
 /// The first lines of the plan, for `init`.
@@ -102,7 +130,7 @@ fn headline(plan: &PlanView) -> String {
         count(with(Role::Root), "root"),
         with(Role::Follows),
         with(Role::Whole),
-        count(plan.joins.len(), "join"),
+        joins_and_gaps(plan.joins.len(), plan.gaps.len()),
         plan.models.saturating_sub(plan.unchecked.len()),
         count(plan.models, "model"),
     )

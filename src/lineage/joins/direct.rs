@@ -10,7 +10,7 @@ use super::link::{Basis, JoinLink};
 use crate::heuristics::{Claim, looks_like_date};
 use crate::lineage::trace::origins::ValueOrigin;
 use crate::lineage::trace::unique_keys::{TracedKey, UniqueKeys, Uniqueness};
-use crate::lineage::{DateColumn, Join, JoinKind, Side};
+use crate::lineage::{DateColumn, Join, JoinBasis, JoinKind, Side};
 use crate::project::TableId;
 use crate::support::diagnostic::Location;
 
@@ -46,8 +46,32 @@ struct Evidence {
 /// Two tables, and the [`core`](super::origins::Part::core) of each part of their keys.
 type Cores = ([TableId; 2], Vec<[u64; 2]>);
 
-/// The side that is `from`, and the kind.
-type Direction = (usize, JoinKind);
+#[derive(Clone, Copy)]
+struct Direction {
+    /// The side that is `from`.
+    from: usize,
+    kind: JoinKind,
+    basis: JoinBasis,
+    unique_is_guessed: bool,
+}
+
+impl Direction {
+    fn new(from: usize, kind: JoinKind, basis: JoinBasis) -> Self {
+        Self {
+            from,
+            kind,
+            basis,
+            unique_is_guessed: false,
+        }
+    }
+
+    fn guessed_parent(from: usize) -> Self {
+        Self {
+            unique_is_guessed: true,
+            ..Self::new(from, JoinKind::Parent, JoinBasis::Shape)
+        }
+    }
+}
 
 /// The base columns that are known to refer to some parent, each with its table.
 type ForeignKeys<'a> = FxHashSet<(TableId, &'a Vec<String>)>;
@@ -83,18 +107,20 @@ pub(crate) fn joins(links: Vec<JoinLink>, keys: &UniqueKeys, dates: &[DateColumn
 
     let mut joins = Vec::new();
     for ((cores, pair), child) in merged.iter().zip(children) {
-        let (from, kind) = match child {
-            Some(child) => (child, JoinKind::Parent),
+        let mut direction = match child {
+            Some(child) => Direction::new(
+                child,
+                JoinKind::Parent,
+                pair.basis_of_parent(1 - child, keys),
+            ),
             None if pair.compares_rows_of_one_table() => continue,
             None => pair.direction_by_use(keys, &foreign_keys, has_wider_key(&merged, cores)),
         };
-        let kind = if pair.is_many_to_many(keys) {
-            JoinKind::Lookup
-        } else {
-            kind
-        };
+        if pair.is_many_to_many(keys) {
+            direction = Direction::new(direction.from, JoinKind::Lookup, JoinBasis::Shape);
+        }
         for spelling in 0..pair.spellings.len() {
-            joins.push(pair.join(spelling, (from, kind)));
+            joins.push(pair.join(spelling, direction));
         }
     }
     joins.sort_by(|a, b| (&a.from, &a.to).cmp(&(&b.from, &b.to)));
@@ -211,7 +237,13 @@ fn sides(first: &TracedKey, second: &TracedKey) -> [Side; 2] {
 }
 
 impl KeyPair {
-    fn join(&self, spelling: usize, (from, kind): Direction) -> Join {
+    fn join(&self, spelling: usize, direction: Direction) -> Join {
+        let Direction {
+            from,
+            kind,
+            basis,
+            unique_is_guessed,
+        } = direction;
         let mut seen = FxHashSet::default();
         let own = self
             .evidence
@@ -233,6 +265,8 @@ impl KeyPair {
             from,
             to,
             kind,
+            basis,
+            unique_is_guessed,
             on_date: self.on_date,
             walked_down,
             evidence: evidence.cloned().collect(),
@@ -265,6 +299,14 @@ impl KeyPair {
             None if first.max(second) == Uniqueness::Named(Claim::None) => None,
             None if one_to_one => Some(self.start()),
             None => Some(usize::from(first > second)),
+        }
+    }
+
+    fn basis_of_parent(&self, parent: usize, keys: &UniqueKeys) -> JoinBasis {
+        if self.declared_child.is_some() || self.uniqueness(parent, keys) == Uniqueness::Declared {
+            JoinBasis::Declared
+        } else {
+            JoinBasis::Name
         }
     }
 
@@ -313,43 +355,41 @@ impl KeyPair {
         let start = self.start();
         let end = 1 - start;
 
+        let lookup = |basis| Direction::new(start, JoinKind::Lookup, basis);
+
         // A model keeps one row for each value of the key, so that side is the parent.
         if is_identity(end) {
-            return (start, JoinKind::Parent);
+            return Direction::new(start, JoinKind::Parent, JoinBasis::Shape);
         }
         if is_identity(start) {
-            return (end, JoinKind::Parent);
+            return Direction::new(end, JoinKind::Parent, JoinBasis::Shape);
         }
         // `orders.user_id = visits.user_id`: both are children of `users`.
         if refers_to_third[end] || (refers_to_third[start] && !is_preserved) {
-            return (start, JoinKind::Lookup);
+            return lookup(JoinBasis::Name);
         }
         // The side that is looked up has several rows for a key, and the other is no parent either.
         if repeats[end] && (repeats[start] || self.on_date || refers_to_third[start]) {
-            return (start, JoinKind::Lookup);
+            return lookup(JoinBasis::Shape);
         }
         // `orders left join rates on orders.day = rates.day`
         if self.on_date && (is_preserved || repeats[start]) {
-            return (start, JoinKind::Lookup);
+            return lookup(JoinBasis::Shape);
         }
         // Only one side repeats the key, so it is the child.
         if repeats[start] {
-            return (start, JoinKind::Parent);
+            return Direction::guessed_parent(start);
         }
         if repeats[end] {
-            return (end, JoinKind::Parent);
+            return Direction::guessed_parent(end);
         }
         if has_wider_key {
-            return (start, JoinKind::Lookup);
+            return lookup(JoinBasis::Shape);
         }
-        (
-            start,
-            if is_preserved {
-                JoinKind::Parent
-            } else {
-                JoinKind::Unknown
-            },
-        )
+        if is_preserved {
+            return Direction::guessed_parent(start);
+        }
+        Direction::new(start, JoinKind::Unknown, JoinBasis::Shape)
     }
 
     /// The side that most of the strongest evidence starts from.

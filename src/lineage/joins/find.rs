@@ -6,7 +6,7 @@ use super::bridges::Bridges;
 use super::link::JoinLink;
 use super::prune::Pruner;
 use super::{candidates, meetings, untraced};
-use crate::lineage::UntracedJoin;
+use crate::lineage::Gap;
 use crate::lineage::sql::outline::selects;
 use crate::lineage::trace::resolve::Resolver;
 use crate::lineage::trace::unique_keys::UniqueKeys;
@@ -18,7 +18,7 @@ const CANDIDATE_COST: usize = 100;
 #[derive(Default)]
 pub(crate) struct FoundLinks {
     pub links: Vec<JoinLink>,
-    pub untraced: Vec<UntracedJoin>,
+    pub gaps: Vec<Gap>,
     /// The nodes with joins that were reached after the resolver's budget was spent.
     pub cut_short: BTreeSet<NodeId>,
 }
@@ -37,8 +37,9 @@ pub(crate) fn links(resolver: &mut Resolver, keys: &UniqueKeys) -> FoundLinks {
     for (id, select) in selects(resolver.outlines) {
         let meetings = meetings::of_select(resolver, id, select);
         let candidates = candidates::of_meetings(resolver, &meetings);
-        found.untraced.extend(untraced::of_meetings(
+        found.gaps.extend(untraced::of_meetings(
             resolver,
+            id.node,
             &meetings,
             &candidates.unlinked,
             candidates.connected,
@@ -51,6 +52,6 @@ pub(crate) fn links(resolver: &mut Resolver, keys: &UniqueKeys) -> FoundLinks {
         found.links.extend(pruner.prune(candidates.links));
     }
     found.links.extend(bridges.into_links());
-    untraced::keep_first_of_each(&mut found.untraced);
+    untraced::keep_first_of_each(&mut found.gaps);
     found
 }

@@ -2,16 +2,18 @@
 
 use super::connected::Connected;
 use super::meetings::Meeting;
-use crate::lineage::UntracedJoin;
 use crate::lineage::trace::resolve::Resolver;
+use crate::lineage::{Gap, GapCause};
+use crate::project::NodeId;
 
 /// The `unlinked` ones of a select's `meetings`, except those between inputs that are `connected` already.
 pub(crate) fn of_meetings(
     resolver: &Resolver,
+    node: NodeId,
     meetings: &[Meeting],
     unlinked: &[&Meeting],
     mut connected: Connected,
-) -> Vec<UntracedJoin> {
+) -> Vec<Gap> {
     // A meeting between unknown inputs is taken for a filter if its clause has a traced one too.
     let has_traced = |clause| {
         meetings
@@ -24,7 +26,7 @@ pub(crate) fn of_meetings(
     let mut found = Vec::new();
     for meeting in suspects {
         if !connected.has(meeting.inputs)
-            && let Some(join) = between_tables(resolver, meeting)
+            && let Some(join) = between_tables(resolver, node, meeting)
         {
             connected.connect(meeting.inputs);
             found.push(join);
@@ -34,7 +36,7 @@ pub(crate) fn of_meetings(
 }
 
 /// `None` unless each side reads a table that the other does not.
-fn between_tables(resolver: &Resolver, meeting: &Meeting) -> Option<UntracedJoin> {
+fn between_tables(resolver: &Resolver, node: NodeId, meeting: &Meeting) -> Option<Gap> {
     let writer = resolver.writer();
     let mut left = writer.tables(meeting.left);
     let mut right = writer.tables(meeting.right);
@@ -50,20 +52,25 @@ fn between_tables(resolver: &Resolver, meeting: &Meeting) -> Option<UntracedJoin
     if only_left.is_empty() || only_right.is_empty() {
         return None;
     }
-    Some(UntracedJoin {
-        left: only_left,
-        right: only_right,
+    Some(Gap {
+        from: only_left,
+        looked_up: only_right,
+        node,
+        cause: if meeting.equal {
+            GapCause::ComputedKey
+        } else {
+            GapCause::NoEquality
+        },
         evidence: meeting.location.clone(),
     })
 }
 
-/// Sorts, and keeps one join for each two groups of tables.
-pub(crate) fn keep_first_of_each(joins: &mut Vec<UntracedJoin>) {
-    for join in joins.iter_mut() {
-        if join.left > join.right {
-            std::mem::swap(&mut join.left, &mut join.right);
-        }
-    }
-    joins.sort_by(|a, b| (&a.left, &a.right, &a.evidence).cmp(&(&b.left, &b.right, &b.evidence)));
-    joins.dedup_by(|a, b| (&a.left, &a.right) == (&b.left, &b.right));
+/// Sorts, and keeps one gap for each line and two groups of tables.
+pub(crate) fn keep_first_of_each(gaps: &mut Vec<Gap>) {
+    gaps.sort_by(|a, b| {
+        (&a.evidence, &a.from, &a.looked_up).cmp(&(&b.evidence, &b.from, &b.looked_up))
+    });
+    gaps.dedup_by(|a, b| {
+        (&a.evidence, &a.from, &a.looked_up) == (&b.evidence, &b.from, &b.looked_up)
+    });
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use typed_index_collections::TiSlice;
 
 use super::grammar::{ColumnName, NameHash, name_hash};
+use crate::lineage::{FilterTest, GroupingUse};
 use crate::project::{NodeId, TableId};
 use crate::support::date_type::DateType;
 
@@ -22,7 +23,17 @@ pub(crate) struct QueryOutline {
     pub dates: Vec<SqlTerm>,
     /// The terms that an incremental build bounds and a full build does not.
     pub increments: Vec<SqlTerm>,
+    pub groupings: Vec<(SqlTerm, GroupingUse)>,
+    pub filters: Vec<TermFilter>,
     pub mentions: Mentions,
+}
+
+/// A term that is compared with constants. See [`crate::lineage::SourceFilter`].
+#[derive(Debug)]
+pub(crate) struct TermFilter {
+    pub term: SqlTerm,
+    pub test: FilterTest,
+    pub is_required: bool,
 }
 
 /// Where a query depends on more of a table than its rows. Each has the line in the node's file.

@@ -293,7 +293,7 @@ fn places_columns_by_what_else_is_known_and_never_guesses() {
     let unknown = case().trace();
     assert_eq!(
         (unknown.joins(), unknown.untraced()),
-        (vec![], vec!["customers ? orders".to_owned()])
+        (vec![], vec!["orders ? customers".to_owned()])
     );
     for known in [
         case().table("orders", "columns: [{name: buyer}]"),

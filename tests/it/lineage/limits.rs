@@ -111,6 +111,6 @@ fn a_value_that_doubles_with_each_alias_is_given_up() {
     );
     assert_eq!(
         on("duckdb").model("m", &sql).trace().untraced(),
-        ["customers ? orders"]
+        ["orders ? customers"]
     );
 }

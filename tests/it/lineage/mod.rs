@@ -185,9 +185,9 @@ impl Traced {
                 .join(",")
         };
         self.lineage
-            .untraced
+            .gaps
             .iter()
-            .map(|join| format!("{} ? {}", names(&join.left), names(&join.right)))
+            .map(|join| format!("{} ? {}", names(&join.from), names(&join.looked_up)))
             .collect()
     }
 

@@ -5,6 +5,7 @@
 mod columns;
 mod conditions;
 mod from;
+mod row_uses;
 mod select;
 mod terms;
 
@@ -39,6 +40,8 @@ pub(crate) struct Lowering<'a> {
     bounded: Vec<SqlTerm>,
     /// How many terms enclose the one being read.
     depth: usize,
+    /// The next term is a `where`, or one of its and-ed parts.
+    is_required: bool,
 }
 
 struct Scope {
@@ -110,6 +113,7 @@ impl<'a> Lowering<'a> {
             ranks: FxHashMap::default(),
             bounded: Vec::new(),
             depth: 0,
+            is_required: false,
         }
     }
 

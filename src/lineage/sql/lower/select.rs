@@ -2,15 +2,20 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sqlparser::ast::{
-    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, ObjectName, OrderBy, OrderByKind,
-    RenameSelectItem, SelectItem, SelectItemQualifiedWildcardKind, WildcardAdditionalOptions,
+    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, NamedWindowDefinition,
+    NamedWindowExpr, ObjectName, OrderBy, OrderByKind, RenameSelectItem, SelectItem,
+    SelectItemQualifiedWildcardKind, WildcardAdditionalOptions,
 };
 
 use super::{Lowering, Scope};
 use crate::expand::OPAQUE;
+use crate::lineage::GroupingUse;
 use crate::lineage::sql::functions::function_name;
 use crate::lineage::sql::grammar::{ColumnName, has_placeholder, name_hash};
 use crate::lineage::sql::outline::{Effect, Grain, OutputItem, QueryBlock, Rows, Select, SqlTerm};
+
+/// A `group by` over more terms only removes duplicates.
+const MAX_GROUPING_KEYS: usize = 6;
 
 impl Lowering<'_> {
     pub(super) fn select(&mut self, select: ast::Select, order: Option<OrderBy>) -> Rows {
@@ -25,8 +30,18 @@ impl Lowering<'_> {
                 .lateral_views
                 .into_iter()
                 .for_each(|view| this.lateral_view(view));
-            let filter = select.selection.map(|condition| this.term(condition));
+            let filter = select.selection.map(|condition| {
+                this.is_required = true;
+                this.term(condition)
+            });
             let items = this.items(select.projection);
+            for NamedWindowDefinition(_, window) in select.named_window {
+                if let NamedWindowExpr::WindowSpec(window) = window {
+                    for key in window.partition_by {
+                        this.note_grouping(key, GroupingUse::Window);
+                    }
+                }
+            }
 
             this.use_aliases(usize::MAX);
             let late = [select.having, select.qualify]
@@ -216,6 +231,26 @@ impl Lowering<'_> {
         });
     }
 
+    /// `group by 2` means the second item.
+    fn group_key(&mut self, key: Expr, items: &[OutputItem]) -> SqlTerm {
+        if let Expr::Value(number) = &key
+            && let Ok(position @ 1..) = number.to_string().parse::<usize>()
+            && let Some(OutputItem::Named(_, term)) = items.get(position - 1)
+        {
+            return term.clone();
+        }
+        self.term(key)
+    }
+
+    fn grouped_by(&mut self, keys: Vec<SqlTerm>) -> Grain {
+        let count = keys.len();
+        if count <= MAX_GROUPING_KEYS {
+            let groupings = keys.into_iter().map(|key| (key, GroupingUse::GroupBy));
+            self.outline.groupings.extend(groupings);
+        }
+        Grain::Group(count)
+    }
+
     fn grain(
         &mut self,
         group_by: GroupByExpr,
@@ -233,16 +268,16 @@ impl Lowering<'_> {
         };
         let has_star = terms().count() < items.len();
         match (group_by, distinct) {
-            (GroupByExpr::All(_), _) => Some(Grain::Group(
-                terms().filter(|term| is_row_level(term)).count(),
-            )),
+            (GroupByExpr::All(_), _) => {
+                let keys = terms().filter(|term| is_row_level(term)).cloned().collect();
+                Some(self.grouped_by(keys))
+            }
             (GroupByExpr::Expressions(keys, _), _) if !keys.is_empty() => {
-                let count = keys.len();
-                // Lowering a term also records the columns and dates that it shows.
-                for key in keys {
-                    self.term(key);
-                }
-                Some(Grain::Group(count))
+                let keys = keys
+                    .into_iter()
+                    .map(|key| self.group_key(key, items))
+                    .collect();
+                Some(self.grouped_by(keys))
             }
             (_, Some(Distinct::On(keys))) => Some(Grain::First(
                 keys.into_iter().map(|expr| self.term(expr)).collect(),

@@ -25,18 +25,25 @@ impl Lowering<'_> {
         if self.depth > MAX_DEPTH {
             return SqlTerm::Unknown;
         }
+        let mut expr = expr;
+        while let Expr::Nested(inner) = expr {
+            expr = *inner;
+        }
+        let is_required = std::mem::take(&mut self.is_required);
+        let days = self.days(&expr);
         self.depth += 1;
-        let term = self.lower(expr);
+        let term = self.lower(expr, is_required);
         self.depth -= 1;
+        self.note_filter(&term, days, is_required);
         self.note_dates(&term);
         term
     }
 
-    fn lower(&mut self, expr: Expr) -> SqlTerm {
+    fn lower(&mut self, expr: Expr, is_required: bool) -> SqlTerm {
         match expr {
             Expr::Identifier(name) => self.column(None, &name),
             Expr::CompoundIdentifier(parts) => self.path(&parts),
-            Expr::Nested(inner) | Expr::OuterJoin(inner) | Expr::Prior(inner) => self.lower(*inner),
+            Expr::OuterJoin(inner) | Expr::Prior(inner) => self.term(*inner),
             Expr::Value(ValueWithSpan {
                 value: Value::HexStringLiteral(digits),
                 span,
@@ -57,7 +64,7 @@ impl Lowering<'_> {
                 op: BinaryOperator::Arrow,
                 ..
             } if !self.grammar.rules.json_arrows => SqlTerm::Unknown,
-            Expr::BinaryOp { left, op, right } => self.binary(*left, &op, *right),
+            Expr::BinaryOp { left, op, right } => self.binary(*left, &op, *right, is_required),
             Expr::Function(function) => self.call(function),
             Expr::CompoundFieldAccess { root, access_chain } => self.access(*root, access_chain),
             Expr::Subquery(query)
@@ -96,7 +103,13 @@ impl Lowering<'_> {
     }
 
     /// Walks a chain of one operator in a loop, since it can be thousands long.
-    fn binary(&mut self, mut left: Expr, operator: &BinaryOperator, right: Expr) -> SqlTerm {
+    fn binary(
+        &mut self,
+        mut left: Expr,
+        operator: &BinaryOperator,
+        right: Expr,
+        is_required: bool,
+    ) -> SqlTerm {
         use BinaryOperator::*;
         let effect = match operator {
             And => Effect::And,
@@ -127,7 +140,10 @@ impl Lowering<'_> {
         let arguments: Vec<_> = operands
             .into_iter()
             .rev()
-            .map(|operand| self.term(operand))
+            .map(|operand| {
+                self.is_required = is_required && effect == Effect::And;
+                self.term(operand)
+            })
             .collect();
         let holes: Vec<_> = (0..arguments.len()).map(hole).collect();
         let template = holes.join(&format!(" {operator} ").to_ascii_lowercase());
@@ -216,6 +232,7 @@ impl Lowering<'_> {
 
     fn call(&mut self, mut function: Function) -> SqlTerm {
         let name = function_name(&function.name);
+        self.note_groupings(&name, &function);
         let list = match &mut function.args {
             FunctionArguments::List(list) => list.args.as_mut_slice(),
             FunctionArguments::None => &mut [],

@@ -1,0 +1,74 @@
+//! `count(distinct visitor_id) .. where page = 'cart'` groups `events` by `visitor_id`, and filters it by `page`.
+
+use super::origins::ValueOrigin;
+use super::resolve::Resolver;
+use crate::lineage::sql::outline::SqlTerm;
+use crate::lineage::{FilterTest, Grouping, SourceFilter};
+use crate::support::diagnostic::Location;
+
+/// A larger value is a column of a union of very many tables, and says little about any of them.
+const MAX_SIZE: usize = 200;
+
+/// Sorted, and each once.
+pub(crate) fn groupings(resolver: &mut Resolver) -> Vec<Grouping> {
+    let mut found = Vec::new();
+    for (node, outline) in resolver.outlines.iter_enumerated() {
+        if !resolver.catalog.project.nodes[node].is_built() {
+            continue;
+        }
+        for (term, by) in &outline.groupings {
+            for origin in origins(resolver, term) {
+                found.push(Grouping {
+                    table: origin.table,
+                    value: origin.part.expression.clone(),
+                    by: *by,
+                    node,
+                });
+            }
+        }
+    }
+    found.sort();
+    found.dedup();
+    found
+}
+
+/// In the order of the nodes.
+pub(crate) fn filters(resolver: &mut Resolver) -> Vec<SourceFilter> {
+    let mut found = Vec::new();
+    for (node, outline) in resolver.outlines.iter_enumerated() {
+        let model = &resolver.catalog.project.nodes[node];
+        if !model.is_built() {
+            continue;
+        }
+        for filter in &outline.filters {
+            let line = filter.term.first_column().map_or(1, |column| column.line);
+            for origin in origins(resolver, &filter.term) {
+                let value = origin.part.expression.clone();
+                let mut test = filter.test.clone();
+                if let (FilterTest::Days(bound), Some(column)) = (&mut test, value.columns.first())
+                {
+                    bound.column.clone_from(column);
+                }
+                found.push(SourceFilter {
+                    node,
+                    table: origin.table,
+                    value,
+                    test,
+                    is_required: filter.is_required,
+                    evidence: Location::new(&model.file.path, line),
+                });
+            }
+        }
+    }
+    found
+}
+
+fn origins(resolver: &mut Resolver, term: &SqlTerm) -> Vec<ValueOrigin> {
+    let value = resolver.value(term, None);
+    if resolver.values.size(value) > MAX_SIZE {
+        return Vec::new();
+    }
+    let mut origins = resolver.writer().origins(value);
+    origins.retain(|origin| !origin.route.total);
+    origins
+}
