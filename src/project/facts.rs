@@ -37,6 +37,25 @@ pub struct TableFacts {
     /// Each column's name and type, as the warehouse spells them.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub columns: IndexMap<String, String>,
+    /// What `inspect --keys` has measured.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<KeyFacts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct KeyFacts {
+    /// The key's parts as SQL, spelled as `plan` shows them.
+    pub key: Vec<String>,
+    /// No two rows share a value. `None` where an estimate cannot tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unique: Option<bool>,
+    /// About how many values it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distinct: Option<u64>,
+    /// The share of rows, from 0 to 1, in which it is null.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub null_share: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -61,6 +80,14 @@ pub struct Partition {
 }
 
 impl TableFacts {
+    /// The facts about a key, whatever the order of its parts.
+    pub fn key(&self, parts: &[&str]) -> Option<&KeyFacts> {
+        self.keys.iter().find(|facts| {
+            facts.key.len() == parts.len()
+                && facts.key.iter().all(|part| parts.contains(&part.as_str()))
+        })
+    }
+
     /// The warehouse's spelling of a column's name, and its type.
     pub fn column(&self, name: &str) -> Option<(&str, &str)> {
         let found = self
