@@ -112,6 +112,7 @@ impl Table {
         let shards = days.and(warehouse.shard_column.as_deref());
         let partition = column.or(shards.map(|column| (column, days)));
         TableFacts {
+            keys: Vec::new(),
             kind: self.metadata.r#type.as_deref().and_then(kind),
             rows: self.size(ROWS),
             bytes: self.size(BYTES),

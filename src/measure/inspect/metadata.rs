@@ -43,6 +43,7 @@ fn facts(answer: &Answer) -> TableFacts {
     let size = |name| answer.number(name).and_then(rounded);
     let name = |row: &Answer| row.text("column_name").map(str::to_owned);
     TableFacts {
+        keys: Vec::new(),
         kind: answer.text("kind").and_then(kind),
         rows: size("row_count"),
         bytes: size("byte_count"),
