@@ -6,13 +6,14 @@ use super::args::Init;
 use super::workspace::{recorded_facts, until_exit};
 use super::{Status, Workspace, output, sync};
 use crate::analysis::Analysis;
-use crate::config::{Choices, Config, Names, Profile, invalid, is_literal, is_production_name};
+use crate::config::{Choices, Config, Names, Profile, invalid, is_literal};
 use crate::edit::Changeset;
 use crate::generate::Engine;
+use crate::heuristics::is_production_name;
+use crate::jinja::name::TARGET_DATABASE;
 use crate::project::Project;
 use crate::project::facts::Facts;
 use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, Snapshot};
-use crate::safety::DEV_DATABASE;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::text::line_end;
 use crate::view;
@@ -259,7 +260,7 @@ fn own_database(analysis: &Analysis, profile: Option<&Profile>) -> Option<String
     Some(
         written
             .filter(|database| is_literal(database))
-            .unwrap_or(DEV_DATABASE)
+            .unwrap_or(TARGET_DATABASE)
             .to_owned(),
     )
 }

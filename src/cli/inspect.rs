@@ -1,12 +1,14 @@
 //! `inspect`.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8PathBuf;
 
 use super::connection::Connection;
 use super::sync::listed;
 use super::workspace::recorded_facts;
 use super::{Status, Workspace, output};
-use crate::config::matches;
+use crate::config::Selector;
 use crate::edit::Changeset;
 use crate::edit::apply::Writer;
 use crate::layout::Layout;
@@ -15,7 +17,7 @@ use crate::project::facts::{self, Facts};
 use crate::project::files::{CONFIG_FILE, FACTS_FILE};
 use crate::project::{Project, SourceTable, TableId};
 use crate::support::code::Code;
-use crate::support::diagnostic::{Diagnostic, Result, count, nearest};
+use crate::support::diagnostic::{Diagnostic, Result, count};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -102,33 +104,14 @@ pub(crate) fn run(workspace: &Workspace, args: &Args) -> Result<Status> {
 }
 
 fn selected(project: &Project, patterns: &[String]) -> Result<Vec<TableId>> {
-    let picks = |pattern: &String, table: &SourceTable| {
-        matches(pattern, &table.source) || matches(pattern, &table.id())
-    };
-    if let Some(pattern) = patterns
-        .iter()
-        .find(|pattern| !project.tables.iter().any(|table| picks(pattern, table)))
-    {
-        let names: Vec<_> = project
-            .tables
-            .iter()
-            .flat_map(|table| [table.source.clone(), table.id()])
-            .collect();
-        let help = nearest(pattern, names.iter().map(String::as_str))
-            .map(|name| format!("did you mean `{name}`?"));
-        return Err(Diagnostic::error(
-            Code::UnknownTable,
-            format!("no source or table matches `{pattern}`"),
-        )
-        .help(help.unwrap_or("this project declares no sources".into())));
+    if patterns.is_empty() {
+        return Ok(project.tables.keys().collect());
     }
-    let is_picked =
-        |table| patterns.is_empty() || patterns.iter().any(|pattern| picks(pattern, table));
-    Ok(project
-        .tables
-        .keys()
-        .filter(|&table| is_picked(&project.tables[table]))
-        .collect())
+    let mut tables = BTreeSet::new();
+    for pattern in patterns {
+        tables.extend(Selector::new(pattern).tables(project)?);
+    }
+    Ok(tables.into_iter().collect())
 }
 
 fn nothing_found(tables: usize, in_catalog: bool) -> Diagnostic {

@@ -1,11 +1,13 @@
 //! `plan`.
 
+use std::collections::BTreeSet;
+
 use super::args::PlanFormat;
 use super::output::{self, Excerpts};
 use super::{Status, Workspace};
-use crate::config::matches;
+use crate::config::Selector;
 use crate::support::code::Code;
-use crate::support::diagnostic::{Diagnostic, Result, nearest};
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::view::{self, PlanView};
 
 pub(crate) fn run(
@@ -15,30 +17,18 @@ pub(crate) fn run(
 ) -> Result<Status> {
     let analysis = workspace.analyse()?;
     let mut plan = PlanView::new(analysis);
-    let one = table.filter(|id| plan.tables.iter().any(|table| table.id == *id));
+    let project = &analysis.project;
+    let one = table.and_then(|pattern| Selector::new(pattern).one_table(project));
     if let Some(pattern) = table {
-        let is_wanted = |id: &str| {
-            matches(pattern, id) || (one.is_none() && matches(&format!("{pattern}.*"), id))
-        };
-        if !plan.tables.iter().any(|table| is_wanted(&table.id)) {
-            let is_declared = analysis
-                .project
-                .tables
-                .iter()
-                .any(|table| table.id() == pattern);
-            let cause = if is_declared {
-                format!("no model reads {pattern}, so it has no role")
-            } else {
-                format!("no table in the plan is named `{pattern}`")
-            };
-            let near = nearest(pattern, plan.tables.iter().map(|table| table.id.as_str()));
+        let tables = Selector::new(pattern).tables(project)?.into_iter();
+        let wanted: BTreeSet<_> = tables.map(|table| project.tables[table].id()).collect();
+        plan.retain(|id| wanted.contains(id));
+        if plan.tables.is_empty() {
+            let cause = format!("no model reads {pattern}, so it has no role");
             return Err(Diagnostic::error(Code::UnknownTable, cause).help(
-                near.map_or("declare a source and read it in a model".into(), |near| {
-                    format!("did you mean `{near}`?")
-                }),
+                "read it in a model, or run `dbt-thimble plan` to list the tables that have one",
             ));
         }
-        plan.retain(is_wanted);
     }
     match (format, one) {
         (PlanFormat::Json, _) => output::json(&plan)?,

@@ -4,6 +4,7 @@ mod file;
 mod join;
 mod profile;
 mod rules;
+mod selector;
 mod targets;
 mod window;
 
@@ -14,8 +15,9 @@ pub(crate) use join::JoinEnd;
 pub use join::JoinRule;
 pub(crate) use profile::Profile;
 pub(crate) use rules::Rules;
-pub use rules::matches;
-pub(crate) use targets::{is_literal, is_production_name};
+pub(crate) use selector::Selector;
+pub use selector::matches;
+pub(crate) use targets::is_literal;
 pub use window::Window;
 
 use crate::project::files::CONFIG_FILE;
@@ -23,9 +25,6 @@ use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, nearest};
 use crate::support::yaml;
 use crate::warehouse::Warehouse;
-
-/// Stands in a target's database or schema for what only the profile or the environment knows.
-pub(crate) const UNKNOWN_PLACE: &str = "thimble_unknown_";
 
 /// `thimble.yml` as it is written.
 #[derive(Clone, Debug, Default)]

@@ -6,20 +6,12 @@ use camino::Utf8Path;
 
 use super::Place;
 use super::targets::{is_from_environment, is_literal};
-use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
+use crate::heuristics::{dev_rank, is_unchosen_name};
+use crate::jinja::settings::{Settings, Target};
 use crate::project::files::File;
 use crate::support::diagnostic::Result;
 use crate::support::yaml::{self, Node};
 
-/// Names that are clearly for development, the clearest first.
-const DEV_NAMES: [&str; 6] = [
-    "dev",
-    "local",
-    "development",
-    "develop",
-    "local_dev",
-    "dev_local",
-];
 const DATABASE_KEYS: [&str; 5] = ["database", "dbname", "project", "catalog", "catalog_name"];
 const SCHEMA_KEYS: [&str; 2] = ["schema", "dataset"];
 /// These say which server an output connects to. One server has many spellings.
@@ -78,14 +70,12 @@ impl Profile {
     /// environment, so the default wins.
     pub(crate) fn dev_target(&self, sample_target: &str) -> Option<&str> {
         let clear = self.target_names().filter_map(|name| {
-            let rank = DEV_NAMES
-                .iter()
-                .position(|known| known.eq_ignore_ascii_case(name))?;
+            let rank = dev_rank(name)?;
             Some((name != self.default_target, rank, name))
         });
         let clearest = clear.min().map(|(.., name)| name);
         // These read samples only with `DBT_THIMBLE=on`.
-        let named_default = || self.target_names().find(|name| *name == "default");
+        let named_default = || self.target_names().find(|name| is_unchosen_name(name));
         clearest.or_else(named_default).or_else(|| {
             let mut outputs = self.target_names().filter(|name| *name != sample_target);
             outputs
@@ -140,8 +130,10 @@ impl Profile {
     ) -> Option<Place> {
         let Place { database, schema } = place(&self.outputs.entry(sample_target)?.node);
         let known = |text: &str| {
-            Some(self.settings.text(text))
-                .filter(|text| !text.is_empty() && !text.contains(UNKNOWN_ENV))
+            let name = self.settings.name(text);
+            name.known()
+                .filter(|text| !text.is_empty())
+                .map(str::to_owned)
         };
         let differs = dev_targets
             .iter()

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use typed_index_collections::{TiVec, ti_vec};
 
-use super::{Choices, Role, TableRule, invalid};
+use super::{Choices, Role, Selector, TableRule, invalid, matches};
 use crate::project::{Project, TableId};
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, nearest};
@@ -103,10 +103,7 @@ impl Rules {
         if let Some(select) = &choices.file.select {
             rules.rules.iter_mut().for_each(|rule| rule.excluded = true);
             for (index, pattern) in select.as_slice().iter().enumerate() {
-                let pattern = pattern.strip_prefix("source:").unwrap_or(pattern);
-                let found = rules
-                    .matching(&format!("{pattern}.*"))
-                    .or_else(|_| rules.matching(pattern));
+                let found = Selector::new(pattern).tables(project);
                 for table in found
                     .map_err(|error| error.at(choices.locate(&["select", &index.to_string()])))?
                 {
@@ -148,18 +145,4 @@ impl Rules {
             None => "this project declares no sources".into(),
         })
     }
-}
-
-/// Whether `text` fits `pattern`, in which `*` matches any text.
-pub fn matches(pattern: &str, text: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let Some(rest) = text.strip_prefix(parts.next().unwrap_or_default()) else {
-        return false;
-    };
-    let Some(last) = parts.next_back() else {
-        return rest.is_empty();
-    };
-    parts
-        .try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))
-        .is_some_and(|rest| rest.ends_with(last))
 }

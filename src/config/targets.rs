@@ -2,29 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use super::{Config, ConfigFile, Place, Profile, UNKNOWN_PLACE};
+use super::{Config, ConfigFile, Place, Profile};
+use crate::heuristics::may_be_production;
 use crate::jinja::is_template;
-use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
+use crate::jinja::name::{Name, Unknown};
+use crate::jinja::settings::{Settings, Target};
 use crate::support::diagnostic::shell_word;
-
-const PRODUCTION_WORDS: [&str; 4] = ["prod", "production", "prd", "live"];
 
 impl Config {
     /// dbt's `target` when it runs on `name`.
     pub fn target(&self, name: &str) -> Target {
         let place = self.targets.get(name);
         let settings = Settings::new(&Target::default(), Default::default());
-        let known = |text: Option<&String>| {
-            text.map_or_else(
-                || UNKNOWN_PLACE.into(),
-                |text| settings.text(text).replace(UNKNOWN_ENV, UNKNOWN_PLACE),
-            )
+        let name_or = |text: Option<&String>, unknown| match text {
+            Some(text) => settings.name(text).into_target(),
+            None => Name::unknown(unknown),
         };
         Target {
             name: name.to_owned(),
             adapter: self.adapter.clone(),
-            database: known(place.and_then(|place| place.database.as_ref())),
-            schema: known(place.map(|place| &place.schema)),
+            database: name_or(
+                place.and_then(|place| place.database.as_ref()),
+                Unknown::Database,
+            ),
+            schema: name_or(place.map(|place| &place.schema), Unknown::Schema),
         }
     }
 
@@ -37,8 +38,11 @@ impl Config {
         let dev = self.dev();
         Target {
             name: self.sample_target.clone(),
-            schema: self.sample_schema.clone(),
-            database: self.sample_database.clone().unwrap_or(dev.database),
+            schema: self.sample_schema.as_str().into(),
+            database: self
+                .sample_database
+                .as_deref()
+                .map_or(dev.database, Name::from),
             adapter: dev.adapter,
         }
     }
@@ -68,12 +72,12 @@ impl Config {
             if is_from_environment(&place.schema)
                 && dev_places().any(|dev| dev.schema == place.schema)
             {
-                target.schema = format!("{UNKNOWN_PLACE}other_schema");
+                target.schema = Name::unknown(Unknown::OtherSchema);
             }
             if place.database.as_deref().is_some_and(is_from_environment)
                 && dev_places().any(|dev| dev.database == place.database)
             {
-                target.database = format!("{UNKNOWN_PLACE}other_database");
+                target.database = Name::unknown(Unknown::OtherDatabase);
             }
             target
         })
@@ -100,27 +104,11 @@ pub(super) fn opt_in(
         Some(listed) => listed.as_slice().contains(name),
         None => is_only_output && is_filled_from_environment(name),
     };
-    let is_unclear =
-        |name: &String| name.eq_ignore_ascii_case("default") || has_production_word(name);
     dev_targets
         .iter()
-        .filter(|name| is_unclear(name) || is_listed(name))
+        .filter(|name| may_be_production(name) || is_listed(name))
         .cloned()
         .collect()
-}
-
-/// `prod` and `eu_production`, but not `dev_prod` or `non_prod`.
-pub(crate) fn is_production_name(name: &str) -> bool {
-    let lower = name.to_lowercase();
-    has_production_word(name)
-        && !["dev", "non", "pre"]
-            .iter()
-            .any(|word| lower.contains(word))
-}
-
-fn has_production_word(name: &str) -> bool {
-    name.split(|c: char| !c.is_alphabetic())
-        .any(|word| PRODUCTION_WORDS.contains(&word.to_lowercase().as_str()))
 }
 
 pub(super) fn is_from_environment(text: &str) -> bool {

@@ -35,11 +35,3 @@ fn render(value: &mut Json, settings: &Settings) {
         _ => {}
     }
 }
-
-pub(crate) fn is_enabled(config: &Config) -> bool {
-    match config.get("enabled") {
-        Some(Json::Bool(enabled)) => *enabled,
-        Some(Json::String(text)) => !text.trim().eq_ignore_ascii_case("false"),
-        _ => true,
-    }
-}

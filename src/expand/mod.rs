@@ -30,6 +30,7 @@ use self::engine::{Render, Stop};
 use self::macros::Library;
 use self::template::Template;
 use crate::jinja::calls::{self, Calls, Usage};
+use crate::jinja::name::Name;
 use crate::jinja::settings::{Settings, Target};
 use crate::project::files::File;
 use crate::project::{
@@ -102,9 +103,9 @@ impl<'p> Expander<'p> {
             database: declared
                 .database
                 .as_ref()
-                .map_or_else(|| self.target.database.clone(), |text| settings.text(text)),
-            schema: settings.text(&declared.schema),
-            identifier: settings.text(&declared.identifier),
+                .map_or_else(|| self.target.database.clone(), |text| settings.name(text)),
+            schema: settings.name(&declared.schema),
+            identifier: settings.name(&declared.identifier),
         }
     }
 
@@ -167,7 +168,8 @@ impl<'p> Expander<'p> {
         let subject = Subject::of(id, node, &config);
         let has_sql = !matches!(node.kind, NodeKind::Seed | NodeKind::PythonModel);
         // The file's own `config(enabled=true)` wins over YAML.
-        let may_be_enabled = config::is_enabled(&config) || node.template.contains("enabled");
+        let may_be_enabled =
+            settings.is_enabled(config.get("enabled")) || node.template.contains("enabled");
         let text = (has_sql && may_be_enabled).then_some(&*node.template);
         let layers = match &node.layers {
             Some(layers) => Layers {
@@ -243,7 +245,7 @@ impl<'p> Expander<'p> {
         });
         Ok(Expansion {
             queries,
-            enabled: config::is_enabled(&config),
+            enabled: self.settings[subject.name.package].is_enabled(config.get("enabled")),
             config,
             reads,
             refs,
@@ -338,16 +340,16 @@ pub struct Read {
 /// Where dbt builds a node.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RelationName {
-    pub database: String,
-    pub schema: String,
-    pub identifier: String,
+    pub database: Name,
+    pub schema: Name,
+    pub identifier: Name,
 }
 
 impl RelationName {
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        self.identifier.eq_ignore_ascii_case(&other.identifier)
-            && self.schema.eq_ignore_ascii_case(&other.schema)
-            && self.database.eq_ignore_ascii_case(&other.database)
+        self.identifier.is_same_as(&other.identifier)
+            && self.schema.is_same_as(&other.schema)
+            && self.database.is_same_as(&other.database)
     }
 }
 

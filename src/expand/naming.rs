@@ -7,7 +7,7 @@ use typed_arena::Arena;
 use super::context::{Findings, Mode, Subject, unnamed_node};
 use super::engine::{Args, Outcome, Render, fail};
 use super::{Expander, NodeName, RelationName};
-use crate::jinja::settings::UNKNOWN_ENV;
+use crate::jinja::name::{Name, has_unset_variable};
 use crate::project::{NodeKind, PackageId};
 
 impl Expander<'_> {
@@ -23,7 +23,7 @@ impl Expander<'_> {
         ];
         if let Some((part, _)) = parts
             .into_iter()
-            .find(|(_, text)| text.to_lowercase().contains(UNKNOWN_ENV))
+            .find(|(_, name)| has_unset_variable(name.rendered()))
         {
             return Err(format!(
                 "the {part} depends on an environment variable that has no default"
@@ -38,6 +38,7 @@ impl Expander<'_> {
         let value = unnamed_node(self, *node);
         let part = |part| {
             self.name_part(*node, &value, part)
+                .map(Name::from)
                 .map_err(|stop| stop.to_string())
         };
         Ok(RelationName {

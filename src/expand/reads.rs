@@ -9,9 +9,8 @@ use super::context::{Findings, Subject};
 use super::macros::MacroId;
 use super::{Expander, Read};
 use crate::jinja::calls::{self, Calls, SourceCall};
-use crate::jinja::is_template;
 use crate::project::files::PROJECT_FILE;
-use crate::project::{MacroFile, NodeId, PackageId, ROOT, TableId};
+use crate::project::{MacroFile, NodeId, PackageId, TableId};
 use crate::support::diagnostic::{Location, line_at};
 
 /// The calls in one node or macro.
@@ -42,7 +41,8 @@ impl Expander<'_> {
     ) -> (Vec<Read>, Vec<NodeId>) {
         let project = self.project;
         let (mut reads, mut refs) = (findings.reads.clone(), findings.refs.clone());
-        // The render knows the package and version of a `ref()`, where the text gives only its name.
+        let package = subject.name.package;
+        // Where a `ref()` has a computed package or version, the render knows better than the text.
         let resolved: FxHashSet<_> = refs
             .iter()
             .map(|&id| project.nodes[id].name.as_str())
@@ -65,16 +65,13 @@ impl Expander<'_> {
                     };
                     reads.extend(self.tables(call, unrendered).into_iter().map(read));
                 }
-                let names = within(&calls.refs, &span, |call| call.1)
-                    .iter()
-                    .map(|call| call.0.as_str());
-                refs.extend(
-                    names
-                        .filter(|name| !resolved.contains(name))
-                        .filter_map(|name| project.node(None, name, None)),
-                );
+                for (name, offset) in within(&calls.refs, &span, |call| call.1) {
+                    let scope = &calls.ref_scopes[offset];
+                    if !(scope.is_computed && resolved.contains(name.as_str())) {
+                        refs.extend(project.referred(package, name, scope));
+                    }
+                }
             };
-        let package = subject.name.package;
         for part in self.reachable(own, package, &findings.macros) {
             add(
                 part.calls,
@@ -82,12 +79,7 @@ impl Expander<'_> {
                 &|call| Location::new(part.path, call.line),
                 part.switchable,
             );
-            for (name, offset, calls) in self.calls_in_vars(&part, package) {
-                let declared = self
-                    .line_of_var(package, name)
-                    .map(|line| Location::new(PROJECT_FILE, line));
-                let location = declared
-                    .unwrap_or_else(|| Location::new(part.path, line_at(part.text, offset)));
+            for (location, calls) in self.calls_in_vars(&part, package) {
                 add(&calls, 0..usize::MAX, &|_| location.clone(), false);
             }
         }
@@ -154,12 +146,8 @@ impl Expander<'_> {
         parts
     }
 
-    /// The variables that `part` names and whose values hold Jinja: the name, its offset and the calls in the value.
-    fn calls_in_vars<'a>(
-        &self,
-        part: &Part<'a>,
-        package: PackageId,
-    ) -> Vec<(&'a str, usize, Calls)> {
+    /// The variables that `part` names and whose values hold Jinja: where each is set, and the calls in it.
+    fn calls_in_vars(&self, part: &Part, package: PackageId) -> Vec<(Location, Calls)> {
         let calls = |(_, offset): &(String, usize)| {
             let argument = part
                 .text
@@ -169,28 +157,18 @@ impl Expander<'_> {
                 .trim_start()
                 .strip_prefix(['\'', '"'])?;
             let name = argument.split(['\'', '"']).next()?;
-            let value = self.project.packages[package]
-                .vars
-                .get(name)?
-                .as_str()
-                .filter(|value| is_template(value))?;
-            Some((name, *offset, calls::scan(part.path, value).ok()?))
+            let var = self.project.packages[package].vars.get(name)?;
+            let location = match var.line {
+                Some(line) => Location::new(PROJECT_FILE, line),
+                None => Location::new(part.path, line_at(part.text, *offset)),
+            };
+            Some((location, calls::scan(part.path, var.template()?).ok()?))
         };
         part.others()
             .iter()
             .filter(|call| call.0 == "var")
             .filter_map(calls)
             .collect()
-    }
-
-    /// Where the project's `dbt_project.yml` sets a variable for `package`.
-    pub(super) fn line_of_var(&self, package: PackageId, name: &str) -> Option<usize> {
-        let packages = &self.project.packages;
-        let vars = &packages[ROOT].settings["vars"];
-        vars[packages[package].name.as_str()]
-            .entry(name)
-            .or(vars.entry(name))
-            .map(|entry| entry.key.line)
     }
 
     fn tables(&self, call: &SourceCall, widely: bool) -> Vec<TableId> {

@@ -19,13 +19,14 @@ pub use switch::Spelling;
 
 use crate::config::{Config, Switch};
 use crate::jinja::calls;
+use crate::jinja::name::TARGET_DATABASE;
 use crate::layout::seal;
 use crate::layout::{Layout, SOURCE_FILE};
 use crate::lineage::Lineage;
 use crate::plan::Plan;
 use crate::project::files::join;
 use crate::project::{self, HOOKS, Project, ROOT, hooks};
-use crate::safety::{DEV_DATABASE, Ownership, patterns};
+use crate::safety::{Ownership, patterns};
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
@@ -122,7 +123,7 @@ impl Renderer<'_> {
             "own": self.qualifier(),
             "is_dev": self.is_dev(),
             "ownership": Ownership::new(self.config),
-            "dev_database": DEV_DATABASE,
+            "dev_database": TARGET_DATABASE,
             "patterns": patterns(),
             "sample_hooks": HOOKS.iter().flat_map(|key| hooks(&sample_config, key)).collect::<Vec<_>>(),
             "guards_clone": !self.project.has_macro("can_clone_table"),

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::Renderer;
+use crate::jinja::name::Name;
 use crate::plan::{Columns, Sample};
 use crate::project::{ROOT, SourceTable, source_setting};
 use crate::support::code::Code;
@@ -56,7 +57,7 @@ impl Renderer<'_> {
         Ok(json!({
             "name": format!("{}{}", self.plan.source_prefix, first.source),
             "of": first.source,
-            "database": place.database.as_ref().map(|database| database.split(crate::plan::TARGET_DATABASE).collect::<Vec<_>>()),
+            "database": place.database.as_ref().and_then(Name::around_target_database),
             "schema": place.schema,
             "tables": tables.iter().map(table).collect::<Json>(),
         }))

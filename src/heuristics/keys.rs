@@ -6,7 +6,7 @@ use typed_index_collections::TiVec;
 use super::lexicon::LEXICON;
 use super::words::{field_name, singular, words};
 
-use crate::project::TableId;
+use crate::support::ids::TableId;
 
 /// How clearly a key is named as a table's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

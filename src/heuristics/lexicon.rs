@@ -19,6 +19,8 @@ pub(crate) struct Lexicon {
     pub dates: DateWords,
     pub timing: TimingWords,
     pub samples: SampleWords,
+    pub targets: TargetWords,
+    pub protection: ProtectionWords,
     pub single_words: WordSet,
     pub plurals: Vec<(String, String)>,
 }
@@ -76,6 +78,22 @@ pub(crate) struct TimingWords {
 pub(crate) struct SampleWords {
     pub singular: WordSet,
     pub plural: WordSet,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TargetWords {
+    pub dev_names: WordSet,
+    pub unchosen_names: WordSet,
+    pub production: WordSet,
+    pub not_production_stems: WordSet,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProtectionWords {
+    pub labels: WordSet,
+    pub denials: WordSet,
 }
 
 /// Words in lower case, in the order of the file.

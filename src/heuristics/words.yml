@@ -64,6 +64,21 @@ samples:
   singular: sample sampled
   plural: samples
 
+targets:
+  # Whole names that are clearly for development, the clearest first.
+  dev_names: dev local development develop local_dev dev_local
+  # What the dbt platform calls every target that nobody has named.
+  unchosen_names: default
+  production: prod production prd live
+  # A word that starts with one of these takes that back, as in `dev_prod` and `preview_prod`.
+  not_production_stems: dev non pre
+
+protection:
+  # Whole tags, or keys of `meta`.
+  labels: contains_pii pii is_pii contains_phi phi sensitive masking_policy column_mask
+  # A label with one of these values marks nothing.
+  denials: false no none
+
 # Single words that only end like a date or a key. `orderdate` is two words run together, and `candidate` is one.
 single_words: >
   accommodate antedate backdate candidate consolidate elucidate intimidate inundate invalidate liquidate mandate

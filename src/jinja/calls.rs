@@ -1,6 +1,7 @@
 //! Finds the calls and macro definitions in a template with the Jinja lexer, so that text in
 //! comments, `raw` blocks, strings and plain SQL is never mistaken for one.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use camino::Utf8Path;
@@ -21,8 +22,10 @@ const MAX_OPEN_BRACKETS: usize = 1000;
 #[derive(Clone, Debug, Default)]
 pub struct Calls {
     pub sources: Vec<SourceCall>,
-    /// The last positional argument of each `ref()` whose name is a literal, with its offset.
+    /// The name of each `ref()` that has a literal one, with its offset.
     pub refs: Vec<(String, usize)>,
+    /// What else those calls say, by their offset.
+    pub(crate) ref_scopes: BTreeMap<usize, RefScope>,
     /// Every other name that is called, as `name` or `package.name`, with its offset.
     pub(crate) others: Vec<(String, usize)>,
     /// The name of each `{% macro %}`, with its offset.
@@ -32,6 +35,18 @@ pub struct Calls {
 }
 
 impl Calls {
+    /// Each `ref()` that has a literal name.
+    pub(crate) fn references(&self) -> impl Iterator<Item = (&str, &RefScope, usize)> {
+        self.refs
+            .iter()
+            .map(|(name, offset)| (name.as_str(), &self.ref_scopes[offset], *offset))
+    }
+
+    pub(crate) fn add_ref(&mut self, name: String, scope: RefScope, offset: usize) {
+        self.refs.push((name, offset));
+        self.ref_scopes.insert(offset, scope);
+    }
+
     /// The calls that stand in one part of the file.
     pub(crate) fn within(&self, part: &Range<usize>) -> Self {
         let names = |all: &[(String, usize)]| {
@@ -49,10 +64,24 @@ impl Calls {
         Self {
             sources,
             refs: names(&self.refs),
+            ref_scopes: self
+                .ref_scopes
+                .range(part.clone())
+                .map(|(offset, scope)| (*offset, scope.clone()))
+                .collect(),
             others: names(&self.others),
             ..Self::default()
         }
     }
+}
+
+/// The package and version in `ref('finance', 'staff', v=2)`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RefScope {
+    pub package: Option<String>,
+    pub version: Option<String>,
+    /// One of them is computed, and so is `None` here.
+    pub is_computed: bool,
 }
 
 /// How a read of a source is written.
@@ -204,13 +233,9 @@ pub fn scan(path: &Utf8Path, text: &str) -> Result<Calls> {
                 resume = next;
             }
             (.., "ref") => {
-                let mut names = arguments(&tokens, at)
-                    .into_iter()
-                    .flat_map(|list| list.values);
-                let name = names.rfind(|argument| argument.keyword.is_none());
-                calls
-                    .refs
-                    .extend(name.and_then(|argument| Some((argument.literal?, span.start))));
+                if let Some((name, scope)) = ref_call(&tokens, at) {
+                    calls.add_ref(name, scope, span.start);
+                }
             }
             _ => calls.others.push((name.to_string(), span.start)),
         }
@@ -426,6 +451,10 @@ fn arguments<'a>(tokens: &[Spanned<'a>], name: usize) -> Option<Arguments<'a>> {
                         keyword,
                         literal: Some(text.to_string()),
                     }),
+                    [(Token::Int(number), _)] => values.push(Argument {
+                        keyword,
+                        literal: Some(number.to_string()),
+                    }),
                     _ => values.push(Argument {
                         keyword,
                         literal: None,
@@ -441,6 +470,21 @@ fn arguments<'a>(tokens: &[Spanned<'a>], name: usize) -> Option<Arguments<'a>> {
         }
     }
     None
+}
+
+fn ref_call(tokens: &[Spanned], at: usize) -> Option<(String, RefScope)> {
+    let values = arguments(tokens, at)?.values;
+    let mut names = values.iter().rev().filter(|value| value.keyword.is_none());
+    let (name, package) = (names.next()?, names.next());
+    let version = values
+        .iter()
+        .find(|value| matches!(value.keyword, Some("v" | "version")));
+    let scope = RefScope {
+        package: package.and_then(|package| package.literal.clone()),
+        version: version.and_then(|version| version.literal.clone()),
+        is_computed: values.iter().any(|value| value.literal.is_none()),
+    };
+    Some((name.literal.clone()?, scope))
 }
 
 /// Reads the source call that starts at token `at`, and says at which token scanning goes on.

@@ -1,7 +1,9 @@
 //! Jinja without a project: finding calls in a template, and rendering the settings in YAML files.
 
 pub mod calls;
+pub mod name;
 pub mod settings;
+pub mod vars;
 
 use std::borrow::Cow;
 

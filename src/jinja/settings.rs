@@ -9,8 +9,8 @@ use minijinja::{Environment, context};
 use serde::Serialize;
 use serde_json::Value as Json;
 
-/// Starts the stand-in for an environment variable that has no default.
-pub(crate) const UNKNOWN_ENV: &str = "thimble_env_";
+use super::name::{Name, Unknown};
+use super::vars::Vars;
 
 /// dbt's `target`, as far as it is known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -18,8 +18,8 @@ pub struct Target {
     pub name: String,
     /// The adapter, such as `bigquery`.
     pub adapter: String,
-    pub database: String,
-    pub schema: String,
+    pub database: Name,
+    pub schema: Name,
 }
 
 impl Target {
@@ -30,6 +30,7 @@ impl Target {
             database,
             schema,
         } = self;
+        let (database, schema) = (database.rendered(), schema.rendered());
         context! {
             name, database, schema, threads => 1, type => adapter, target_name => name,
             project => database, dbname => database, catalog => database, dataset => schema,
@@ -41,7 +42,7 @@ impl Target {
 pub(crate) fn env_var(name: &str, default: Option<Value>, keywords: Kwargs) -> Value {
     default
         .or(keywords.get("default").ok())
-        .unwrap_or_else(|| format!("{UNKNOWN_ENV}{name}").into())
+        .unwrap_or_else(|| Name::unknown(Unknown::Variable(name)).rendered().into())
 }
 
 /// An environment with Python's methods, dbt's filters and `env_var()`.
@@ -67,12 +68,12 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
 pub struct Settings(Value);
 
 impl Settings {
-    pub fn new(target: &Target, vars: Arc<serde_json::Map<String, Json>>) -> Self {
+    pub fn new(target: &Target, vars: Arc<Vars>) -> Self {
         let var = Value::from_function(
             move |name: &str, default: Option<Value>, keywords: Kwargs| {
                 let value = vars
                     .get(name)
-                    .map(|value| Value::from(minijinja::value::Serde(value)));
+                    .map(|var| Value::from(minijinja::value::Serde(&var.value)));
                 value
                     .or(default)
                     .or(keywords.get("default").ok())
@@ -87,6 +88,16 @@ impl Settings {
         let rendered =
             super::is_template(text).then(|| ENVIRONMENT.render_str(text, self.0.clone()).ok());
         rendered.flatten().unwrap_or_else(|| text.to_owned())
+    }
+
+    /// The name that `text` gives to a database, schema or table.
+    pub(crate) fn name(&self, text: &str) -> Name {
+        self.text(text).into()
+    }
+
+    /// Whether something with this value for `enabled`, or with none, is enabled.
+    pub(crate) fn is_enabled(&self, enabled: Option<&Json>) -> bool {
+        enabled.and_then(|value| self.flag(value)) != Some(false)
     }
 
     /// A setting that is true or false, possibly by way of Jinja.

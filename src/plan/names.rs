@@ -3,9 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_index_collections::TiVec;
 
-use super::{Inputs, Plan, SampleRelation, TARGET_DATABASE};
-use crate::config::{UNKNOWN_PLACE, invalid};
+use super::{Inputs, Plan, SampleRelation};
+use crate::config::invalid;
 use crate::expand::{Expander, NodeName, RelationName};
+use crate::jinja::name::Name;
 use crate::layout::TAG;
 use crate::layout::seal::digest;
 use crate::project::{Config, NodeKind, ROOT, TableId};
@@ -99,7 +100,7 @@ impl Names {
                     .help("write `{}` in it for the model's name"));
             }
             return Ok(SampleRelation {
-                database: given.database.clone(),
+                database: given.database.as_deref().map(Name::from_setting),
                 schema: given.schema.clone(),
                 identifier: identifier.replace("{}", model),
             });
@@ -107,32 +108,26 @@ impl Names {
         let built = built(inputs, expander, &self.folders[table], model, custom_schema)
             .map_err(|cause| unknown_relation(inputs, model, &cause))?;
         let target = config.sample().database;
-        let database = if built.database.eq_ignore_ascii_case(&target) || built.database.is_empty()
-        {
-            config.sample_database.clone()
+        let database = if built.database.is_same_as(&target) || built.database.known() == Some("") {
+            config.sample_database.as_deref().map(Name::from_setting)
         } else {
-            Some(if target.contains(UNKNOWN_PLACE) {
-                built.database.replace(&target, TARGET_DATABASE)
-            } else {
-                built.database
-            })
+            Some(built.database.on_any_target(&target))
         };
-        if database
-            .iter()
-            .chain([&built.schema, &built.identifier])
-            .any(|part| part.to_lowercase().contains(UNKNOWN_PLACE))
-        {
-            return Err(unknown_relation(
+        let is_known = |database: &Name| database.around_target_database().is_some();
+        match (built.schema.known(), built.identifier.known()) {
+            (Some(schema), Some(identifier)) if database.iter().all(is_known) => {
+                Ok(SampleRelation {
+                    database,
+                    schema: schema.to_owned(),
+                    identifier: identifier.to_owned(),
+                })
+            }
+            _ => Err(unknown_relation(
                 inputs,
                 model,
                 "it depends on the target's database, which is not known",
-            ));
+            )),
         }
-        Ok(SampleRelation {
-            database,
-            schema: built.schema,
-            identifier: built.identifier,
-        })
     }
 }
 

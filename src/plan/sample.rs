@@ -14,9 +14,9 @@ use super::{
     Access, Draw, DrawMethod, Inputs, Match, MatchKind, Partition, Range, Sample, Stage, TableDate,
     TablePlan, Thinning, columns, estimate,
 };
-use crate::config::{Method, Percent, Role, UNKNOWN_PLACE, Window, invalid};
+use crate::config::{Method, Percent, Role, Window, invalid};
 use crate::expand::Expander;
-use crate::jinja::settings::{Settings, Target, UNKNOWN_ENV};
+use crate::jinja::settings::{Settings, Target};
 use crate::lineage::{Expression, Join, JoinKind, Key};
 use crate::project::facts::TableKind;
 use crate::project::{PackageId, TableId};
@@ -576,11 +576,10 @@ impl Describer<'_> {
         let differing = parts.into_iter().filter_map(|(part, text)| {
             let [dev, sample] = self.targets.each_ref().map(|(target, settings)| {
                 text.map_or(target.database.clone(), |text| {
-                    settings[source.package].text(text)
+                    settings[source.package].name(text)
                 })
             });
-            (dev != sample && !dev.contains(UNKNOWN_PLACE) && !dev.contains(UNKNOWN_ENV))
-                .then_some((part, dev))
+            (dev != sample).then_some((part, dev.known()?.to_owned()))
         });
         differing.collect()
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::config::{Role, Window};
+use crate::jinja::name::Name;
 use crate::lineage::{DateOrigin, Expression, Join, Key};
 use crate::project::{NodeId, TableId};
 use crate::support::date_type::DateType;
@@ -139,14 +140,11 @@ impl Sample {
     }
 }
 
-/// Stands for the database of the running target, within the name of another.
-pub(crate) const TARGET_DATABASE: &str = "{{ target.database }}";
-
 /// Where dbt builds a sample.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct SampleRelation {
-    /// `None` is the running target's. May hold [`TARGET_DATABASE`].
-    pub database: Option<String>,
+    /// `None` is the running target's. Its only unknown part can be that database.
+    pub database: Option<Name>,
     pub schema: String,
     pub identifier: String,
 }

@@ -48,6 +48,7 @@ pub(super) struct Found {
 struct Reader<'a> {
     project: &'a Project,
     file: &'a Properties<'a>,
+    settings: &'a Settings,
     found: &'a mut Found,
 }
 
@@ -63,6 +64,7 @@ pub(super) fn declared(
         let mut reader = Reader {
             project,
             file,
+            settings: &settings[file.package],
             found: &mut found,
         };
         for source in file.root["sources"].items() {
@@ -76,7 +78,13 @@ pub(super) fn declared(
             .into_iter()
             .flat_map(|section| file.root[section].items())
         {
-            if let Some(id) = project.node(None, &name(entry), None) {
+            // An entry describes a node of its own package, if that has one of the name.
+            let own = project.node(
+                Some(&project.packages[file.package].name),
+                &name(entry),
+                None,
+            );
+            if let Some(id) = own.or_else(|| project.node(None, &name(entry), None)) {
                 reader.relation(Relation::Node(id), entry);
             }
         }
@@ -108,7 +116,8 @@ impl Reader<'_> {
                 (None, None) => continue,
             };
             let argument = |key: &str| body["arguments"][key].or(&body[key]);
-            if body["config"]["enabled"].or(&body["enabled"]).to_json() == false {
+            let enabled = body["config"]["enabled"].or(&body["enabled"]).to_json();
+            if !self.settings.is_enabled(Some(&enabled)) {
                 continue;
             }
             self.stored_test(relation, name, test, body);
@@ -242,12 +251,17 @@ impl Reader<'_> {
             &format!("{{{{ {expression} }}}}"),
         )
         .ok()?;
-        match (found.sources.first(), found.refs.first()) {
+        match (found.sources.first(), found.references().next()) {
             (Some(call), _) => self
                 .project
                 .table(call.source.as_ref()?, call.table.as_ref()?)
                 .map(Relation::Table),
-            (None, name) => self.project.node(None, &name?.0, None).map(Relation::Node),
+            (None, call) => {
+                let (name, scope, _) = call?;
+                self.project
+                    .referred(self.file.package, name, scope)
+                    .map(Relation::Node)
+            }
         }
     }
 }

@@ -3,17 +3,7 @@
 use serde_json::Value as Json;
 
 use super::config::{Config, items};
-
-const MARKS: [&str; 8] = [
-    "contains_pii",
-    "pii",
-    "is_pii",
-    "contains_phi",
-    "phi",
-    "sensitive",
-    "masking_policy",
-    "column_mask",
-];
+use crate::heuristics::{denies_protection, is_protection_label};
 
 /// The marks in a config, as entries of `meta`. Both `meta: {pii: true}` and `tags: [pii]` give `{pii: true}`.
 pub(crate) fn protection(config: &Config) -> Config {
@@ -25,7 +15,7 @@ pub(crate) fn protection(config: &Config) -> Config {
     let set = config
         .iter()
         .chain(meta)
-        .filter(|(key, value)| is_mark(key) && is_on(value));
+        .filter(|(key, value)| is_protection_label(key) && is_on(value));
     let mut marks: Config = set
         .map(|(key, value)| (key.clone(), value.clone()))
         .collect();
@@ -35,7 +25,7 @@ pub(crate) fn protection(config: &Config) -> Config {
         .unwrap_or_default()
         .iter()
         .filter_map(Json::as_str);
-    for tag in tags.filter(|tag| is_mark(tag)) {
+    for tag in tags.filter(|tag| is_protection_label(tag)) {
         marks.entry(tag).or_insert(true.into());
     }
     marks
@@ -43,17 +33,13 @@ pub(crate) fn protection(config: &Config) -> Config {
 
 /// Whether [`protection`] looks at this key.
 pub(super) fn may_hold_label(key: &str) -> bool {
-    key == "meta" || key == "tags" || is_mark(key)
-}
-
-fn is_mark(word: &str) -> bool {
-    MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(word))
+    key == "meta" || key == "tags" || is_protection_label(key)
 }
 
 fn is_on(value: &Json) -> bool {
     match value {
         Json::Null | Json::Bool(false) => false,
-        Json::String(text) => !["false", "no", "none", ""].contains(&text.to_lowercase().as_str()),
+        Json::String(text) => !denies_protection(text),
         _ => true,
     }
 }

@@ -4,7 +4,6 @@ mod config;
 mod constraints;
 pub mod facts;
 pub mod files;
-mod ids;
 mod labels;
 mod nodes;
 mod sources;
@@ -16,18 +15,19 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
+pub use crate::support::ids::{NodeId, TableId};
+pub(crate) use crate::support::ids::{PackageId, ROOT};
 pub use config::{Config, hooks, items};
 pub(crate) use config::{HOOKS, Layers, stores_failures};
 pub(crate) use constraints::{Relationship, StoredTest, UniqueKey};
-pub use ids::{NodeId, TableId};
-pub(crate) use ids::{PackageId, ROOT};
 pub(crate) use labels::protection;
 pub use nodes::Node;
 pub(crate) use nodes::NodeKind;
 pub(crate) use sources::{SourceTable, source_setting};
 
-use crate::jinja::calls::{self, Calls};
+use crate::jinja::calls::{self, Calls, RefScope};
 use crate::jinja::settings::{Settings, Target};
+use crate::jinja::vars::{VarSection, Vars};
 use crate::project::files::{File, Folder, Resource, Snapshot};
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
@@ -44,8 +44,8 @@ pub enum Relation {
 #[derive(Debug)]
 pub(crate) struct Package {
     pub name: String,
-    /// What `var()` gives in this package, not yet rendered.
-    pub vars: Arc<Config>,
+    /// What `var()` gives in this package.
+    pub vars: Arc<Vars>,
     /// Its `dbt_project.yml`.
     pub settings: yaml::Node,
 }
@@ -180,7 +180,34 @@ impl Project {
             .ok()
     }
 
-    /// What `ref(name)` resolves to. Without a version that is the latest; without a package, an
+    /// What a `ref()` in `package` resolves to. Unless it names a package, dbt looks in the project
+    /// itself, then in `package`, then anywhere. A flag swaps the first two.
+    pub(crate) fn referred(
+        &self,
+        package: PackageId,
+        name: &str,
+        scope: &RefScope,
+    ) -> Option<NodeId> {
+        let find = |package| self.node(package, name, scope.version.as_deref());
+        if let Some(named) = &scope.package {
+            return find(Some(named));
+        }
+        let flag =
+            &self.packages[ROOT].settings["flags"]["require_ref_searches_node_package_before_root"];
+        let order = if flag.to_json() == true {
+            [package, ROOT]
+        } else {
+            [ROOT, package]
+        };
+        let mut nearest = order
+            .into_iter()
+            .filter_map(|package| find(Some(&self.packages[package].name)));
+        nearest
+            .find(|&id| self.nodes[id].enabled)
+            .or_else(|| find(None))
+    }
+
+    /// The node of this name. Without a version that is the latest; without a package, an
     /// enabled node of the project itself comes first.
     pub fn node(&self, package: Option<&str>, name: &str, version: Option<&str>) -> Option<NodeId> {
         let candidates = self.nodes_by_name.get(name)?.iter().copied().filter(|&id| {
@@ -228,23 +255,19 @@ fn packages(snapshot: &Snapshot) -> Result<TiVec<PackageId, Package>> {
             .as_ref()
             .map(|file| yaml::parse(&file.path, &file.text))
             .transpose()?;
-        let vars = package.settings["vars"]
-            .or(&file.unwrap_or_default()["vars"])
-            .clone();
-        declared.push((name, vars));
+        let in_project_file = &package.settings["vars"];
+        let section = VarSection {
+            entries: in_project_file
+                .or(&file.unwrap_or_default()["vars"])
+                .clone(),
+            is_in_project_file: declared.is_empty() && !in_project_file.is_null(),
+        };
+        declared.push((name, section));
     }
-    let package = |(id, (name, own)): (PackageId, &(String, yaml::Node))| {
-        let root = &declared[ROOT].1;
-        let layers = [own, &own[name.as_str()], root, &root[name.as_str()]];
-        let vars = layers
-            .into_iter()
-            .flat_map(yaml::Node::entries)
-            .map(|(key, entry)| (key.to_owned(), entry.node.to_json()));
-        Package {
-            name: name.clone(),
-            vars: Arc::new(vars.collect()),
-            settings: snapshot.packages[usize::from(id)].settings.clone(),
-        }
+    let package = |(id, (name, own)): (PackageId, &(String, VarSection))| Package {
+        name: name.clone(),
+        vars: Arc::new(Vars::of(name, own, &declared[ROOT].1)),
+        settings: snapshot.packages[usize::from(id)].settings.clone(),
     };
     Ok(declared.iter_enumerated().map(package).collect())
 }

@@ -10,7 +10,7 @@ use typed_index_collections::TiSlice;
 use super::config::block;
 use super::sources::{Column, column};
 use super::{Config, Layers, NodeId, PackageId, Project, Properties, TableId};
-use crate::jinja::calls::{self, Calls, Form, SourceCall, Usage};
+use crate::jinja::calls::{self, Calls, Form, RefScope, SourceCall, Usage};
 use crate::jinja::settings::Settings;
 use crate::project::files::{File, Folder, Resource};
 use crate::support::diagnostic::{Location, Result, line_at};
@@ -184,7 +184,7 @@ fn snapshot_blocks(package: PackageId, resource: &Resource, calls: &Calls) -> Ve
 pub(super) fn python_calls(text: &str) -> Calls {
     static CALL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
-            r#"(?-u:\b)dbt\.(source|ref)[ \t]*\([ \t\r\n]*["']([^"']+)["'](?:[ \t\r\n]*,[ \t\r\n]*["']([^"']+)["'])?"#,
+            r#"(?-u:\b)dbt\.(source|ref)[ \t]*\([ \t\r\n]*["']([^"']+)["'](?:[ \t\r\n]*,[ \t\r\n]*["']([^"']+)["'])?(?:[ \t\r\n]*,[ \t\r\n]*v(?:ersion)?[ \t]*=[ \t]*["']?([A-Za-z0-9_.]+))?"#,
         )
         .expect("a valid pattern")
     });
@@ -196,7 +196,17 @@ pub(super) fn python_calls(text: &str) -> Calls {
         );
         let span = found.get_match().range();
         if &found[1] == "ref" {
-            calls.refs.push((second.unwrap_or(first), span.start));
+            let (package, name) = match second {
+                Some(name) => (Some(first), name),
+                None => (None, first),
+            };
+            let version = found.get(4).map(|version| version.as_str().to_owned());
+            let scope = RefScope {
+                package,
+                version,
+                is_computed: false,
+            };
+            calls.add_ref(name, scope, span.start);
         } else {
             calls.sources.push(SourceCall {
                 form: Form::Plain,
@@ -308,11 +318,7 @@ pub(super) fn complete(
             node.layers = Some(Box::new(layers.clone()));
         }
         node.config = project.flattened(layers);
-        node.enabled = node
-            .config
-            .get("enabled")
-            .and_then(|enabled| settings[node.package].flag(enabled))
-            != Some(false);
+        node.enabled = settings[node.package].is_enabled(node.config.get("enabled"));
     });
     project.nodes = nodes;
     let referable =

@@ -181,11 +181,7 @@ pub(super) fn tables(
                 .flat_map(Block::levels)
                 .collect();
             let config = project.flattened(project.layers(file.package, "sources", &path, blocks));
-            if config
-                .get("enabled")
-                .and_then(|enabled| settings.flag(enabled))
-                == Some(false)
-            {
+            if !settings.is_enabled(config.get("enabled")) {
                 continue;
             }
             let text = |node: &Node| node.text().map(|text| settings.text(&text));

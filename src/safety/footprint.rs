@@ -107,7 +107,7 @@ impl<'a> Writer<'a> {
 
 impl Write {
     pub(crate) fn is_in_database_of(&self, dev: &Target) -> bool {
-        matches!(self, Self::Relation { name, .. } if name.database.eq_ignore_ascii_case(&dev.database))
+        matches!(self, Self::Relation { name, .. } if name.database.is_same_as(&dev.database))
     }
 
     fn is_same_as(&self, other: &Self) -> bool {
@@ -218,7 +218,7 @@ impl<'a> Views<'a> {
             problem,
         } = effects;
         let statements: Vec<_> = sql.iter().flat_map(|sql| statements::read(sql)).collect();
-        let own_schema = target.target().schema.to_lowercase();
+        let own_schema = target.target().schema.rendered().to_lowercase();
         let names_own_schema =
             |(_, code): &(_, String)| has_word(&code.to_lowercase(), &own_schema);
         // A hook of the whole run is not built from samples unless it reads what dev has built.
@@ -311,8 +311,10 @@ impl<'a> Views<'a> {
                     let (database, schema, identifier) = match &parts[..] {
                         [name] if temporary.contains(name) => continue,
                         [name] if appends && !reads && !has_read => continue,
-                        [schema, identifier] => (&target.target().database, schema, identifier),
-                        [database, schema, identifier] => (database, schema, identifier),
+                        [schema, identifier] => {
+                            (target.target().database.clone(), schema, identifier)
+                        }
+                        [database, schema, identifier] => (database.into(), schema, identifier),
                         _ => {
                             writes.push(Write::Unknown(format!(
                                 "it changes `{}`, in an unknown schema",
@@ -321,12 +323,10 @@ impl<'a> Views<'a> {
                             continue;
                         }
                     };
-                    let [database, schema, identifier] =
-                        [database, schema, identifier].map(String::clone);
                     let name = RelationName {
                         database,
-                        schema,
-                        identifier,
+                        schema: schema.into(),
+                        identifier: identifier.into(),
                     };
                     if reads || has_read || !(appends || self.is_source(target, &name)) {
                         writes.push(Write::Relation {
@@ -343,7 +343,9 @@ impl<'a> Views<'a> {
     fn is_source(&self, target: &Expander, name: &RelationName) -> bool {
         let mut tables = self.project.tables.iter_enumerated();
         tables.any(|(id, table)| {
-            table.identifier.eq_ignore_ascii_case(&name.identifier)
+            table
+                .identifier
+                .eq_ignore_ascii_case(name.identifier.rendered())
                 && target.table_name(id).is_same_as(name)
         })
     }

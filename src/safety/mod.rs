@@ -14,12 +14,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use typed_index_collections::TiSlice;
 
-pub(crate) use ownership::{DEV_DATABASE, Ownership};
+pub(crate) use ownership::Ownership;
 pub(crate) use statements::patterns;
 
 use self::footprint::{Footprint, Write, Writer};
-use crate::config::{Config, UNKNOWN_PLACE, is_production_name};
+use crate::config::Config;
 use crate::expand::{Expander, Expansion};
+use crate::heuristics::is_production_name;
+use crate::jinja::name::{Name, Unknown};
 use crate::jinja::settings::Target;
 use crate::project::{NodeId, Project, Relation, TableId};
 use crate::support::diagnostic::{Location, Result};
@@ -129,7 +131,7 @@ impl<'a> Views<'a> {
         if !others.iter().any(|target| is_production_name(&target.name)) {
             others.push(Target {
                 name: "prod".into(),
-                schema: format!("{UNKNOWN_PLACE}other_schema"),
+                schema: Name::unknown(Unknown::OtherSchema),
                 ..dev.clone()
             });
         }

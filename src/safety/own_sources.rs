@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::{Views, overrides};
 use crate::expand::{Expander, NodeName};
+use crate::jinja::name::Name;
 use crate::project::{NodeId, NodeKind, TableId};
 use crate::support::diagnostic::Result;
 
 /// Each such table, with the node that builds it on some target.
 pub(super) fn find(views: &Views) -> Result<BTreeMap<TableId, NodeId>> {
     let project = views.project;
-    let mut by_identifier: FxHashMap<String, Vec<TableId>> = FxHashMap::default();
+    let mut by_identifier: BTreeMap<Name, Vec<TableId>> = BTreeMap::new();
     for (id, table) in project.tables.iter_enumerated() {
         by_identifier
-            .entry(table.identifier.to_lowercase())
+            .entry(Name::from(&table.identifier).to_lowercase())
             .or_default()
             .push(id);
     }
@@ -32,7 +32,7 @@ pub(super) fn find(views: &Views) -> Result<BTreeMap<TableId, NodeId>> {
             && expansion.is_stored()
             && (has_alias_macro
                 || node.version.is_some()
-                || by_identifier.contains_key(&alias.to_lowercase()))
+                || by_identifier.contains_key(&Name::from(alias).to_lowercase()))
     };
     let tables_built_by = |id: NodeId, target: &Expander| -> Result<Vec<TableId>> {
         let expansion = views.expansion(target, id)?;

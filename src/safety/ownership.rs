@@ -2,11 +2,10 @@
 
 use serde::Serialize;
 
-use crate::config::{Config, Place, UNKNOWN_PLACE, is_literal, is_production_name, matches};
-use crate::jinja::settings::{Target, UNKNOWN_ENV};
-
-/// In `dev_owns`, this stands for the database of the target that runs.
-pub(crate) const DEV_DATABASE: &str = "{{ target.database }}";
+use crate::config::{Config, Place, is_literal, matches};
+use crate::heuristics::is_production_name;
+use crate::jinja::name::{Name, TARGET_DATABASE};
+use crate::jinja::settings::Target;
 
 /// All names are in lower case.
 #[derive(Debug, Serialize)]
@@ -22,20 +21,15 @@ pub(crate) struct Ownership {
 
 impl Ownership {
     pub(crate) fn new(config: &Config) -> Self {
-        let is_known = |text: &str| is_literal(text) && !text.contains(UNKNOWN_PLACE);
+        let literal =
+            |name: &Name| Some(name.known().filter(|name| is_literal(name))?.to_lowercase());
         let mut taken = Vec::new();
         for ((_, written), target) in config.other_places().zip(config.others()) {
-            if is_known(&target.schema)
-                && (written.database.is_none() || is_known(&target.database))
+            let database = literal(&target.database);
+            if let Some(schema) = literal(&target.schema)
+                && (written.database.is_none() || database.is_some())
             {
-                let database = written
-                    .database
-                    .as_ref()
-                    .map(|_| target.database.to_lowercase());
-                taken.push(Place {
-                    database,
-                    schema: target.schema.to_lowercase(),
-                });
+                taken.push(Place { database, schema });
             }
         }
         let of_production = |part: fn(&Place) -> Option<&String>| {
@@ -73,12 +67,12 @@ impl Ownership {
     }
 
     /// Whether `dev_owns` lists the schema.
-    pub(super) fn claims_schema(&self, dev: &Target, database: &str, schema: &str) -> bool {
-        let place = format!("{database}.{schema}").to_lowercase();
-        let dev_database = dev.database.to_lowercase();
+    pub(super) fn claims_schema(&self, dev: &Target, database: &Name, schema: &Name) -> bool {
+        let place = format!("{}.{}", database.rendered(), schema.rendered()).to_lowercase();
+        let dev_database = dev.database.rendered().to_lowercase();
         self.claims
             .iter()
-            .any(|pattern| matches(&pattern.replace(DEV_DATABASE, &dev_database), &place))
+            .any(|pattern| matches(&pattern.replace(TARGET_DATABASE, &dev_database), &place))
     }
 
     /// Whether `dev_owns` lists the file or folder.
@@ -90,9 +84,10 @@ impl Ownership {
 
     /// Whether the profile shows that the schema is dev's. With dev in `shop.alice` and production in
     /// `shop.analytics`, that goes for `shop.alice`, `shop.alice_marts` and `other.alice`, but not for `shop.marts`.
-    pub(super) fn shows_schema(&self, dev: &Target, database: &str, schema: &str) -> bool {
+    pub(super) fn shows_schema(&self, dev: &Target, database: &Name, schema: &Name) -> bool {
         let [database, schema, own_database, own_schema] =
-            [database, schema, &dev.database, &dev.schema].map(|name| name.to_lowercase());
+            [database, schema, &dev.database, &dev.schema]
+                .map(|name| name.rendered().to_lowercase());
         if self.is_taken(&database, &schema) || self.is_taken(&own_database, &own_schema) {
             return false;
         }
@@ -109,16 +104,18 @@ impl Ownership {
 
     /// `exports/dev/orders.parquet` is the target dev's.
     pub(super) fn shows_path(&self, dev: &Target, path: &str) -> bool {
-        [&dev.name, &dev.schema]
+        [&dev.name, dev.schema.rendered()]
             .iter()
             .any(|own| has_word(&path.to_lowercase(), &own.to_lowercase()))
     }
 
     /// Whether another target builds in dev's schema, or in one that starts like it.
     pub(super) fn has_place_below(&self, dev: &Target) -> bool {
-        self.taken
-            .iter()
-            .any(|place| place.schema.starts_with(&dev.schema.to_lowercase()))
+        self.taken.iter().any(|place| {
+            place
+                .schema
+                .starts_with(&dev.schema.rendered().to_lowercase())
+        })
     }
 
     fn is_taken(&self, database: &str, schema: &str) -> bool {
@@ -136,29 +133,12 @@ pub(super) fn has_word(text: &str, word: &str) -> bool {
     })
 }
 
-/// `database.schema`, as `dev_owns` takes it.
-pub(super) fn shown_place(dev: &Target, database: &str, schema: &str) -> String {
-    let is_unknown = |name: &str| {
-        [UNKNOWN_PLACE, UNKNOWN_ENV]
-            .iter()
-            .any(|mark| name.to_lowercase().contains(mark))
-    };
-    let database = match database {
-        _ if !is_unknown(database) => database,
-        _ if database.eq_ignore_ascii_case(&dev.database) => DEV_DATABASE,
-        _ => "*",
-    };
-    let own_schema = if is_unknown(schema) {
-        schema.replace(&dev.schema, "*")
+/// `database.schema`, as `dev_owns` takes it: `{{ target.database }}.*__marts` where parts are unknown.
+pub(super) fn shown_place(dev: &Target, database: &Name, schema: &Name) -> String {
+    let database = if database.known().is_none() && database.is_same_as(&dev.database) {
+        TARGET_DATABASE.to_owned()
     } else {
-        schema.to_owned()
+        database.pattern()
     };
-    format!(
-        "{database}.{}",
-        if is_unknown(&own_schema) {
-            "*"
-        } else {
-            &own_schema
-        }
-    )
+    format!("{database}.{}", schema.pattern())
 }

@@ -5,6 +5,7 @@ pub(crate) mod conflict;
 pub mod date_type;
 pub mod diagnostic;
 pub(crate) mod format;
+pub(crate) mod ids;
 pub mod text;
 pub(crate) mod verbose;
 pub mod yaml;

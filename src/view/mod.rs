@@ -259,7 +259,11 @@ impl TableView {
         Self {
             role: table.role,
             sample: sample.map(|sample| SampleView {
-                database: sample.relation.database.clone(),
+                database: sample
+                    .relation
+                    .database
+                    .as_ref()
+                    .map(|name| name.to_setting()),
                 schema: sample.relation.schema.clone(),
                 identifier: sample.relation.identifier.clone(),
                 model: sample.name.clone(),

@@ -336,3 +336,40 @@ fn completions_know_every_command() {
         .says("inspect")
         .says("--dev-target");
 }
+
+#[test]
+fn every_command_selects_tables_alike() {
+    let project = shop(&[]);
+    let planned = |pattern| {
+        project
+            .thimble(&["plan", pattern, "--format", "json"])
+            .ok()
+            .json()
+    };
+    assert_eq!(planned("source:erp"), planned("erp.*"));
+    assert_eq!(
+        planned("source:erp.orders")["tables"][0]["id"],
+        "erp.orders"
+    );
+
+    let table =
+        json!({"metadata": {"type": "BASE TABLE"}, "columns": {"id": {"type": "int", "index": 1}}});
+    let catalog = json!({"sources": {"source.shop.erp.orders": table}});
+    project.write("target/catalog.json", catalog.to_string());
+    project
+        .thimble(&["inspect", "--catalog", "--select", "source:erp"])
+        .ok();
+    assert!(project.read(".thimble/facts.yml").contains("erp.orders"));
+
+    for command in [
+        &["plan"][..],
+        &["inspect", "--catalog", "--select"],
+        &["init", "--select"],
+    ] {
+        project
+            .thimble(&[command, &["source:epr"]].concat())
+            .fails(2)
+            .says("no enabled source or table matches `epr`")
+            .says("did you mean `erp`?");
+    }
+}

@@ -44,8 +44,8 @@ impl Fixture {
         let target = Target {
             name,
             adapter,
-            database,
-            schema,
+            database: database.into(),
+            schema: schema.into(),
         };
         let project =
             Project::load(&Snapshot::read(&scratch.root).unwrap(), &target, |_| false).unwrap();

@@ -11,9 +11,10 @@ use crate::expand::engine::{
 };
 use crate::jinja::calls::{ALIAS, CONDITION};
 use crate::jinja::settings::env_var;
+use crate::jinja::vars::Var;
 use crate::project::{Config, HOOKS};
 
-impl Render<'_> {
+impl<'a> Render<'a> {
     /// Calls the part of the context that has the dotted `name`.
     pub(crate) fn builtin(&mut self, name: &str, args: Args) -> Outcome<Value> {
         let first = args.positional.first().cloned().unwrap_or_default();
@@ -208,7 +209,7 @@ impl Render<'_> {
         )
     }
 
-    fn declared_var(&self, name: &str) -> Option<&Json> {
+    fn declared_var(&self, name: &str) -> Option<&'a Var> {
         self.context.expander.project.packages[self.context.subject.name.package]
             .vars
             .get(name)
@@ -216,27 +217,17 @@ impl Render<'_> {
 
     fn var(&mut self, args: &Args) -> Outcome<Value> {
         let name = args.str(0, "var_name").unwrap_or_default();
-        let known = self.context.vars.get(name).cloned();
-        let Some(value) = known.or_else(|| self.declared_var(name).map(from_json)) else {
-            let default = args.get(1, "default").cloned();
-            return default.map_or_else(
-                || self.guess(format_args!("the variable `{name}` has no value")),
-                Ok,
-            );
+        let Some(var) = self.declared_var(name) else {
+            return match args.get(1, "default") {
+                Some(default) => Ok(default.clone()),
+                None => self.guess(format_args!("the variable `{name}` has no value")),
+            };
         };
-        self.context.vars.insert(name.to_owned(), value.clone());
-        match value
-            .as_str()
-            .filter(|text| crate::jinja::is_template(text))
-        {
-            Some(text) => self.render_value(
-                text,
-                self.context
-                    .expander
-                    .line_of_var(self.context.subject.name.package, name),
-            ),
-            None => Ok(value),
+        if let Some(template) = var.template() {
+            return self.render_value(template, var.line);
         }
+        let value = self.context.vars.entry(name.to_owned());
+        Ok(value.or_insert_with(|| from_json(&var.value)).clone())
     }
 
     fn set_config(&mut self, args: Args) -> Outcome<Value> {

@@ -253,10 +253,10 @@ impl Render<'_> {
             "project_name" => expander.project.name().into(),
             "dbt_version" => "1.11.0".into(),
             // What dbt gives `on-run-end`.
-            "schemas" if self.context.is_run_hook() => list([expander.target.schema.as_str()]),
+            "schemas" if self.context.is_run_hook() => list([expander.target.schema.rendered()]),
             "database_schemas" if self.context.is_run_hook() => list([list([
-                expander.target.database.as_str(),
-                expander.target.schema.as_str(),
+                expander.target.database.rendered(),
+                expander.target.schema.rendered(),
             ])]),
             "varargs" => list([0; 0]),
             "kwargs" => self

@@ -59,7 +59,7 @@ pub(super) fn default_name(expander: &Expander, node: NodeName) -> RelationName 
         node.config
             .get(key)
             .and_then(Json::as_str)
-            .map(|text| expander.settings[node.package].text(text))
+            .map(|text| expander.settings[node.package].name(text))
     };
     let versioned = || {
         node.version.map_or_else(
@@ -70,7 +70,7 @@ pub(super) fn default_name(expander: &Expander, node: NodeName) -> RelationName 
     RelationName {
         database: configured("database").unwrap_or_else(|| expander.target.database.clone()),
         schema: configured("schema").unwrap_or_else(|| expander.target.schema.clone()),
-        identifier: configured("alias").unwrap_or_else(versioned),
+        identifier: configured("alias").unwrap_or_else(|| versioned().into()),
     }
 }
 
@@ -104,9 +104,9 @@ pub(super) fn node(expander: &Expander, name: NodeName, id: Option<NodeId>) -> V
         declared.map_or(name.config, |node| &node.config),
     );
     fields.extend([
-        ("database", database.into()),
-        ("schema", schema.into()),
-        ("alias", identifier.into()),
+        ("database", database.rendered().into()),
+        ("schema", schema.rendered().into()),
+        ("alias", identifier.rendered().into()),
         ("description", "".into()),
         (
             "relation_name",
@@ -226,7 +226,7 @@ fn source(expander: &Expander, id: TableId) -> Value {
         ),
         ("source_name", table.source.as_str().into()),
         ("name", table.name.as_str().into()),
-        ("database", expander.target.database.as_str().into()),
+        ("database", expander.target.database.rendered().into()),
         ("schema", table.source.as_str().into()),
         ("identifier", table.identifier.as_str().into()),
         ("relation_name", placeholder(Relation::Table(id)).into()),
@@ -242,9 +242,8 @@ fn source(expander: &Expander, id: TableId) -> Value {
 fn parents(project: &Project, node: &Node) -> Vec<String> {
     let nodes = node
         .calls
-        .refs
-        .iter()
-        .filter_map(|(name, _)| project.node(None, name, None));
+        .references()
+        .filter_map(|(name, scope, _)| project.referred(node.package, name, scope));
     let tables = node
         .calls
         .sources

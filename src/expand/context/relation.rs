@@ -13,8 +13,8 @@ use super::{Context, Relations};
 use crate::expand::engine::{Args, Frame, Origin, Outcome, Render, dict};
 use crate::expand::sql::replace_qualified;
 use crate::expand::{NodeName, OPAQUE, Read, RelationName, placeholder};
-use crate::jinja::calls::{SWITCH, Usage};
-use crate::jinja::settings::UNKNOWN_ENV;
+use crate::jinja::calls::{RefScope, SWITCH, Usage};
+use crate::jinja::name::{Name, has_unset_variable};
 use crate::project::{Relation, TableId};
 
 /// Stands for the schema of the samples, and starts the identifier of each.
@@ -37,9 +37,9 @@ pub(crate) fn is_relation(value: &Value) -> bool {
 impl Object for RelationValue {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         Some(match key.as_str()? {
-            "database" | "project" => self.name.database.as_str().into(),
-            "schema" | "dataset" => self.name.schema.as_str().into(),
-            "identifier" | "name" | "table" => self.name.identifier.as_str().into(),
+            "database" | "project" => self.name.database.rendered().into(),
+            "schema" | "dataset" => self.name.schema.rendered().into(),
+            "identifier" | "name" | "table" => self.name.identifier.rendered().into(),
             "type" => "table".into(),
             "is_table" => true.into(),
             "is_view" | "is_cte" | "is_materialized_view" => false.into(),
@@ -67,6 +67,7 @@ impl Object for RelationValue {
                 } = &self.name;
                 let parts = [database, schema, identifier]
                     .into_iter()
+                    .map(Name::rendered)
                     .filter(|part| !part.is_empty());
                 f.write_str(
                     &parts
@@ -76,13 +77,18 @@ impl Object for RelationValue {
                 )
             }
             Some(relation) => f.write_str(&placeholder(relation)),
-            None if self.name.schema == SAMPLE => f.write_str(SAMPLE),
+            None if self.name.schema.known() == Some(SAMPLE) => f.write_str(SAMPLE),
             None => {
                 let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
                 write!(
                     f,
                     "thimble_unknown_{}",
-                    self.name.identifier.chars().map(plain).collect::<String>()
+                    self.name
+                        .identifier
+                        .rendered()
+                        .chars()
+                        .map(plain)
+                        .collect::<String>()
                 )
             }
         }
@@ -109,7 +115,8 @@ impl Context<'_> {
             &[]
         };
         let mentioned = relations.iter().filter(|relation| {
-            let mut places = memchr::memmem::find_iter(sql.as_bytes(), &relation.name.identifier);
+            let mut places =
+                memchr::memmem::find_iter(sql.as_bytes(), relation.name.identifier.rendered());
             places.any(|at| matches!(sql.as_bytes()[..at].last(), Some(b'.' | b'"' | b'`')))
         });
         let key =
@@ -134,8 +141,7 @@ impl Render<'_> {
         let (source, name) = (args.value(0, "source_name"), args.value(1, "table_name"));
         let (source, name) = (self.text(&source)?, self.text(&name)?);
         let table = project.table(&source, &name);
-        let is_open =
-            |text: &str| text.contains(OPAQUE) || text.to_lowercase().contains(UNKNOWN_ENV);
+        let is_open = |text: &str| text.contains(OPAQUE) || has_unset_variable(text);
         self.context.findings.has_open_source |= is_open(&source) || is_open(&name);
         let read = table.and_then(|table| self.read(table));
         let name = RelationName {
@@ -143,7 +149,7 @@ impl Render<'_> {
             schema: source.into(),
             identifier: table
                 .map_or(&*name, |table| &project.tables[table].identifier)
-                .to_owned(),
+                .into(),
         };
         let known = table.map(Relation::Table);
         let (known, name) = match (self.context.subject.relations, &read) {
@@ -152,7 +158,7 @@ impl Render<'_> {
             }
             (Relations::Switched { every_call }, Some(read)) if every_call || read.switchable => {
                 if every_call || read.usage == Usage::Rows {
-                    let identifier = format!("{SAMPLE}_{}", usize::from(read.table));
+                    let identifier = format!("{SAMPLE}_{}", usize::from(read.table)).into();
                     (
                         known,
                         RelationName {
@@ -225,13 +231,14 @@ impl Render<'_> {
             .or(args.keyword("v"))
             .filter(|version| !version.is_none());
         let version = version.map(|version| self.text(version)).transpose()?;
-        let find = |package| expander.project.node(package, &name, version.as_deref());
-        let own = expander.project.packages[self.context.subject.name.package]
-            .name
-            .as_str();
-        let id = find(package.or(Some(own)))
-            .filter(|&id| expander.project.nodes[id].enabled)
-            .or_else(|| find(package));
+        let scope = RefScope {
+            package: package.map(str::to_owned),
+            is_computed: false,
+            version: version.map(String::from),
+        };
+        let id = expander
+            .project
+            .referred(self.context.subject.name.package, &name, &scope);
         self.context.findings.refs.extend(id);
         let node = id.map_or(
             NodeName {
@@ -264,7 +271,7 @@ impl Render<'_> {
                 .config
                 .get(key)
                 .and_then(|value| value.as_str())
-                .map(str::to_owned)
+                .map(Name::from)
         };
         name.identifier = own("alias").unwrap_or(name.identifier);
         name.schema = own("schema").unwrap_or(name.schema);
@@ -285,7 +292,7 @@ impl Render<'_> {
 
     /// A relation that is put together from its parts, which are often those of a known one.
     pub(super) fn relation_from_parts(&mut self, args: &Args) -> Outcome<Value> {
-        let part = |position, name| self.text(&args.value(position, name)).map(String::from);
+        let part = |position, name| self.text(&args.value(position, name)).map(Name::from);
         let name = RelationName {
             database: part(0, "database")?,
             schema: part(1, "schema")?,
@@ -293,8 +300,9 @@ impl Render<'_> {
         };
         self.spend(self.context.relations.len())?;
         let same = self.context.relations.iter().rfind(|known| {
-            known.name.identifier.eq_ignore_ascii_case(&name.identifier)
-                && (known.name.schema == SAMPLE) == (name.schema == SAMPLE)
+            known.name.identifier.is_same_as(&name.identifier)
+                && (known.name.schema.known() == Some(SAMPLE))
+                    == (name.schema.known() == Some(SAMPLE))
         });
         self.relation(same.and_then(|same| same.known), name)
     }
@@ -345,7 +353,7 @@ impl Render<'_> {
                         .as_ref()
                         .and_then(Value::as_str)
                         .into_iter()
-                        .for_each(|given| given.clone_into(part));
+                        .for_each(|given| *part = given.into());
                 }
                 // The switch gives a sample without calling the project's own `source` macro.
                 let is_moved = changed.name != relation.name
@@ -354,7 +362,7 @@ impl Render<'_> {
                     self.context.take_apart(receiver);
                 }
                 if changed.name.identifier != relation.name.identifier
-                    || (is_moved && relation.name.schema == SAMPLE)
+                    || (is_moved && relation.name.schema.known() == Some(SAMPLE))
                 {
                     changed.known = None;
                 }

@@ -8,7 +8,7 @@ use minijinja::value::Tuple;
 
 use super::values::is_hashable;
 use super::{Callable, Dict, Outcome, Render, Unknown, dict, fail, is_unknown, list};
-use crate::jinja::settings::UNKNOWN_ENV;
+use crate::jinja::name::has_unset_variable;
 
 /// What a new list or dict costs, which bounds how deeply they can be nested.
 const CONTAINER_STEPS: usize = 64;
@@ -170,11 +170,7 @@ impl<'a> Render<'a> {
 
     /// An exact render cannot decide anything by a variable of the environment.
     pub(crate) fn check_known(&self, value: &Value) -> Outcome<()> {
-        if self.context.is_exact()
-            && value
-                .as_str()
-                .is_some_and(|text| text.to_lowercase().contains(UNKNOWN_ENV))
-        {
+        if self.context.is_exact() && value.as_str().is_some_and(has_unset_variable) {
             return fail("it depends on an environment variable that has no default");
         }
         Ok(())

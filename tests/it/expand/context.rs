@@ -90,7 +90,10 @@ fn a_model_can_enable_itself_against_yaml() {
 fn the_clock_and_the_environment_are_never_read() {
     let model = "{{ env_var('PATH') }} {{ env_var('PATH', 'x') }} {{ run_started_at.strftime('%Y-%m-%d') }} \
         {{ modules.datetime.date.today() - modules.datetime.timedelta(days=1) }}";
-    assert_eq!(rendered(model), "thimble_env_PATH x 2026-01-01 2025-12-31");
+    assert_eq!(
+        rendered(model),
+        "thimble_env_PATH_elbmiht x 2026-01-01 2025-12-31"
+    );
 }
 
 #[test]

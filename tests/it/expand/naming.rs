@@ -8,10 +8,9 @@ fn name(fixture: &Fixture, node: &str) -> Result<String, String> {
     let name = fixture
         .expander()
         .relation_name(&(&fixture.project.nodes[fixture.id(node)]).into())?;
-    Ok(format!(
-        "{}.{}.{}",
-        name.database, name.schema, name.identifier
-    ))
+    Ok([&name.database, &name.schema, &name.identifier]
+        .map(|part| part.known().unwrap())
+        .join("."))
 }
 
 fn with_schema_macro(body: &str) -> Result<String, String> {

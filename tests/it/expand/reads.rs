@@ -159,3 +159,43 @@ fn a_file_outside_the_project_is_expanded_too() {
         fixture.project.table("erp", "orders").unwrap()
     );
 }
+
+#[test]
+fn a_ref_to_another_project_never_finds_the_local_model() {
+    let foreign_key = "models:\n  - name: m\n    columns:\n      - name: id\n        data_tests:
+          - relationships: {to: \"ref('finance', 'staff')\", field: id}";
+    let fixture = Fixture::new(&[
+        ("models/staff.sql", "select 1 as id"),
+        ("models/m.yml", foreign_key),
+        (
+            "models/m.sql",
+            "{{ ref('finance', 'staff') }} {% if false %}{{ ref('finance', 'staff') }}{% endif %}",
+        ),
+        (
+            "models/p.py",
+            "def model(dbt, session):\n    return dbt.ref('finance', 'staff')",
+        ),
+        (
+            "models/g.sql",
+            "{{ graph.nodes['model.shop.m'].depends_on.nodes | length }}",
+        ),
+        (
+            "models/own.sql",
+            "{% if false %}{{ ref('shop', 'staff') }}{% endif %}",
+        ),
+    ]);
+    assert_eq!(fixture.expansion("m").refs, []);
+    assert_eq!(fixture.expansion("p").refs, []);
+    assert_eq!(fixture.sql("g"), "0");
+    assert!(fixture.project.relationships.is_empty());
+    assert_eq!(fixture.expansion("own").refs, [fixture.id("staff")]);
+}
+
+#[test]
+fn a_test_is_disabled_by_jinja_as_a_model_is() {
+    let properties = "models:\n  - name: m\n    config: {enabled: \"{{ var('on', false) }}\"}
+    columns: [{name: id, data_tests: [{unique: {config: {enabled: \"{{ var('on', false) }}\"}}}]}]";
+    let fixture = Fixture::new(&[("models/m.sql", "select 1"), ("models/m.yml", properties)]);
+    assert!(!fixture.expansion("m").enabled);
+    assert!(fixture.project.unique_keys.is_empty());
+}

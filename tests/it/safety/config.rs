@@ -96,8 +96,8 @@ fn config_is_merged_as_dbt_merges_it() {
     let target = Target {
         name,
         adapter,
-        database,
-        schema,
+        database: database.into(),
+        schema: schema.into(),
     };
     let project =
         Project::load(&Snapshot::read(&scratch.root).unwrap(), &target, |_| false).unwrap();

@@ -360,3 +360,16 @@ fn no_sample_is_read_unless_the_guard_has_run() {
         .says("the guard in on-run-start did not run");
     assert!(!project.has_table("dev", "stg_orders"));
 }
+
+#[test]
+fn a_hint_for_dev_owns_keeps_the_known_part_of_a_schema() {
+    let model = people("schema=env_var('TEAM') ~ '__marts'");
+    let naming = "{% macro generate_schema_name(custom, node) %}
+        {{ target.schema if custom is none else custom }}{% endmacro %}";
+    let project =
+        crate::shop::shop(&[("macros/naming.sql", naming), ("models/people.sql", &model)]);
+    project
+        .thimble(&["plan", "erp.customers"])
+        .ok()
+        .says("`warehouse.*__marts`");
+}

@@ -21,15 +21,15 @@ macro_rules! id {
 }
 
 id! {
-    /// An index into [`super::Project::tables`].
+    /// An index into `Project::tables`.
     TableId
 }
 id! {
-    /// An index into [`super::Project::nodes`].
+    /// An index into `Project::nodes`.
     NodeId
 }
 id! {
-    /// An index into [`super::Project::packages`].
+    /// An index into `Project::packages`.
     PackageId
 }
 
