@@ -51,6 +51,24 @@ mod tests {
     ];
 
     #[test]
+    fn the_interpreter_knows_jinja_alone() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/expand/interpreter");
+        let outside = Regex::new(r"\bcrate::(\w*)|super::super").unwrap();
+        for entry in fs::read_dir(folder).unwrap() {
+            let path = entry.unwrap().path();
+            let text = fs::read_to_string(&path).unwrap();
+            assert!(!(path.ends_with("mod.rs") && text.contains("super::")));
+            for found in outside.find_iter(&text) {
+                let used = found.as_str();
+                assert!(
+                    ["crate::support", "crate::jinja"].contains(&used),
+                    "{path:?} uses `{used}`"
+                );
+            }
+        }
+    }
+
+    #[test]
     fn a_module_uses_only_those_before_it() {
         let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
         let crate_path = Regex::new(r"\bcrate::(\w*)").unwrap();

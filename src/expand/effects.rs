@@ -3,9 +3,10 @@
 use typed_arena::Arena;
 use typed_index_collections::TiSlice;
 
+use super::context::Render;
 use super::context::{Findings, Mode, Relations, Subject};
-use super::engine::{Outcome, Render, Stop};
-use super::template::Template;
+use super::interpreter::Template;
+use super::interpreter::{Outcome, Stop};
 use super::{Expander, Expansion, NodeName, config, past_limit};
 use crate::project::files::PROJECT_FILE;
 use crate::project::{Config, HOOKS, NodeId, NodeKind, ROOT, TableId, hooks};
@@ -66,7 +67,7 @@ impl Expander<'_> {
             relations: Relations::Spelled(all),
             ..Subject::of(id, node, &expansion.config)
         };
-        let rendered = Render::new(
+        let rendered = Render::of(
             self,
             subject,
             Mode::Full,
@@ -128,7 +129,7 @@ impl Expander<'_> {
             }
             let arena = Arena::new();
             let rendered = run(
-                Render::new(self, subject, mode, &mut findings, &arena),
+                Render::of(self, subject, mode, &mut findings, &arena),
                 &arena,
             );
             effects.sql.append(&mut findings.statements);

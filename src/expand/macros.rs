@@ -6,8 +6,8 @@ use std::sync::{LazyLock, OnceLock};
 use minijinja::machinery::Token;
 use rustc_hash::FxHashMap;
 
-use super::engine::{Outcome, fail};
-use super::template::{Template, tokens};
+use super::interpreter::{Outcome, fail};
+use super::interpreter::{Template, tokens};
 use crate::jinja::{calls, with_plain_spaces};
 use crate::project::files::File;
 use crate::project::{MacroFile, PackageId, Project, ROOT};

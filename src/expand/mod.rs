@@ -1,19 +1,17 @@
 //! Renders each node to SQL with the project's own macros and a stand-in for dbt's context.
 //!
-//! `engine` runs Jinja, `context` is what dbt adds to it, and `macros` finds the macro that a name
+//! `interpreter` knows Jinja alone, `context` is what dbt adds to it, and `macros` finds the macro that a name
 //! means. `reads` adds the calls that a render did not reach.
 
 pub mod config;
 mod context;
 mod effects;
-mod engine;
+mod interpreter;
 mod macros;
 mod naming;
 mod opaque;
-mod query;
 mod reads;
 mod sql;
-mod template;
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -24,11 +22,13 @@ use typed_index_collections::TiVec;
 use rayon::prelude::*;
 use typed_arena::Arena;
 
+use self::context::Render;
 use self::context::{Findings, Graph, Mode, Relations, Subject};
 pub(crate) use self::effects::Effects;
-use self::engine::{Render, Stop};
+pub(crate) use self::interpreter::OPAQUE;
+use self::interpreter::Stop;
+use self::interpreter::Template;
 use self::macros::Library;
-use self::template::Template;
 use crate::jinja::calls::{self, Calls, Usage};
 use crate::jinja::name::Name;
 use crate::jinja::settings::{Settings, Target};
@@ -38,10 +38,6 @@ use crate::project::{
 };
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
-
-/// Stands in rendered SQL for whatever only the warehouse or a missing package knows. A function,
-/// name or string that contains this word says nothing about the real query.
-pub(crate) const OPAQUE: &str = "thimble_opaque";
 
 /// Renders the nodes of one project for one target.
 pub struct Expander<'p> {
@@ -262,10 +258,10 @@ impl<'p> Expander<'p> {
         subject: Subject,
         text: &str,
         findings: &mut Findings,
-    ) -> engine::Outcome<Vec<Query>> {
+    ) -> interpreter::Outcome<Vec<Query>> {
         let template = Template::parse(text, 1)?;
         let render = |mode, findings: &mut Findings| {
-            Render::new(self, subject, mode, findings, &Arena::new()).run(&template)
+            Render::of(self, subject, mode, findings, &Arena::new()).run(&template)
         };
         let mut queries = vec![render(Mode::Full, findings)?];
         if findings.asked_incremental {

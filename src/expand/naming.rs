@@ -4,8 +4,9 @@ use minijinja::Value;
 use serde_json::Value as Json;
 use typed_arena::Arena;
 
+use super::context::Render;
 use super::context::{Findings, Mode, Subject, unnamed_node};
-use super::engine::{Args, Outcome, Render, fail};
+use super::interpreter::{Args, Outcome, fail};
 use super::{Expander, NodeName, RelationName};
 use crate::jinja::name::{Name, has_unset_variable};
 use crate::project::{NodeKind, PackageId};
@@ -97,7 +98,7 @@ impl Expander<'_> {
         run: impl FnOnce(&mut Render) -> Outcome<T>,
     ) -> Outcome<T> {
         let subject = Subject::unlisted(NodeName { package, ..node });
-        run(&mut Render::new(
+        run(&mut Render::of(
             self,
             subject,
             Mode::Exact,

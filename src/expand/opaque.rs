@@ -4,7 +4,7 @@
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
-use super::engine::{Args, Outcome, fail};
+use super::interpreter::{Args, Outcome, fail};
 use super::sql::{Splicer, is_one_of, is_operand, lexemes, unquoted};
 use super::{OPAQUE, relation};
 

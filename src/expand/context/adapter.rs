@@ -3,14 +3,16 @@
 use minijinja::Value;
 
 use super::relation::RelationValue;
-use crate::expand::engine::{Args, Callable, Outcome, Render, Unknown, fixed, list};
+use super::{Callable, Render};
+use crate::expand::interpreter::Host;
+use crate::expand::interpreter::{Args, Outcome, Unknown, fixed, list};
 use crate::expand::opaque::ANY_COLUMN;
 use crate::project::Relation;
 use crate::warehouse::{Warehouse, fill};
 
 impl Render<'_> {
     pub(super) fn adapter(&mut self, name: &str, args: Args) -> Outcome<Value> {
-        let expander = self.context.expander;
+        let expander = self.host.expander;
         let warehouse = || Warehouse::for_adapter(&expander.target.adapter).ok();
         let first = args.all().next().cloned().unwrap_or_default();
         Ok(match name {
@@ -19,10 +21,9 @@ impl Render<'_> {
                     args.str(0, "macro_name").unwrap_or_default(),
                     args.str(1, "macro_namespace"),
                 );
-                let id =
-                    expander
-                        .library
-                        .dispatch(self.context.subject.name.package, name, namespace);
+                let id = expander
+                    .library
+                    .dispatch(self.host.subject.name.package, name, namespace);
                 id.map(|id| Callable::Macro(id).into()).unwrap_or_default()
             }
             "adapter.type" => expander.target.adapter.as_str().into(),
@@ -38,7 +39,8 @@ impl Render<'_> {
             }
             "thimble.existing" => self.existing(first),
             "adapter.get_columns_in_relation" => {
-                self.guess("only the warehouse knows a table's columns")?;
+                self.host
+                    .guess("only the warehouse knows a table's columns")?;
                 self.columns(&first)
             }
             "api.Column" | "api.Column.create" => column(&self.text(&first)?, args.str(1, "dtype")),
@@ -54,14 +56,16 @@ impl Render<'_> {
                     .filter(|_| !names.is_empty());
                 sql.map_or("*".into(), |sql| fill(sql, &names.join(", ")).into())
             }
-            _ => self.guess(format_args!("`{name}` needs the warehouse"))?,
+            _ => self
+                .host
+                .guess(format_args!("`{name}` needs the warehouse"))?,
         })
     }
 
     /// Every relation exists, except for the node's own before its first build.
     fn existing(&mut self, relation: Value) -> Value {
         let is_own = known(&relation)
-            .is_some_and(|known| Some(known) == self.context.subject.id.map(Relation::Node));
+            .is_some_and(|known| Some(known) == self.host.subject.id.map(Relation::Node));
         if is_own && !self.is_incremental() {
             ().into()
         } else {
@@ -70,7 +74,7 @@ impl Render<'_> {
     }
 
     fn columns(&self, relation: &Value) -> Value {
-        let project = self.context.expander.project;
+        let project = self.host.expander.project;
         let documented: Vec<_> = match known(relation) {
             Some(Relation::Table(id)) => project.tables[id]
                 .columns

@@ -11,7 +11,7 @@ use minijinja::Value;
 use minijinja::machinery::ast::BinOpKind as Operator;
 use minijinja::value::{DynObject, Object, ObjectRepr};
 
-use crate::expand::engine::Args;
+use crate::expand::interpreter::Args;
 
 const TODAY: Date = date(2026, 1, 1);
 const DAY: i64 = 86_400;

@@ -5,9 +5,11 @@ use minijinja::Value;
 use minijinja::value::{Kwargs, Tuple};
 use serde_json::Value as Json;
 
+use super::Render;
 use super::{Mode, dates};
-use crate::expand::engine::{
-    Args, Outcome, Render, Stop, dict, fail, from_json, is_unknown, list, to_json,
+use crate::expand::interpreter::Host;
+use crate::expand::interpreter::{
+    Args, Outcome, Stop, dict, fail, from_json, is_unknown, list, to_json,
 };
 use crate::jinja::calls::{ALIAS, CONDITION};
 use crate::jinja::settings::env_var;
@@ -53,12 +55,12 @@ impl<'a> Render<'a> {
                     }
                 }),
             "graph.get" => Ok(self
-                .context
+                .host
                 .expander
                 .graph_part(first.as_str().unwrap_or_default())),
             "render" => self.render_value(&self.text(&first)?, None),
             "statement" => {
-                self.guess("a query needs the warehouse")?;
+                self.host.guess("a query needs the warehouse")?;
                 if let Some(body) = args.keyword("caller") {
                     let sql = self.call(body, Args::default())?;
                     self.send(&sql)?;
@@ -67,18 +69,18 @@ impl<'a> Render<'a> {
             }
             "run_query" => {
                 self.send(&args.value(0, "sql"))?;
-                self.guess("a query needs the warehouse")
+                self.host.guess("a query needs the warehouse")
             }
-            "load_result" => self.guess("a query needs the warehouse"),
+            "load_result" => self.host.guess("a query needs the warehouse"),
             _ => match name.split_once('.') {
-                Some(("exceptions", _)) if self.context.guessed => Ok("".into()),
+                Some(("exceptions", _)) if self.host.guessed => Ok("".into()),
                 Some(("exceptions", _)) => fail(format!(
                     "the project raises an error: {}",
                     self.text(&first)?.trim()
                 )),
                 Some(("adapter" | "api" | "thimble", _)) => self.adapter(name, args),
                 _ if args.all().any(is_unknown) && !matches!(name, "dict" | "namespace") => {
-                    self.guess(name)
+                    self.host.guess(name)
                 }
                 _ => self.library_function(name, args),
             },
@@ -88,7 +90,7 @@ impl<'a> Render<'a> {
     fn send(&mut self, sql: &Value) -> Outcome<()> {
         let sql = self.text(sql)?.into_owned();
         self.spend(sql.len() / 64)?;
-        self.context.findings.statements.push(sql);
+        self.host.findings.statements.push(sql);
         Ok(())
     }
 
@@ -140,12 +142,12 @@ impl<'a> Render<'a> {
                 if let Some(function) = name.strip_prefix("modules.re.") {
                     return self.pattern_function(function, &args);
                 }
-                self.context
+                self.host
                     .tolerate(format_args!("`{name}` is only known when dbt runs"))?;
                 return name
                     .strip_prefix("modules.datetime.")
                     .and_then(|name| dates::function(name, &args))
-                    .map_or_else(|| self.guess(name), Ok);
+                    .map_or_else(|| self.host.guess(name), Ok);
             }
         })
     }
@@ -187,7 +189,7 @@ impl<'a> Render<'a> {
             Some(&[stop]) => (0, stop, 1),
             Some(&[start, stop]) => (start, stop, 1),
             Some(&[start, stop, step]) if step != 0 => (start, stop, step),
-            _ => return self.guess("`range` takes whole numbers"),
+            _ => return self.host.guess("`range` takes whole numbers"),
         };
         let length = ((stop - start + step - step.signum()) / step).max(0);
         self.spend(usize::try_from(length).unwrap_or(usize::MAX))?;
@@ -195,13 +197,13 @@ impl<'a> Render<'a> {
     }
 
     pub(super) fn is_incremental(&mut self) -> bool {
-        self.context.findings.asked_incremental = true;
-        self.context.mode == Mode::Incremental
+        self.host.findings.asked_incremental = true;
+        self.host.mode == Mode::Incremental
     }
 
     fn env_var(&mut self, args: &Args) -> Value {
         let default = args.get(1, "default").cloned();
-        self.context.guessed |= default.is_none() && !self.context.is_exact();
+        self.host.guessed |= default.is_none() && !self.host.is_exact();
         env_var(
             args.str(0, "var").unwrap_or_default(),
             default,
@@ -210,7 +212,7 @@ impl<'a> Render<'a> {
     }
 
     fn declared_var(&self, name: &str) -> Option<&'a Var> {
-        self.context.expander.project.packages[self.context.subject.name.package]
+        self.host.expander.project.packages[self.host.subject.name.package]
             .vars
             .get(name)
     }
@@ -220,18 +222,20 @@ impl<'a> Render<'a> {
         let Some(var) = self.declared_var(name) else {
             return match args.get(1, "default") {
                 Some(default) => Ok(default.clone()),
-                None => self.guess(format_args!("the variable `{name}` has no value")),
+                None => self
+                    .host
+                    .guess(format_args!("the variable `{name}` has no value")),
             };
         };
         if let Some(template) = var.template() {
             return self.render_value(template, var.line);
         }
-        let value = self.context.vars.entry(name.to_owned());
+        let value = self.host.vars.entry(name.to_owned());
         Ok(value.or_insert_with(|| from_json(&var.value)).clone())
     }
 
     fn set_config(&mut self, args: Args) -> Outcome<Value> {
-        if self.context.mode == Mode::Full {
+        if self.host.mode == Mode::Full {
             args.all().try_for_each(|value| self.weigh(value))?;
             let given = args.positional.first().filter(|given| !is_unknown(given));
             let given = given
@@ -243,12 +247,12 @@ impl<'a> Render<'a> {
             let own: Config = given
                 .map(|(key, value)| (key.to_string().replace('-', "_"), to_json(&value)))
                 .collect();
-            self.context.findings.set_hooks |= HOOKS.iter().any(|key| own.contains_key(*key));
-            self.context
+            self.host.findings.set_hooks |= HOOKS.iter().any(|key| own.contains_key(*key));
+            self.host
                 .expander
                 .project
-                .overlay(&mut self.context.findings.config, own);
-            self.context.globals.remove("model");
+                .overlay(&mut self.host.findings.config, own);
+            self.host.globals.remove("model");
         }
         Ok("".into())
     }
@@ -256,10 +260,7 @@ impl<'a> Render<'a> {
     /// The value that `args` ask for in the `part` of the node's config.
     fn configured(&self, args: &Args, part: fn(&Config) -> Option<&Config>) -> Value {
         let key = args.str(0, "name").unwrap_or_default();
-        let layers = [
-            &self.context.findings.config,
-            self.context.subject.name.config,
-        ];
+        let layers = [&self.host.findings.config, self.host.subject.name.config];
         match layers
             .into_iter()
             .find_map(|config| part(config)?.get(key).filter(|value| !value.is_null()))

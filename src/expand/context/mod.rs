@@ -3,76 +3,39 @@
 mod adapter;
 mod dates;
 mod functions;
+mod host;
+mod names;
 mod node;
 mod patterns;
 mod relation;
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::sync::Arc;
 
 use minijinja::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
+use typed_arena::Arena;
 use typed_index_collections::TiSlice;
 
-pub(crate) use self::dates::arithmetic as date_arithmetic;
+use self::names::Callable;
 pub(crate) use self::node::{Graph, unnamed_node};
 use self::relation::RelationValue;
-pub(crate) use self::relation::is_relation;
-use super::engine::{
-    Args, Callable, Dict, Frame, Origin, Outcome, Render, Unknown, dict, fail, list,
-};
+use super::interpreter::{Args, Interpreter, Outcome, Template, fail};
 use super::macros::MacroId;
-use super::{Expander, Expansion, NodeName, Read, opaque};
-use crate::jinja::calls::{ALIAS, CONDITION, SWITCH};
-use crate::project::files::PROJECT_FILE;
+use super::{Expander, Expansion, NodeName, Query, Read, opaque};
 use crate::project::{Config, Node, NodeId, TableId};
-use crate::support::diagnostic::Location;
 
-/// The names that are functions, or hold functions.
-const BUILTINS: [&str; 41] = [
-    "ref",
-    "source",
-    "config",
-    "var",
-    "return",
-    "is_incremental",
-    "env_var",
-    "adapter",
-    "api",
-    "builtins",
-    "context",
-    "exceptions",
-    "modules",
-    "log",
-    "print",
-    "debug",
-    "run_query",
-    "statement",
-    "load_result",
-    "store_result",
-    "store_raw_result",
-    "write",
-    "render",
-    "fromjson",
-    "tojson",
-    "fromyaml",
-    "toyaml",
-    "set",
-    "set_strict",
-    "zip",
-    "zip_strict",
-    "local_md5",
-    "range",
-    "dict",
-    "namespace",
-    "doc",
-    "metric",
-    "function",
-    "thimble",
-    CONDITION,
-    ALIAS,
-];
+/// One render of one node.
+pub(crate) type Render<'a> = Interpreter<'a, Context<'a>>;
+
+/// Where a template comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    Node,
+    Macro(MacroId),
+    /// A value that holds Jinja, with its line in `dbt_project.yml` if it stands there.
+    Value(Option<usize>),
+}
 
 /// The node that is being rendered.
 #[derive(Clone, Copy)]
@@ -193,27 +156,6 @@ impl<'a> Context<'a> {
         self.subject.id.is_none() && matches!(self.subject.relations, Relations::Spelled(_))
     }
 
-    /// Goes on past something that might not be so in dbt, unless the render must be exact.
-    pub(crate) fn tolerate(&self, doubt: impl Display) -> Outcome<()> {
-        if self.is_exact() {
-            fail(doubt.to_string())
-        } else {
-            Ok(())
-        }
-    }
-
-    /// The place that `frame` has reached, if it lies in the user's files.
-    pub(crate) fn location(&self, frame: &Frame) -> Option<Location> {
-        let library = &self.expander.library;
-        let path = match frame.origin {
-            Origin::Node => self.subject.name.path,
-            Origin::Macro(id) if library.is_stand_in(id) => return None,
-            Origin::Macro(id) => &library.file(id).file.path,
-            Origin::Value(line) => return line.map(|line| Location::new(PROJECT_FILE, line)),
-        };
-        Some(Location::new(path, frame.template.line(frame.at)))
-    }
-
     fn remembered(&mut self, name: &'static str, make: impl FnOnce(&Self) -> Value) -> Value {
         let value = self
             .globals
@@ -224,157 +166,37 @@ impl<'a> Context<'a> {
     }
 }
 
-impl Render<'_> {
-    /// What `name` means where no variable has it. Macros come first, so they can replace `ref`.
-    pub(crate) fn global(&mut self, name: &str) -> Outcome<Value> {
-        let name = if name == SWITCH { "source" } else { name };
-        match self
-            .context
-            .expander
-            .library
-            .find(self.context.subject.name.package, name)
-        {
-            Some(id) => Ok(Callable::Macro(id).into()),
-            None => self.provided(name),
-        }
+impl<'a> Render<'a> {
+    pub(crate) fn of(
+        expander: &'a Expander<'a>,
+        subject: Subject<'a>,
+        mode: Mode,
+        findings: &'a mut Findings,
+        arena: &'a Arena<Template>,
+    ) -> Self {
+        Self::new(Context::new(expander, subject, mode, findings), arena)
     }
 
-    fn provided(&mut self, name: &str) -> Outcome<Value> {
-        let expander = self.context.expander;
-        if let Some(builtin) = BUILTINS.into_iter().find(|builtin| *builtin == name) {
-            return Ok(Callable::Builtin(builtin.into()).into());
-        }
-        Ok(match name {
-            "target" => self.target()?,
-            "this" => self.this()?,
-            "model" => self.model()?,
-            // dbt names relations while it parses.
-            "execute" => (!self.context.is_exact()).into(),
-            "project_name" => expander.project.name().into(),
-            "dbt_version" => "1.11.0".into(),
-            // What dbt gives `on-run-end`.
-            "schemas" if self.context.is_run_hook() => list([expander.target.schema.rendered()]),
-            "database_schemas" if self.context.is_run_hook() => list([list([
-                expander.target.database.rendered(),
-                expander.target.schema.rendered(),
-            ])]),
-            "varargs" => list([0; 0]),
-            "kwargs" => self
-                .context
-                .remembered("kwargs", |_| dict([("", Value::UNDEFINED); 0])),
-            "graph"
-            | "flags"
-            | "invocation_args_dict"
-            | "selected_resources"
-            | "run_started_at"
-            | "invocation_id"
-            | "thread_id"
-            | "schema"
-            | "database"
-            | "dbt_metadata_envs" => {
-                self.context
-                    .tolerate(format_args!("`{name}` is only known when dbt runs"))?;
-                self.of_this_run(name)?
-            }
-            _ if expander.library.is_namespace(name) => Callable::Namespace(name.to_owned()).into(),
-            _ => Value::UNDEFINED,
+    /// Renders the node's own template.
+    pub(crate) fn run(mut self, template: &'a Template) -> Outcome<Query> {
+        let rendered = self.render_template(Origin::Node, template)?;
+        Ok(Query {
+            sql: opaque::settle(self.host.with_placeholders(rendered.text))?,
+            lines: rendered.lines,
         })
     }
 
-    fn of_this_run(&mut self, name: &str) -> Outcome<Value> {
-        Ok(match name {
-            "graph" => Callable::Builtin("graph".into()).into(),
-            "flags" => dict([("FULL_REFRESH", false.into()), ("WHICH", "run".into())]),
-            "invocation_args_dict" => dict([("which", "run".into()), ("vars", node::no_entries())]),
-            "selected_resources" => list([0; 0]),
-            "run_started_at" => dates::now(),
-            "schema" | "database" => self.this()?.get_attr(name)?,
-            _ => Unknown::value(),
-        })
+    /// Renders a value that may hold Jinja. `line` is its place in `dbt_project.yml`.
+    pub(crate) fn render_value(&mut self, text: &str, line: Option<usize>) -> Outcome<Value> {
+        self.render_text(Origin::Value(line), text)
     }
 
-    fn target(&mut self) -> Outcome<Value> {
-        if !self.context.globals.contains_key("target") {
-            let target = Dict::partial(self.pairs(&self.context.expander.target.to_value())?);
-            self.context.globals.insert("target", target);
-            self.context.findings.reads_target = true;
-        }
-        Ok(self.context.globals["target"].clone())
-    }
-
-    fn model(&mut self) -> Outcome<Value> {
-        self.context
-            .tolerate("there is no `model` while dbt names a node")?;
-        if !self.context.globals.contains_key("model") {
-            self.spend(
-                serde_json::to_vec(&self.context.findings.config).map_or(0, |config| config.len()),
-            )?;
-        }
-        Ok(self.context.remembered("model", |context| {
-            let mut config = context.subject.name.config.clone();
-            config.extend(context.findings.config.clone());
-            node::node(
-                context.expander,
-                NodeName {
-                    config: &config,
-                    ..context.subject.name
-                },
-                context.subject.id,
-            )
-        }))
-    }
-
-    /// `holder.name`
-    pub(crate) fn member(&mut self, holder: &Callable, name: &str) -> Outcome<Value> {
-        Ok(match holder {
-            Callable::Namespace(_) if name == SWITCH => self.global(name)?,
-            Callable::Namespace(namespace) => {
-                let id = self.context.expander.library.member(namespace, name);
-                id.map(|id| Callable::Macro(id).into()).unwrap_or_default()
-            }
-            Callable::Builtin(path) if path == "builtins" => self.provided(name)?,
-            Callable::Builtin(path) if path == "context" && name != "get" => self.global(name)?,
-            Callable::Builtin(path) if path == "graph" && name != "get" => {
-                self.context.expander.graph_part(name)
-            }
-            Callable::Builtin(path) => {
-                let path = format!("{path}.{name}");
-                patterns::constant(&path).unwrap_or_else(|| Callable::Builtin(path.into()).into())
-            }
-            Callable::Macro(_) | Callable::Closure(_) => Value::UNDEFINED,
-        })
-    }
-
-    /// The method `name` of one of the context's own values, if `receiver` is one.
-    pub(crate) fn context_method(
-        &mut self,
-        receiver: &Value,
-        name: &str,
-        args: &Args,
-    ) -> Outcome<Option<Value>> {
-        if receiver.as_object().is_none() {
-            return Ok(None);
-        }
-        Ok(self
-            .relation_method(receiver, name, args)
-            .or_else(|| adapter::column_method(receiver, name))
-            .or_else(|| dates::method(receiver, name, args))
-            .or(self.pattern_method(receiver, name, args)?))
-    }
-
-    /// The unknown, where the render may guess.
-    pub(crate) fn guess(&mut self, doubt: impl Display) -> Outcome<Value> {
-        self.context.tolerate(doubt)?;
-        self.context.guessed = true;
-        Ok(Unknown::value())
-    }
-
-    /// What a macro gives that is not there, most likely because its package is not installed.
-    pub(crate) fn missing_macro(&mut self, name: &str, args: &Args) -> Outcome<Value> {
-        self.guess(format_args!(
-            "`{name}` is not defined, or its package is not installed"
-        ))?;
-        args.all().try_for_each(|value| self.weigh(value))?;
-        Ok(Value::from_object(Unknown(opaque::call(args))))
+    pub(crate) fn call_macro(&mut self, id: MacroId, args: Args) -> Outcome<Value> {
+        let library = &self.host.expander.library;
+        self.host.findings.macros.insert(id);
+        let template = library
+            .template(id)
+            .or_else(|stop| fail(format!("in `{}`: {stop}", library.name(id))))?;
+        self.call_template(Origin::Macro(id), template, args)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use minijinja::Value;
 use serde_json::Value as Json;
 
-use crate::expand::engine::{Dict, fixed, fixed_from_json};
+use crate::expand::interpreter::{Dict, fixed, fixed_from_json};
 use crate::expand::{Expander, NodeName, RelationName, config, placeholder};
 use crate::project::{
     Config, Node, NodeId, NodeKind, Project, Relation, SourceTable, TableId, items,

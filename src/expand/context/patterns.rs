@@ -9,7 +9,9 @@ use minijinja::value::{Object, ObjectRepr, Tuple};
 use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 
-use crate::expand::engine::{Args, Outcome, Render, list};
+use super::Render;
+use crate::expand::interpreter::Host;
+use crate::expand::interpreter::{Args, Outcome, list};
 
 /// Python's flags, with their values and their letters inside a pattern.
 const FLAGS: [(&str, i64, &str); 4] = [
@@ -81,8 +83,8 @@ impl Render<'_> {
             .map(|flag| format!("(?{})", flag.2.to_lowercase()));
         let pattern = letters.collect::<String>() + &pattern;
         let text = args.value(text_at, "string").to_string();
-        self.check_known(&text.as_str().into())?;
-        let is_new = self.context.patterns.insert(pattern.clone());
+        self.host.check_known(&text.as_str().into())?;
+        let is_new = self.host.patterns.insert(pattern.clone());
         // A counted repeat is compiled once for each count.
         let compile_steps = if pattern.contains('{') {
             20 * COMPILE_STEPS
@@ -97,7 +99,7 @@ impl Render<'_> {
             _ => compiled(pattern),
         };
         let Some(regex) = regex else {
-            return self.guess("the regular expression is not supported");
+            return self.host.guess("the regular expression is not supported");
         };
         Ok(match name {
             "match" | "fullmatch" | "search" => regex
@@ -127,7 +129,9 @@ impl Render<'_> {
                     )
                     .into()
             }
-            _ => self.guess(format_args!("`re.{name}` is not supported"))?,
+            _ => self
+                .host
+                .guess(format_args!("`re.{name}` is not supported"))?,
         })
     }
 

@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::node::default_name;
 use super::{Context, Relations};
-use crate::expand::engine::{Args, Frame, Origin, Outcome, Render, dict};
+use super::{Origin, Render};
+use crate::expand::interpreter::Host;
+use crate::expand::interpreter::{Args, Frame, Outcome, dict};
 use crate::expand::sql::replace_qualified;
 use crate::expand::{NodeName, OPAQUE, Read, RelationName, placeholder};
 use crate::jinja::calls::{RefScope, SWITCH, Usage};
@@ -28,10 +30,6 @@ pub(crate) struct RelationValue {
     name: RelationName,
     /// It prints its name, and not a placeholder.
     is_spelled: bool,
-}
-
-pub(crate) fn is_relation(value: &Value) -> bool {
-    value.downcast_object_ref::<RelationValue>().is_some()
 }
 
 impl Object for RelationValue {
@@ -137,24 +135,24 @@ impl Context<'_> {
 
 impl Render<'_> {
     pub(super) fn source(&mut self, args: &Args) -> Outcome<Value> {
-        let project = self.context.expander.project;
+        let project = self.host.expander.project;
         let (source, name) = (args.value(0, "source_name"), args.value(1, "table_name"));
         let (source, name) = (self.text(&source)?, self.text(&name)?);
         let table = project.table(&source, &name);
         let is_open = |text: &str| text.contains(OPAQUE) || has_unset_variable(text);
-        self.context.findings.has_open_source |= is_open(&source) || is_open(&name);
+        self.host.findings.has_open_source |= is_open(&source) || is_open(&name);
         let read = table.and_then(|table| self.read(table));
         let name = RelationName {
-            database: self.context.expander.target.database.clone(),
+            database: self.host.expander.target.database.clone(),
             schema: source.into(),
             identifier: table
                 .map_or(&*name, |table| &project.tables[table].identifier)
                 .into(),
         };
         let known = table.map(Relation::Table);
-        let (known, name) = match (self.context.subject.relations, &read) {
+        let (known, name) = match (self.host.subject.relations, &read) {
             (Relations::Spelled(_), Some(read)) => {
-                (known, self.context.expander.table_name(read.table))
+                (known, self.host.expander.table_name(read.table))
             }
             (Relations::Switched { every_call }, Some(read)) if every_call || read.switchable => {
                 if every_call || read.usage == Usage::Rows {
@@ -174,16 +172,16 @@ impl Render<'_> {
             }
             _ => (known, name),
         };
-        if read.as_ref() != self.context.findings.reads.last() {
-            self.context.findings.reads.extend(read);
+        if read.as_ref() != self.host.findings.reads.last() {
+            self.host.findings.reads.extend(read);
         }
         self.relation(known, name)
     }
 
     /// The frames outside the project's own `source` macro.
-    fn frames_outside_override(&self) -> &[Frame<'_>] {
-        let library = &self.context.expander.library;
-        let is_override = |frame: &Frame| matches!(frame.origin, Origin::Macro(id) if library.name(id) == "source");
+    fn frames_outside_override(&self) -> &[Frame<'_, Origin>] {
+        let library = &self.host.expander.library;
+        let is_override = |frame: &Frame<Origin>| matches!(frame.origin, Origin::Macro(id) if library.name(id) == "source");
         &self.frames[..self
             .frames
             .iter()
@@ -194,11 +192,11 @@ impl Render<'_> {
     /// The read that the current call makes. One through the project's own `source` macro counts
     /// where that was called.
     fn read(&self, table: TableId) -> Option<Read> {
-        let library = &self.context.expander.library;
+        let library = &self.host.expander.library;
         let frames = self.frames_outside_override();
         let caller = frames.last()?;
         let is_writable = match caller.origin {
-            Origin::Node => self.context.subject.switchable,
+            Origin::Node => self.host.subject.switchable,
             Origin::Macro(id) => library.file(id).file.writable.is_some(),
             Origin::Value(_) => false,
         };
@@ -210,7 +208,7 @@ impl Render<'_> {
         let location = frames
             .iter()
             .rev()
-            .find_map(|frame| self.context.location(frame))?;
+            .find_map(|frame| self.host.location(frame))?;
         Some(Read {
             table,
             location,
@@ -220,7 +218,7 @@ impl Render<'_> {
     }
 
     pub(super) fn reference(&mut self, args: &Args) -> Outcome<Value> {
-        let expander = self.context.expander;
+        let expander = self.host.expander;
         let (package, name) = match &args.positional[..] {
             [package, name, ..] => (package.as_str(), self.text(name)?),
             [name] => (None, self.text(name)?),
@@ -238,16 +236,16 @@ impl Render<'_> {
         };
         let id = expander
             .project
-            .referred(self.context.subject.name.package, &name, &scope);
-        self.context.findings.refs.extend(id);
+            .referred(self.host.subject.name.package, &name, &scope);
+        self.host.findings.refs.extend(id);
         let node = id.map_or(
             NodeName {
                 name: &name,
-                ..self.context.subject.name
+                ..self.host.subject.name
             },
             |id| (&expander.project.nodes[id]).into(),
         );
-        let real = match (self.context.subject.relations, id) {
+        let real = match (self.host.subject.relations, id) {
             (Relations::Spelled(all), Some(id)) => expander
                 .relation_pattern(&NodeName {
                     config: &all[id].config,
@@ -263,10 +261,10 @@ impl Render<'_> {
     }
 
     pub(super) fn this(&mut self) -> Outcome<Value> {
-        let subject = self.context.subject;
-        let mut name = default_name(self.context.expander, subject.name);
+        let subject = self.host.subject;
+        let mut name = default_name(self.host.expander, subject.name);
         let own = |key| {
-            self.context
+            self.host
                 .findings
                 .config
                 .get(key)
@@ -278,11 +276,11 @@ impl Render<'_> {
         if let Relations::Spelled(_) = subject.relations {
             // Where the naming macros cannot be rendered, the guard checks that the node is dev's.
             let own_schema = || RelationName {
-                schema: self.context.expander.target.schema.clone(),
+                schema: self.host.expander.target.schema.clone(),
                 ..name.clone()
             };
             name = self
-                .context
+                .host
                 .expander
                 .relation_pattern(&subject.name)
                 .unwrap_or_else(|_| own_schema());
@@ -298,8 +296,8 @@ impl Render<'_> {
             schema: part(1, "schema")?,
             identifier: part(2, "identifier")?,
         };
-        self.spend(self.context.relations.len())?;
-        let same = self.context.relations.iter().rfind(|known| {
+        self.spend(self.host.relations.len())?;
+        let same = self.host.relations.iter().rfind(|known| {
             known.name.identifier.is_same_as(&name.identifier)
                 && (known.name.schema.known() == Some(SAMPLE))
                     == (name.schema.known() == Some(SAMPLE))
@@ -308,17 +306,17 @@ impl Render<'_> {
     }
 
     fn relation(&mut self, known: Option<Relation>, name: RelationName) -> Outcome<Value> {
-        self.context
+        self.host
             .tolerate("other relations are not known while dbt names a node")?;
         self.spend(16)?;
-        let is_spelled = matches!(self.context.subject.relations, Relations::Spelled(_));
+        let is_spelled = matches!(self.host.subject.relations, Relations::Spelled(_));
         let relation = Arc::new(RelationValue {
             known,
             name,
             is_spelled,
         });
         if known.is_some() && !is_spelled {
-            self.context.relations.push(relation.clone());
+            self.host.relations.push(relation.clone());
         }
         Ok(Value::from_dyn_object(relation))
     }
@@ -359,7 +357,7 @@ impl Render<'_> {
                 let is_moved = changed.name != relation.name
                     && self.frames_outside_override().len() == self.frames.len();
                 if is_moved {
-                    self.context.take_apart(receiver);
+                    self.host.take_apart(receiver);
                 }
                 if changed.name.identifier != relation.name.identifier
                     || (is_moved && relation.name.schema.known() == Some(SAMPLE))

@@ -4,10 +4,9 @@ use minijinja::Value;
 use minijinja::machinery::ast::BinOpKind as Operator;
 use minijinja::value::{Tuple, ValueKind};
 
-use super::{Args, List, Outcome, Render, Unknown, fail, is_unknown, list};
-use crate::expand::context::date_arithmetic;
+use super::{Args, Host, Interpreter, List, Outcome, Unknown, fail, is_unknown, list};
 
-impl Render<'_> {
+impl<'a, H: Host<'a>> Interpreter<'a, H> {
     pub(super) fn operate(
         &mut self,
         operator: Operator,
@@ -40,10 +39,10 @@ impl Render<'_> {
             (Mul, Number, String | Seq) => self.repeat(right, left),
             (Sub, Seq, Seq) => self.method(left, "difference", Args::from(vec![right.clone()])),
             _ => match arithmetic(operator, left, right)
-                .or_else(|| date_arithmetic(operator, left, right))
+                .or_else(|| H::arithmetic(operator, left, right))
             {
                 Some(result) => Ok(result),
-                None => self.guess(format_args!(
+                None => self.host.guess(format_args!(
                     "cannot calculate with {} and {}",
                     left.kind(),
                     right.kind()
@@ -54,7 +53,7 @@ impl Render<'_> {
 
     fn compare(&self, operator: Operator, left: &Value, right: &Value) -> Outcome<bool> {
         for value in [left, right] {
-            self.check_known(value)?;
+            self.host.check_known(value)?;
             self.weigh(value)?;
         }
         Ok(match operator {
@@ -68,8 +67,8 @@ impl Render<'_> {
     }
 
     pub(super) fn contains(&self, container: &Value, item: &Value) -> Outcome<bool> {
-        self.check_known(container)?;
-        self.check_known(item)?;
+        self.host.check_known(container)?;
+        self.host.check_known(item)?;
         self.weigh(item)?;
         if let Some(list) = container
             .downcast_object_ref::<List>()
@@ -85,7 +84,7 @@ impl Render<'_> {
             None if container.kind() == ValueKind::Map => {
                 let is_missing = container.get_item(item)?.is_undefined();
                 if is_missing {
-                    self.check_missing(container, item)?;
+                    self.host.check_missing(container, item)?;
                 }
                 !is_missing
             }
@@ -115,7 +114,7 @@ impl Render<'_> {
     }
 
     pub(super) fn slice(&self, value: &Value, bounds: [Option<i64>; 3]) -> Outcome<Value> {
-        self.check_known(value)?;
+        self.host.check_known(value)?;
         if let Some(text) = value.as_str() {
             self.spend(text.len() / 8)?;
             return Ok(sliced(text.chars().collect(), bounds)?

@@ -1,6 +1,5 @@
 //! Calls of macros, and the binding of their arguments.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,34 +7,19 @@ use minijinja::Value;
 use minijinja::machinery::ast::{Call, CallArg, Expr, Macro, Spanned};
 use minijinja::value::{Kwargs, Object, ObjectRepr, Tuple};
 
-use super::{Origin, Outcome, Render, Stop, Unknown, dict, fail, is_unknown};
-use crate::expand::macros::MacroId;
+use super::{Host, Interpreter, OPAQUE, Outcome, Stop, Template, Unknown, dict, fail, is_unknown};
 
-/// What can be called, or holds things that can.
+/// A macro or `call` block within a template, by its position among those met.
 #[derive(Debug)]
-pub(crate) enum Callable {
-    Macro(MacroId),
-    /// A macro or `call` block within a template.
-    Closure(usize),
-    /// A part of dbt's context, by its dotted name.
-    Builtin(Cow<'static, str>),
-    /// The macros of a package.
-    Namespace(String),
-}
+struct Closure(usize);
 
-impl From<Callable> for Value {
-    fn from(callable: Callable) -> Self {
-        Self::from_object(callable)
-    }
-}
-
-impl Object for Callable {
+impl Object for Closure {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
         ObjectRepr::Plain
     }
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(crate::expand::OPAQUE)
+        f.write_str(OPAQUE)
     }
 }
 
@@ -104,7 +88,7 @@ impl Args {
     }
 }
 
-impl<'a> Render<'a> {
+impl<'a, H: Host<'a>> Interpreter<'a, H> {
     pub(super) fn call_expression(
         &mut self,
         call: &'a Spanned<Call<'a>>,
@@ -119,15 +103,13 @@ impl<'a> Render<'a> {
             .extend(caller.map(|caller| ("caller".into(), caller)));
         self.frame().at = call.span().start_offset as usize;
         self.frame().call_end = call.span().end_offset as usize;
-        let callee = match (method, receiver.downcast_object_ref::<Callable>()) {
-            (Some(name), Some(holder)) => self.member(holder, name)?,
-            (Some(name), None) if !receiver.is_undefined() => {
-                return self.method(&receiver, name, args);
-            }
+        let callee = match method {
+            Some(name) if H::is_callable(&receiver) => self.item(&receiver, &name.into())?,
+            Some(name) if !receiver.is_undefined() => return self.method(&receiver, name, args),
             _ => receiver,
         };
         if callee.is_undefined() {
-            return self.missing_macro(&dotted_name(&call.expr), &args);
+            return H::call_undefined(self, &dotted_name(&call.expr), &args);
         }
         self.call(&callee, args)
     }
@@ -152,26 +134,30 @@ impl<'a> Render<'a> {
     }
 
     pub(crate) fn call(&mut self, callee: &Value, args: Args) -> Outcome<Value> {
-        match callee.downcast_object_ref::<Callable>() {
-            Some(Callable::Macro(id)) => self.call_macro(*id, args),
-            Some(Callable::Closure(index)) => self.call_closure(*index, args),
-            Some(Callable::Builtin(name)) => self.builtin(name, args),
+        match callee.downcast_object_ref::<Closure>() {
+            Some(Closure(index)) => self.call_closure(*index, args),
+            None if H::is_callable(callee) => H::call(self, callee, args),
             None if is_unknown(callee) => Ok(Unknown::value()),
             _ => fail(format!("cannot call {}", callee.kind())),
         }
     }
 
-    pub(crate) fn call_macro(&mut self, id: MacroId, args: Args) -> Outcome<Value> {
-        let library = &self.context.expander.library;
-        self.context.findings.macros.insert(id);
-        let template = library
-            .template(id)
-            .or_else(|stop| fail(format!("in `{}`: {stop}", library.name(id))))?;
+    pub(super) fn is_callable(value: &Value) -> bool {
+        value.downcast_object_ref::<Closure>().is_some() || H::is_callable(value)
+    }
+
+    /// Calls the macro that `template` consists of.
+    pub(crate) fn call_template(
+        &mut self,
+        origin: H::Origin,
+        template: &'a Template,
+        args: Args,
+    ) -> Outcome<Value> {
         let Some(definition) = template.as_macro() else {
             return fail("the macro cannot be read");
         };
-        match self.in_frame(Origin::Macro(id), template, None, |render| {
-            render.run_macro(definition, args)
+        match self.in_frame(origin, template, None, |run| {
+            run.run_macro(definition, args)
         }) {
             Err(Stop::Return(value)) => Ok(value),
             result => result,
@@ -180,7 +166,7 @@ impl<'a> Render<'a> {
 
     pub(super) fn closure(&mut self, definition: &'a Macro<'a>) -> Outcome<Value> {
         self.closures.push((definition, self.frames.len() - 1));
-        Ok(Callable::Closure(self.closures.len() - 1).into())
+        Ok(Value::from_object(Closure(self.closures.len() - 1)))
     }
 
     fn call_closure(&mut self, index: usize, args: Args) -> Outcome<Value> {
@@ -188,8 +174,8 @@ impl<'a> Render<'a> {
         let Some(home) = self.frames.get(parent) else {
             return fail("a macro is called outside its definer");
         };
-        match self.in_frame(home.origin, home.template, Some(parent), |render| {
-            render.run_macro(definition, args)
+        match self.in_frame(home.origin, home.template, Some(parent), |run| {
+            run.run_macro(definition, args)
         }) {
             Err(Stop::Return(value)) if definition.name != "caller" => Ok(value),
             result => result,
@@ -219,7 +205,7 @@ impl<'a> Render<'a> {
         if let Some(caller) = args.take("caller") {
             self.set("caller", caller);
         }
-        // Where these are empty, the context supplies them, which spares most calls the work.
+        // Where these are empty, the host supplies them, which spares most calls the work.
         if positional.len() > 0 {
             self.set("varargs", Tuple::new(positional.collect()).into());
         }

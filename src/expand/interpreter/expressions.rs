@@ -7,15 +7,14 @@ use minijinja::machinery::ast::{
 use minijinja::value::Tuple;
 
 use super::values::is_hashable;
-use super::{Callable, Dict, Outcome, Render, Unknown, dict, fail, is_unknown, list};
-use crate::jinja::name::has_unset_variable;
+use super::{Host, Interpreter, Outcome, Unknown, dict, fail, is_unknown, list};
 
 /// What a new list or dict costs, which bounds how deeply they can be nested.
 const CONTAINER_STEPS: usize = 64;
 
-impl<'a> Render<'a> {
+impl<'a, H: Host<'a>> Interpreter<'a, H> {
     pub(super) fn evaluate(&mut self, expression: &'a Expr<'a>) -> Outcome<Value> {
-        self.nested(|render| render.expression(expression))
+        self.nested(|run| run.expression(expression))
     }
 
     fn expression(&mut self, expression: &'a Expr<'a>) -> Outcome<Value> {
@@ -135,48 +134,26 @@ impl<'a> Render<'a> {
 
     /// `value[key]`, which in Jinja is `value.key` too.
     pub(crate) fn item(&mut self, value: &Value, key: &Value) -> Outcome<Value> {
-        self.check_known(value)?;
-        self.check_known(key)?;
-        self.context.take_apart(value);
-        if let (Some(callable), Some(name)) =
-            (value.downcast_object_ref::<Callable>(), key.as_str())
-        {
-            return self.member(callable, name);
+        self.host.check_known(value)?;
+        self.host.check_known(key)?;
+        if let Some(item) = H::item(self, value, key)? {
+            return Ok(item);
         }
         if is_unknown(value) || is_unknown(key) {
             return Ok(Unknown::value());
         }
         if value.is_undefined() {
-            self.context
-                .tolerate("an undefined value has no attributes")?;
+            self.host.tolerate("an undefined value has no attributes")?;
         }
         self.spend_on_text(value.as_str().map_or(0, str::len))?;
         let item = value.get_item(key).unwrap_or_default();
         if item.is_undefined() {
-            self.check_missing(value, key)?;
+            self.host.check_missing(value, key)?;
         }
         Ok(item)
     }
 
-    /// An exact render cannot take a key for missing when dbt's own value might have it.
-    pub(super) fn check_missing(&self, value: &Value, key: &Value) -> Outcome<()> {
-        if Dict::is_partial(value) {
-            self.context
-                .tolerate(format_args!("`{key}` is only known to dbt"))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// An exact render cannot decide anything by a variable of the environment.
-    pub(crate) fn check_known(&self, value: &Value) -> Outcome<()> {
-        if self.context.is_exact() && value.as_str().is_some_and(has_unset_variable) {
-            return fail("it depends on an environment variable that has no default");
-        }
-        Ok(())
-    }
-
     pub(crate) fn is_true(&self, value: &Value) -> Outcome<bool> {
-        self.check_known(value).map(|()| value.is_true())
+        self.host.check_known(value).map(|()| value.is_true())
     }
 }

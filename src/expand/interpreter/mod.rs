@@ -1,33 +1,35 @@
-//! Runs Jinja as dbt does, on minijinja's syntax tree, values and filters.
+//! Runs Jinja on minijinja's syntax tree, values and filters. All else comes from a [`Host`].
 //!
-//! minijinja's own machine is not used because dbt's dialect needs what it lacks: `return()`,
-//! lists and dicts that change in place, `varargs` and `kwargs`, and the place of each call.
+//! minijinja's own machine lacks an early return, lists and dicts that change in place, `varargs`
+//! and `kwargs`, and the place of each call.
 
 mod calls;
 mod expressions;
 mod filters;
+mod host;
 mod methods;
 mod operators;
+mod output;
+mod statements;
+mod template;
 mod values;
 
 use std::borrow::Cow;
 use std::fmt;
 
-use minijinja::machinery::ast::{Expr, ForLoop, Macro, Stmt};
+use minijinja::machinery::ast::{Expr, Macro};
 use minijinja::{ErrorKind, State, Value};
 use typed_arena::Arena;
 
 pub(crate) use self::calls::Args;
-pub(crate) use self::calls::Callable;
+pub(crate) use self::filters::with_jinja_habits;
+pub(crate) use self::host::Host;
+use self::output::Output;
+pub(crate) use self::output::Rendered;
+pub(crate) use self::template::{Template, tokens};
 pub(crate) use self::values::{
-    Dict, List, dict, fixed, fixed_from_json, from_json, is_unknown, list,
+    Dict, List, OPAQUE, Unknown, dict, fixed, fixed_from_json, from_json, is_unknown, list, to_json,
 };
-pub(crate) use self::values::{Unknown, to_json};
-use super::context::{Context, Findings, Mode, Subject};
-use super::macros::MacroId;
-use super::query::Output;
-use super::template::Template;
-use super::{Expander, Query, opaque};
 
 /// The longest text that a render may make.
 const MAX_TEXT: usize = 20 << 20;
@@ -86,17 +88,8 @@ impl fmt::Display for Stop {
     }
 }
 
-/// Where a template comes from.
-#[derive(Clone, Copy)]
-pub(crate) enum Origin {
-    Node,
-    Macro(MacroId),
-    /// A value that holds Jinja, with its line in `dbt_project.yml` if it stands there.
-    Value(Option<usize>),
-}
-
 /// One run of a template or macro.
-pub(crate) struct Frame<'a> {
+pub(crate) struct Frame<'a, Origin> {
     pub origin: Origin,
     pub template: &'a Template,
     /// The offset of the statement or call that is being evaluated.
@@ -110,10 +103,10 @@ pub(crate) struct Frame<'a> {
     parent: Option<usize>,
 }
 
-/// One render of one node.
-pub(crate) struct Render<'a> {
-    pub context: Context<'a>,
-    pub frames: Vec<Frame<'a>>,
+/// One render, with its own fuel.
+pub(crate) struct Interpreter<'a, H: Host<'a>> {
+    pub host: H,
+    pub frames: Vec<Frame<'a, H::Origin>>,
     /// Macros and `call` blocks met on the way, each with the frame that defined it.
     closures: Vec<(&'a Macro<'a>, usize)>,
     /// Keeps alive the templates that are parsed during the render.
@@ -123,53 +116,44 @@ pub(crate) struct Render<'a> {
     depth: usize,
 }
 
-impl<'a> Render<'a> {
-    pub(crate) fn new(
-        expander: &'a Expander<'a>,
-        subject: Subject<'a>,
-        mode: Mode,
-        findings: &'a mut Findings,
-        arena: &'a Arena<Template>,
-    ) -> Self {
-        let context = Context::new(expander, subject, mode, findings);
+impl<'a, H: Host<'a>> Interpreter<'a, H> {
+    pub(crate) fn new(host: H, arena: &'a Arena<Template>) -> Self {
         Self {
-            context,
+            host,
             frames: Vec::new(),
             closures: Vec::new(),
             arena,
-            state: filters::state(),
+            state: H::environment().empty_state(),
             depth: 0,
         }
     }
 
-    /// Renders the node's own template.
-    pub(crate) fn run(mut self, template: &'a Template) -> Outcome<Query> {
+    /// Renders a whole template, and keeps the line that each line of the text comes from.
+    pub(crate) fn render_template(
+        &mut self,
+        origin: H::Origin,
+        template: &'a Template,
+    ) -> Outcome<Rendered> {
         let mut output = Output::with_lines();
-        self.in_frame(Origin::Node, template, None, |render| {
-            render.statements(template.body(), &mut output)
+        self.in_frame(origin, template, None, |run| {
+            run.statements(template.body(), &mut output)
         })?;
-        let Query { sql, lines } = output.into_query(template);
-        Ok(Query {
-            sql: opaque::settle(self.context.with_placeholders(sql))?,
-            lines,
-        })
+        Ok(output.finish(template))
     }
 
-    /// Renders a value that may hold Jinja. `line` is its place in `dbt_project.yml`.
-    pub(crate) fn render_value(&mut self, text: &str, line: Option<usize>) -> Outcome<Value> {
+    /// Renders a text that may hold Jinja.
+    pub(crate) fn render_text(&mut self, origin: H::Origin, text: &str) -> Outcome<Value> {
         if !crate::jinja::is_template(text) {
             return Ok(text.into());
         }
         self.spend(text.len())?;
         let template = &*self.arena.alloc(Template::parse(text, 1)?);
-        self.in_frame(Origin::Value(line), template, None, |render| {
-            render.capture(template.body())
-        })
+        self.in_frame(origin, template, None, |run| run.capture(template.body()))
     }
 
     fn in_frame<T>(
         &mut self,
-        origin: Origin,
+        origin: H::Origin,
         template: &'a Template,
         parent: Option<usize>,
         body: impl FnOnce(&mut Self) -> Outcome<T>,
@@ -194,7 +178,7 @@ impl<'a> Render<'a> {
             stop,
             self.frames
                 .last()
-                .and_then(|frame| self.context.location(frame)),
+                .and_then(|frame| self.host.location(frame)),
         ) {
             (
                 Stop::Failed {
@@ -210,7 +194,7 @@ impl<'a> Render<'a> {
         }
     }
 
-    fn frame(&mut self) -> &mut Frame<'a> {
+    fn frame(&mut self) -> &mut Frame<'a, H::Origin> {
         self.frames.last_mut().expect("statements run in a frame")
     }
 
@@ -259,7 +243,7 @@ impl<'a> Render<'a> {
             }
             next = frame.parent.map(|parent| &self.frames[parent]);
         }
-        self.global(name)
+        H::global(self, name)
     }
 
     fn set(&mut self, name: &'a str, value: Value) {
@@ -306,133 +290,6 @@ impl<'a> Render<'a> {
             _ => return fail("cannot assign to this"),
         }
         Ok(())
-    }
-
-    fn capture(&mut self, body: &'a [Stmt<'a>]) -> Outcome<Value> {
-        let mut output = Output::default();
-        self.scoped(|render| render.statements(body, &mut output))?;
-        Ok(output.text.into())
-    }
-
-    fn statements(&mut self, body: &'a [Stmt<'a>], output: &mut Output) -> Outcome<()> {
-        body.iter()
-            .try_for_each(|statement| self.nested(|render| render.statement(statement, output)))
-    }
-
-    fn statement(&mut self, statement: &'a Stmt<'a>, output: &mut Output) -> Outcome<()> {
-        match statement {
-            Stmt::EmitRaw(text) => {
-                let origin = self.frame().template.offset_of(text.raw);
-                self.write(text.raw, origin, true, output)
-            }
-            Stmt::EmitExpr(emit) => {
-                let value = self.evaluate_at(&emit.expr)?;
-                self.print(&value, emit.span().start_offset, output)
-            }
-            Stmt::IfCond(branch) => {
-                let condition = self.evaluate_at(&branch.expr)?;
-                self.statements(
-                    if self.is_true(&condition)? {
-                        &branch.true_body
-                    } else {
-                        &branch.false_body
-                    },
-                    output,
-                )
-            }
-            Stmt::ForLoop(repeat) => self.for_loop(repeat, output),
-            Stmt::Set(set) => self
-                .evaluate_at(&set.expr)
-                .and_then(|value| self.assign(&set.target, value)),
-            Stmt::SetBlock(set) => {
-                let value = self.filtered_block(&set.body, set.filter.as_ref())?;
-                self.assign(&set.target, value)
-            }
-            Stmt::FilterBlock(block) => {
-                let value = self.filtered_block(&block.body, Some(&block.filter))?;
-                self.print(&value, block.span().start_offset, output)
-            }
-            Stmt::WithBlock(block) => self.scoped(|render| {
-                for (target, expression) in &block.assignments {
-                    render
-                        .evaluate_at(expression)
-                        .and_then(|value| render.assign(target, value))?;
-                }
-                render.statements(&block.body, output)
-            }),
-            Stmt::Macro(definition) => self
-                .closure(definition)
-                .map(|closure| self.set(definition.name, closure)),
-            Stmt::CallBlock(block) => {
-                let caller = self.closure(&block.macro_decl)?;
-                let value = self.call_expression(&block.call, Some(caller))?;
-                self.print(&value, block.span().start_offset, output)
-            }
-            Stmt::Do(call) => self.call_expression(&call.call, None).map(drop),
-            Stmt::AutoEscape(block) => self.statements(&block.body, output),
-            Stmt::Block(block) => self.statements(&block.body, output),
-            Stmt::Break(_) => Err(Stop::Break),
-            Stmt::Continue(_) => Err(Stop::Continue),
-            _ => fail("dbt has no templates to import, include or extend"),
-        }
-    }
-
-    fn evaluate_at(&mut self, expression: &'a Expr<'a>) -> Outcome<Value> {
-        self.frame().at = expression.span().start_offset as usize;
-        self.evaluate(expression)
-    }
-
-    fn for_loop(&mut self, repeat: &'a ForLoop<'a>, output: &mut Output) -> Outcome<()> {
-        let sequence = self.evaluate_at(&repeat.iter)?;
-        let mut items = Vec::new();
-        for item in self.items(&sequence)? {
-            let passes = |condition| {
-                self.scoped(|render| {
-                    render.assign(&repeat.target, item.clone())?;
-                    render
-                        .evaluate(condition)
-                        .and_then(|value| render.is_true(&value))
-                })
-            };
-            if repeat.filter_expr.as_ref().map_or(Ok(true), passes)? {
-                items.push(item);
-            }
-        }
-        if items.is_empty() {
-            return self.statements(&repeat.else_body, output);
-        }
-        let items: std::sync::Arc<[Value]> = items.into();
-        for (index, item) in items.iter().enumerate() {
-            let turn = self.scoped(|render| {
-                render.set(
-                    "loop",
-                    Value::from_object(values::Loop {
-                        index,
-                        items: items.clone(),
-                    }),
-                );
-                render.assign(&repeat.target, item.clone())?;
-                render.statements(&repeat.body, output)
-            });
-            match turn {
-                Ok(()) | Err(Stop::Continue) => {}
-                Err(Stop::Break) => break,
-                Err(stop) => return Err(stop),
-            }
-        }
-        Ok(())
-    }
-
-    fn print(&mut self, value: &Value, origin: u32, output: &mut Output) -> Outcome<()> {
-        self.write(&self.text(value)?, origin as usize, false, output)
-    }
-
-    fn write(&self, text: &str, origin: usize, verbatim: bool, output: &mut Output) -> Outcome<()> {
-        if output.text.len() + text.len() > MAX_TEXT {
-            return Err(TOO_LONG);
-        }
-        output.push(text, origin, verbatim);
-        self.spend_on_text(text.len())
     }
 
     /// `value` as Jinja prints it.

@@ -5,16 +5,16 @@ use minijinja::{ErrorKind, Value};
 use minijinja_contrib::pycompat::unknown_method_callback;
 
 use super::values::{Loop, is_hashable};
-use super::{Args, Dict, List, Outcome, Render, Unknown, dict, fail, is_unknown, list};
+use super::{Args, Dict, Host, Interpreter, List, Outcome, Unknown, dict, fail, is_unknown, list};
 
 const NONE: Option<Value> = None;
 
-impl Render<'_> {
+impl<'a, H: Host<'a>> Interpreter<'a, H> {
     pub(super) fn method(&mut self, receiver: &Value, name: &str, args: Args) -> Outcome<Value> {
         if is_unknown(receiver) {
             return Ok(Unknown::value());
         }
-        let result = match (self.context_method(receiver, name, &args)?, receiver.kind()) {
+        let result = match (H::method(self, receiver, name, &args)?, receiver.kind()) {
             (Some(result), _) => Some(result),
             (None, ValueKind::String) => self.string_method(receiver, name, &args)?,
             (None, ValueKind::Seq) => self.sequence_method(receiver, name, &args)?,
@@ -31,7 +31,9 @@ impl Render<'_> {
         match (result, receiver.get_attr(name).unwrap_or_default()) {
             (Some(result), _) => Ok(result),
             (None, member) if !member.is_undefined() => self.call(&member, args),
-            _ => self.guess(format_args!("{} has no method `{name}`", receiver.kind())),
+            _ => self
+                .host
+                .guess(format_args!("{} has no method `{name}`", receiver.kind())),
         }
     }
 
@@ -42,7 +44,7 @@ impl Render<'_> {
         args: &Args,
     ) -> Outcome<Option<Value>> {
         if !matches!(name, "lower" | "upper" | "strip") {
-            self.check_known(receiver)?;
+            self.host.check_known(receiver)?;
         }
         args.all().try_for_each(|value| self.weigh(value))?;
         let text = receiver.as_str().unwrap_or_default();
@@ -269,13 +271,13 @@ impl Render<'_> {
             args.value(0, "key"),
             args.get(1, "default").cloned().unwrap_or(NONE.into()),
         );
-        self.check_known(&key)?;
+        self.host.check_known(&key)?;
         let changing = Dict::changeable(receiver).filter(|_| name == "update" || is_hashable(&key));
         Ok(Some(match (name, changing) {
             ("get", _) if is_unknown(&key) => key,
             ("get", _) => match receiver.get_item(&key)? {
                 found if found.is_undefined() => {
-                    self.check_missing(receiver, &key).map(|()| default)?
+                    self.host.check_missing(receiver, &key).map(|()| default)?
                 }
                 found => found,
             },

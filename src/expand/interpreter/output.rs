@@ -1,12 +1,17 @@
 //! Collects rendered text together with the lines that produced it.
 
-use super::Query;
 use super::template::Template;
+
+pub(crate) struct Rendered {
+    pub text: String,
+    /// For each line of `text`, the line of the template's file that produced it.
+    pub lines: Vec<u32>,
+}
 
 #[derive(Default)]
 pub(crate) struct Output {
     pub text: String,
-    /// Kept only for the text of a node itself: all that a macro prints belongs to its call.
+    /// Kept only for the outermost template: all that a macro prints belongs to its call.
     pieces: Option<Vec<Piece>>,
 }
 
@@ -39,7 +44,7 @@ impl Output {
     }
 
     /// A line belongs to whatever produced its first visible character.
-    pub(crate) fn into_query(self, template: &Template) -> Query {
+    pub(crate) fn finish(self, template: &Template) -> Rendered {
         let pieces = self.pieces.unwrap_or_default();
         let (mut start, mut current) = (0, 0);
         let line_of = |line: &str| {
@@ -53,8 +58,8 @@ impl Output {
             template.line(pieces.get(current).map_or(0, origin)) as u32
         };
         let lines = self.text.split('\n').map(line_of).collect();
-        Query {
-            sql: self.text,
+        Rendered {
+            text: self.text,
             lines,
         }
     }

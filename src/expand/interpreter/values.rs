@@ -8,8 +8,11 @@ use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use serde_json::Value as Json;
 
-use super::{MAX_DEPTH, Outcome, Render, TOO_DEEP, fail};
-use crate::expand::OPAQUE;
+use super::{Host, Interpreter, MAX_DEPTH, Outcome, TOO_DEEP, fail};
+
+/// What the unknown prints. A function, name or string that contains this word says nothing about
+/// the real text.
+pub(crate) const OPAQUE: &str = "thimble_opaque";
 
 type Entries = IndexMap<Value, Value, rustc_hash::FxBuildHasher>;
 
@@ -27,12 +30,12 @@ enum Kind {
     Changeable,
     /// It holds nothing that can change, so renders can share it.
     Fixed,
-    /// Fixed, and dbt's real value has more keys.
+    /// Fixed, and the real value has more keys.
     Partial,
 }
 
-/// What only the warehouse or a missing package knows. Every use of it gives the unknown again,
-/// and a loop over it runs once, so that the SQL around it keeps its shape.
+/// What only a real run knows. Every use of it gives the unknown again,
+/// and a loop over it runs once, so that the text around it keeps its shape.
 #[derive(Debug)]
 pub(crate) struct Unknown(pub String);
 
@@ -60,6 +63,13 @@ pub(crate) fn fixed(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>
 
 pub(crate) fn is_unknown(value: &Value) -> bool {
     value.downcast_object_ref::<Unknown>().is_some()
+}
+
+/// Whether it is a mapping of the host's that lists no keys, and so is one thing and no collection.
+pub(super) fn is_record(value: &Value) -> bool {
+    value.kind() == ValueKind::Map
+        && value.downcast_object_ref::<Dict>().is_none()
+        && value.len() == Some(0)
 }
 
 pub(crate) fn from_json(json: &Json) -> Value {
@@ -94,7 +104,7 @@ pub(crate) fn to_json(value: &Value) -> Json {
         ValueKind::Seq | ValueKind::Iterable if !is_unknown(value) => {
             items().map(|item| to_json(&item)).collect()
         }
-        ValueKind::Map if !crate::expand::context::is_relation(value) => items()
+        ValueKind::Map if !is_record(value) => items()
             .map(|key| {
                 (
                     key.to_string(),
@@ -109,7 +119,7 @@ pub(crate) fn to_json(value: &Value) -> Json {
     }
 }
 
-impl Render<'_> {
+impl<'a, H: Host<'a>> Interpreter<'a, H> {
     /// Pays for visiting all of `value`. This is what stops a list that holds itself, or one that
     /// doubles by holding another twice, before it is printed or compared.
     pub(crate) fn weigh(&self, value: &Value) -> Outcome<()> {
@@ -142,7 +152,7 @@ impl Render<'_> {
             Some(list) => Ok(list.items().clone()),
             None if is_unknown(value) => Ok(vec![Unknown::value()]),
             None if value.is_none() => self
-                .context
+                .host
                 .tolerate("cannot loop over none")
                 .map(|()| Vec::new()),
             None => value.try_iter().map_or_else(
@@ -184,7 +194,7 @@ impl Dict {
         Value::from_object(Self { entries, kind })
     }
 
-    /// A fixed dict that stands for one of dbt's with more keys.
+    /// A fixed dict that stands for one with more keys.
     pub(crate) fn partial(entries: impl IntoIterator<Item = (impl Into<Value>, Value)>) -> Value {
         Self::value(entries, Kind::Partial)
     }

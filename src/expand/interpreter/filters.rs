@@ -1,18 +1,17 @@
 //! Filters and tests: minijinja's, made to behave as Jinja's where they differ.
 
-use std::sync::LazyLock;
-
 use minijinja::machinery::ast::{Expr, Stmt};
 use minijinja::value::{Kwargs, ValueKind};
-use minijinja::{Environment, ErrorKind, State, Value};
+use minijinja::{Environment, ErrorKind, Value};
 
-use super::{Args, Callable, List, Outcome, Render, fail, is_unknown, list};
+use super::values::is_record;
+use super::{Args, Host, Interpreter, List, Outcome, fail, is_unknown, list};
 
 /// The steps that one render may take: about half a second. The largest models of public projects take a twentieth of it.
 const FUEL: u64 = 10_000_000;
 
-static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
-    let mut environment = crate::jinja::settings::environment();
+/// `environment` with Jinja's own versions of some filters and tests, and with fuel.
+pub(crate) fn with_jinja_habits(mut environment: Environment<'static>) -> Environment<'static> {
     environment.set_fuel(Some(FUEL));
     environment.add_filter(
         "int",
@@ -38,25 +37,15 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
                 .unwrap_or(0.0.into())
         },
     );
-    environment.add_filter("is_list", |value: Value| {
-        value.downcast_object_ref::<List>().is_some()
-    });
-    environment.add_test("callable", |value: Value| {
-        value.downcast_object_ref::<Callable>().is_some()
-    });
     for name in ["sequence", "iterable"] {
         environment.add_test(name, |value: Value| {
             matches!(
                 value.kind(),
                 ValueKind::String | ValueKind::Seq | ValueKind::Map | ValueKind::Iterable
-            ) && !crate::expand::context::is_relation(&value)
+            ) && !is_record(&value)
         });
     }
     environment
-});
-
-pub(super) fn state() -> State<'static, 'static> {
-    ENVIRONMENT.empty_state()
 }
 
 fn number(value: &Value) -> Option<f64> {
@@ -66,7 +55,7 @@ fn number(value: &Value) -> Option<f64> {
     )
 }
 
-impl<'a> Render<'a> {
+impl<'a, H: Host<'a>> Interpreter<'a, H> {
     pub(super) fn filtered_block(
         &mut self,
         body: &'a [Stmt<'a>],
@@ -86,7 +75,7 @@ impl<'a> Render<'a> {
             return self.evaluate(expression);
         };
         let input = match &filter.expr {
-            Some(input) => self.nested(|render| render.filter_chain(input, block))?,
+            Some(input) => self.nested(|run| run.filter_chain(input, block))?,
             None => block.clone(),
         };
         let args = self.arguments(&filter.args)?;
@@ -105,7 +94,7 @@ impl<'a> Render<'a> {
                 });
             }
             "length" | "count" => {
-                self.check_known(&input)?;
+                self.host.check_known(&input)?;
                 self.spend_on_text(input.as_str().map_or(0, str::len))?;
                 return Ok(input.len().unwrap_or_default().into());
             }
@@ -128,7 +117,7 @@ impl<'a> Render<'a> {
                     .extend(args.named.drain(..).map(|(_, value)| value));
             }
             "upper" | "lower" | "trim" | "string" => {}
-            _ => self.check_known(&input)?,
+            _ => self.host.check_known(&input)?,
         }
         args.positional.insert(0, input);
         args.all().try_for_each(|value| self.weigh(value))?;
@@ -142,8 +131,11 @@ impl<'a> Render<'a> {
     }
 
     pub(super) fn test(&mut self, name: &str, value: Value, mut args: Args) -> Outcome<bool> {
+        if name == "callable" {
+            return Ok(Self::is_callable(&value));
+        }
         if !args.positional.is_empty() {
-            self.check_known(&value)?;
+            self.host.check_known(&value)?;
             args.all()
                 .chain([&value])
                 .try_for_each(|value| self.weigh(value))?;

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use minijinja::machinery::ast::{Macro, Stmt};
 use minijinja::machinery::{Token, Tokenizer, parse};
 
-use super::engine::{Outcome, TOO_DEEP, fail};
+use super::{Outcome, TOO_DEEP, fail};
 use crate::jinja::with_plain_spaces;
 
 /// The parser recurses once for each operator or `elif` of a chain, with no limit of its own.

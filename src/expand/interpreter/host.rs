@@ -1,0 +1,59 @@
+//! What the interpreter asks of the program that it runs in.
+
+use std::fmt::Display;
+
+use minijinja::machinery::ast::BinOpKind;
+use minijinja::{Environment, Value};
+
+use super::{Args, Frame, Interpreter, Outcome};
+use crate::support::diagnostic::Location;
+
+/// Supplies every name and kind of value that Jinja itself lacks, and decides what may be guessed.
+pub(crate) trait Host<'a>: Sized {
+    /// Where a template comes from.
+    type Origin: Copy;
+
+    /// The filters and tests, made with [`super::with_jinja_habits`].
+    fn environment() -> &'static Environment<'static>;
+
+    /// What `name` means where no variable has it.
+    fn global(run: &mut Interpreter<'a, Self>, name: &str) -> Outcome<Value>;
+
+    /// Whether `value` is one of the host's functions, or holds some.
+    fn is_callable(value: &Value) -> bool;
+
+    /// Calls a value that [`Host::is_callable`].
+    fn call(run: &mut Interpreter<'a, Self>, callee: &Value, args: Args) -> Outcome<Value>;
+
+    /// What the call of an undefined `name` gives.
+    fn call_undefined(run: &mut Interpreter<'a, Self>, name: &str, args: &Args) -> Outcome<Value>;
+
+    /// `value[key]`, or `None` to leave it to Jinja.
+    fn item(run: &mut Interpreter<'a, Self>, value: &Value, key: &Value) -> Outcome<Option<Value>>;
+
+    /// `receiver.name(args)`, or `None` to leave it to Jinja.
+    fn method(
+        run: &mut Interpreter<'a, Self>,
+        receiver: &Value,
+        name: &str,
+        args: &Args,
+    ) -> Outcome<Option<Value>>;
+
+    /// Arithmetic on values that are not numbers.
+    fn arithmetic(operator: BinOpKind, left: &Value, right: &Value) -> Option<Value>;
+
+    /// Goes on past something that might not be so in a real run, or fails with `doubt`.
+    fn tolerate(&self, doubt: impl Display) -> Outcome<()>;
+
+    /// The unknown, or a failure with `doubt`.
+    fn guess(&mut self, doubt: impl Display) -> Outcome<Value>;
+
+    /// Fails if nothing may be decided by `value`.
+    fn check_known(&self, value: &Value) -> Outcome<()>;
+
+    /// Fails if `key` may not be taken for missing from `value`.
+    fn check_missing(&self, value: &Value, key: &Value) -> Outcome<()>;
+
+    /// The place that `frame` has reached, if a failure should name it.
+    fn location(&self, frame: &Frame<Self::Origin>) -> Option<Location>;
+}
