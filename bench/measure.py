@@ -62,3 +62,10 @@ def duration(seconds: float) -> str:
 
 def times(ratio: float) -> str:
     return f"{ratio:.{2 if ratio < 3 else 1 if ratio < 30 else 0}f}x"
+
+
+def share(part: int, whole: int) -> str:
+    """Only an exact match is 100%."""
+    if not whole:
+        return "-"
+    return "100%" if part == whole else f"{min(part / whole, 0.999):.{2 if part < whole / 100 else 1}%}"

@@ -7,8 +7,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import duration, progress, rounds, table, timed, times
-from programs import CACHE, Programs, engine, prepare, sql
+from measure import duration, progress, rounds, share, table, timed, times
+from programs import CACHE, Programs, engine, model_seconds, prepare, sql
 
 PROJECT = Path(__file__).with_name("tpch")
 LOOKUPS = ["nation", "region"]
@@ -50,12 +50,7 @@ class Trial:
         (self.folder / "raw.duckdb").symlink_to(self.raw)
 
     def model_seconds(self, *options: str) -> float:
-        def once() -> float:
-            timed([self.programs.dbt, "run", *options], self.folder)
-            results = json.loads((self.folder / "target/run_results.json").read_text())["results"]
-            return float(sum(result["execution_time"] for result in results))
-
-        return min(rounds(self.repeat, once, float))
+        return min(rounds(self.repeat, lambda: model_seconds(self.programs, self.folder, *options), float))
 
     def develop(self, method: str, sample_seconds: float | None, *options: str) -> Result:
         seconds = self.model_seconds(*options)
@@ -120,13 +115,6 @@ def row(result: Result, full: Result, rival: Result) -> list[str]:
         times(rival.model_seconds / result.model_seconds),
         f"{duration(building)} ({times(building / full.model_seconds)} a full build)" if building else "-",
     ]
-
-
-def share(part: int, whole: int) -> str:
-    """Only an exact match is 100%."""
-    if not whole:
-        return "-"
-    return "100%" if part == whole else f"{min(part / whole, 0.999):.{2 if part < whole / 100 else 1}%}"
 
 
 def raw_data(scale: float) -> Path:

@@ -8,9 +8,11 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
+from measure import timed
+
 REPOSITORY = Path(__file__).resolve().parent.parent
 TARGET = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target")
-# What is worth keeping between runs: the wheel and the TPC-H data.
+# What is worth keeping between runs: the wheel and the TPC data.
 CACHE = TARGET / "bench"
 
 
@@ -44,6 +46,13 @@ def engine(environment: str, program: str) -> Path:
 def prepare(*command: str | Path) -> None:
     """Runs a step that is not measured, and keeps its output out of the tables."""
     subprocess.run(command, cwd=REPOSITORY, stdout=sys.stderr, check=True)
+
+
+def model_seconds(programs: Programs, folder: Path, *options: str) -> float:
+    """Runs `dbt run`, and gives the time of its models and hooks, without dbt's start-up."""
+    timed([programs.dbt, "run", *options], folder)
+    results = json.loads((folder / "target/run_results.json").read_text())["results"]
+    return float(sum(result["execution_time"] for result in results))
 
 
 def sql(database: Path, statements: str) -> list[dict[str, int]]:
