@@ -158,6 +158,11 @@ pub struct Inspection {
     pub schema: String,
     /// Adds to the `rows` of one `relation`, which start as those that `schema` found for it.
     pub table: String,
+    /// Estimates the number of distinct values of an expression.
+    pub(crate) approximate_distinct: Option<String>,
+    /// A query that scans nothing of the `relation`. Each row has a `column_name`, and either the name of a `unique_index`
+    /// that holds it, or its `distinct_values_count` and `nulls_fraction`, with `repeats` if some value is known to.
+    pub(crate) key_statistics: Option<String>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]

@@ -48,6 +48,8 @@ profile:
   read_privilege: null
   needs_schema_usage: false
 inspect:
+  approximate_distinct: "approx_distinct({})"
+  key_statistics: null
   schema: |
     {% set catalog = '"' ~ relation.database ~ '"' %}
     select table_name, tables.table_type as kind, columns.column_name, columns.data_type,

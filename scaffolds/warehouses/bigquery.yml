@@ -59,6 +59,8 @@ profile:
   extra: "maximum_bytes_billed: 100000000000  # 100 GB: a larger build fails and costs nothing"
   needs_schema_usage: false
 inspect:
+  approximate_distinct: "approx_count_distinct({})"
+  key_statistics: null
   schema: ""
   # A table's metadata comes from the API, for free. A wildcard has the size of all its shards, and the newest one's columns.
   table: |

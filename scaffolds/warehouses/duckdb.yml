@@ -48,6 +48,8 @@ profile:
   read_privilege: null
   needs_schema_usage: false
 inspect:
+  approximate_distinct: "approx_count_distinct({})"
+  key_statistics: null
   schema: |
     select
         columns.table_name, if(tables.table_oid is null, 'view', 'table') as kind,

@@ -51,6 +51,29 @@ profile:
   extra: null
   read_privilege: null
 inspect:
+  approximate_distinct: null
+  # `analyze` lists a value as common only if it saw it twice. An index does not cover the tables that inherit from its own.
+  key_statistics: |
+    {% set name = dbt.string_literal(dbt.escape_single_quotes(relation.include(database=false) | string)) %}
+    with tables as (
+        select tables.oid, nspname, relname, relkind, relhassubclass, reltuples
+        from pg_class as tables
+        join pg_namespace on pg_namespace.oid = tables.relnamespace
+        where tables.oid = to_regclass({{ name }})
+    )
+    select
+        attname::text as column_name, null::text as unique_index, null_frac as nulls_fraction,
+        round(case when n_distinct < 0 then -n_distinct * reltuples else n_distinct end) as distinct_values_count,
+        most_common_freqs is not null as repeats
+    from tables
+    join pg_stats on schemaname = nspname and tablename = relname and inherited = relhassubclass
+    where reltuples > 0 and relkind <> 'f' and (n_distinct <> 0 or null_frac = 1)
+    union all
+    select attname::text, indexrelid::text, null, null, null
+    from tables
+    join pg_index on indrelid = tables.oid
+    join pg_attribute on attrelid = tables.oid and attnum = any((indkey::int2[])[0:indnkeyatts - 1])
+    where indisunique and indisvalid and indpred is null and indexprs is null and (relkind = 'p' or not relhassubclass)
   # A partitioned table's size is that of its leaves. A column is protected if some role may read only others.
   schema: |
     with tables as materialized (

@@ -48,6 +48,8 @@ profile:
   extra: null
   read_privilege: null
 inspect:
+  approximate_distinct: "approximate count(distinct {})"
+  key_statistics: null
   # The sizes need a grant, and cannot be joined to the views that live on the leader node.
   schema: |
     {% if run_query("select has_table_privilege('svv_table_info', 'select')")[0][0] %}

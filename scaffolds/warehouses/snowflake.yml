@@ -48,6 +48,8 @@ profile:
   extra: null
   read_privilege: null
 inspect:
+  approximate_distinct: "approx_count_distinct({})"
+  key_statistics: null
   schema: |
     select table_name as "table_name", table_type as kind, row_count, bytes as byte_count
     from {{ relation.include(schema=false, identifier=false) }}.information_schema.tables

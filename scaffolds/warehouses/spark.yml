@@ -49,6 +49,8 @@ profile:
   read_privilege: null
   needs_schema_usage: false
 inspect:
+  approximate_distinct: "approx_count_distinct({})"
+  key_statistics: null
   schema: |
     {% if adapter.check_schema_exists(relation.database, relation.schema) %}
         {% for table in run_query('show tables in ' ~ relation.without_identifier()) %}

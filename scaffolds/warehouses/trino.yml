@@ -48,6 +48,9 @@ profile:
   read_privilege: null
   needs_schema_usage: false
 inspect:
+  approximate_distinct: "approx_distinct({})"
+  # These never show that a key repeats: for a Hive table, the count of values is that of one partition.
+  key_statistics: "show stats for {{ relation }}"
   schema: |
     {% set catalog = adapter.quote(relation.database) %}
     select table_name, tables.table_type as kind, columns.column_name, columns.data_type

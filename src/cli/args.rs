@@ -80,6 +80,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
+#[command(mut_arg("target", |target| target.requires("inspect").help("With --inspect, the dbt target to connect with [default: a dev target]")))]
 pub struct Init {
     /// The warehouse [default: the type in profiles.yml]
     #[arg(long, value_name = "TYPE")]
@@ -99,6 +100,14 @@ pub struct Init {
     /// Sample only these sources or source.table patterns [default: all]
     #[arg(long, short, value_name = "PATTERN", num_args = 1..)]
     pub select: Vec<String>,
+    /// Run `inspect` first, so that the first plan has the tables' sizes
+    #[arg(long)]
+    pub inspect: bool,
+    /// With --inspect, also measure the keys; this may scan tables
+    #[arg(long, requires = "inspect")]
+    pub keys: bool,
+    #[command(flatten)]
+    pub(crate) connection: super::connection::Connection,
     #[command(flatten)]
     pub writing: Writing,
 }

@@ -7,7 +7,7 @@ use crate::measure::dbt::Dbt;
 use crate::project::files::Snapshot;
 use crate::support::diagnostic::Result;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub(crate) struct Connection {
     /// The dbt target to connect with [default: a dev target for inspect, the sample target for verify]
     #[arg(long, short, value_name = "NAME")]

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::args::Init;
 use super::workspace::{recorded_facts, until_exit};
-use super::{Status, Workspace, output, sync};
+use super::{Status, Workspace, inspect, output, sync};
 use crate::analysis::Analysis;
 use crate::config::{Choices, Config, Names, Profile, invalid, is_literal};
 use crate::edit::Changeset;
@@ -12,7 +12,7 @@ use crate::generate::Engine;
 use crate::heuristics::is_production_name;
 use crate::jinja::name::TARGET_DATABASE;
 use crate::project::Project;
-use crate::project::facts::Facts;
+use crate::project::facts::{self, Facts};
 use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, Snapshot};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::text::line_end;
@@ -30,11 +30,25 @@ pub(crate) fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
     )?;
     let config = Config::resolve(Choices::parse(&text)?, profile.as_ref())?;
     let warehouse = config.warehouse;
-    let analysis = until_exit(Analysis::new(snapshot, config, |snapshot, project| {
-        facts(workspace, snapshot, project, warehouse)
-    })?);
+    let inspected = inspected(workspace, &snapshot, &config, args)?;
+    let analysis = until_exit(Analysis::new(
+        snapshot,
+        config,
+        |snapshot, project| match inspected {
+            Some(facts) => Ok(facts),
+            None => facts(workspace, snapshot, project, warehouse),
+        },
+    )?);
     let mut changeset = Changeset::sync(analysis, args.writing.hand_edits())?;
     changeset.set_named(&analysis.snapshot, CONFIG_FILE, Some(text), "")?;
+    if args.inspect {
+        changeset.set_named(
+            &analysis.snapshot,
+            FACTS_FILE,
+            Some(facts::to_text(&analysis.facts)),
+            "",
+        )?;
+    }
     let status = sync::carry_out(
         workspace,
         writer.as_ref(),
@@ -150,6 +164,27 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
         }
         None => added,
     })
+}
+
+/// What the warehouse says now, if `--inspect` asks for that.
+fn inspected(
+    workspace: &Workspace,
+    snapshot: &Snapshot,
+    config: &Config,
+    args: &Init,
+) -> Result<Option<Facts>> {
+    if !args.inspect {
+        return Ok(None);
+    }
+    let request = inspect::Args {
+        catalog: None,
+        keys: args.keys,
+        select: args.select.clone(),
+        connection: args.connection.clone(),
+    };
+    Ok(Some(
+        inspect::gather(workspace, snapshot, config, &request)?.facts,
+    ))
 }
 
 /// The recorded facts, or else those in a catalog that dbt has already written.

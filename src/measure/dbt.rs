@@ -34,6 +34,9 @@ pub(crate) struct Dbt {
     pub target: Option<String>,
 }
 
+/// A result for one item, or what went wrong with it.
+pub(crate) type Attempt<T> = std::result::Result<T, String>;
+
 /// One run of a script.
 pub(crate) struct Item {
     /// What the user reads while it runs.
@@ -54,6 +57,42 @@ impl Dbt {
         script: &str,
         items: &[Item],
     ) -> Result<Vec<Answer>> {
+        let mut answers = Vec::with_capacity(items.len());
+        match self.until_failure(doing, script, items, &mut answers)? {
+            Some(said) => Err(self.failed(doing, items.get(answers.len()), &said)),
+            None => Ok(answers),
+        }
+    }
+
+    /// As [`Self::for_each`], but an item that fails gives what dbt said, and the others still run.
+    /// Jinja cannot catch an error, so dbt starts again after each failure.
+    pub(crate) fn try_each(
+        &self,
+        doing: &str,
+        script: &str,
+        items: &[Item],
+    ) -> Result<Vec<Attempt<Answer>>> {
+        let mut results = Vec::with_capacity(items.len());
+        while results.len() < items.len() {
+            let mut answers = Vec::new();
+            let failure =
+                self.until_failure(doing, script, &items[results.len()..], &mut answers)?;
+            results.extend(answers.into_iter().map(Ok));
+            if let Some(said) = failure.filter(|_| results.len() < items.len()) {
+                results.push(Err(quoted(&said)));
+            }
+        }
+        Ok(results)
+    }
+
+    /// Fills the empty `answers` in order. If dbt fails, gives what it said.
+    fn until_failure(
+        &self,
+        doing: &str,
+        script: &str,
+        items: &[Item],
+        answers: &mut Vec<Answer>,
+    ) -> Result<Option<String>> {
         let scratch = tempfile::tempdir()
             .map_err(|error| Diagnostic::io("create", "a temporary folder", error))?;
         // This only saves time: dbt parses the project anew if the copy is missing or out of date.
@@ -62,7 +101,6 @@ impl Dbt {
             scratch.path().join(PARSE_CACHE),
         );
         let script = FOR_EACH.replace("<< script >>", script);
-        let mut answers = Vec::with_capacity(items.len());
         for batch in batches(items) {
             let expected = answers.len() + batch.len();
             show_progress(doing, items, answers.len());
@@ -80,10 +118,10 @@ impl Dbt {
             clear_progress();
             let (succeeded, said) = ended.map_err(|error| self.cannot_start(&error))?;
             if !succeeded || answers.len() != expected {
-                return Err(self.failed(doing, items.get(answers.len()), &said));
+                return Ok(Some(said));
             }
         }
-        Ok(answers)
+        Ok(None)
     }
 
     /// Whether dbt succeeded, and what it printed besides answers.
@@ -187,11 +225,7 @@ impl Dbt {
             Code::DbtFailed,
             format!("dbt stopped{}", step.unwrap_or_default()),
         )
-        .note(if said.trim().is_empty() {
-            "dbt printed nothing".into()
-        } else {
-            format!("dbt said:\n{}", said.trim())
-        })
+        .note(quoted(said))
         .help(format!(
             "mend what dbt reports; `dbt debug{target}` tests the profile and the connection"
         ))
@@ -231,6 +265,14 @@ impl Answer {
 
     pub(crate) fn flag(&self, name: &str) -> bool {
         self.text(name) == Some("True")
+    }
+}
+
+fn quoted(said: &str) -> String {
+    if said.trim().is_empty() {
+        "dbt printed nothing".into()
+    } else {
+        format!("dbt said:\n{}", said.trim())
     }
 }
 

@@ -47,7 +47,7 @@ pub struct TableFacts {
 pub struct KeyFacts {
     /// The key's parts as SQL, spelled as `plan` shows them.
     pub key: Vec<String>,
-    /// No two rows share a value. `None` where an estimate cannot tell.
+    /// No two rows share a value, nulls aside. `None` where an estimate or a partial count cannot tell.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unique: Option<bool>,
     /// About how many values it has.
@@ -56,6 +56,9 @@ pub struct KeyFacts {
     /// The share of rows, from 0 to 1, in which it is null.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub null_share: Option<f64>,
+    /// Only some rows were counted, such as the recent partitions, so the table may have many more values.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]

@@ -44,6 +44,7 @@ codes! {
     InvalidState = "invalid-state",
     InvalidYaml = "invalid-yaml",
     Io = "io",
+    KeysNotMeasured = "keys-not-measured",
     LateRows = "late-rows",
     Limit = "limit",
     MisalignedRanges = "misaligned-ranges",

@@ -6,7 +6,7 @@ use crate::support::Scratch;
 #[cfg(unix)]
 use crate::support::{Run, repository};
 
-const FACTS: &str = ".thimble/facts.yml";
+pub const FACTS: &str = ".thimble/facts.yml";
 const SOURCES: &str = "
 sources:
   - name: erp
@@ -29,7 +29,7 @@ fn shop() -> Scratch {
     project
 }
 
-fn facts(project: &Scratch) -> Json {
+pub fn facts(project: &Scratch) -> Json {
     dbt_thimble::support::yaml::parse(FACTS.as_ref(), &project.read(FACTS)).unwrap()["tables"]
         .to_json()
 }
@@ -72,6 +72,34 @@ fn recorded_sizes_leave_a_small_table_whole() {
 
     project.sql("insert into erp.orders from erp.orders limit 100");
     project.thimble(&["inspect"]).ok().says("is up to date");
+}
+
+#[test]
+#[ignore = "needs an engine"]
+fn init_can_inspect_first() {
+    let project = shop();
+    project
+        .thimble(&["init", "--keys"])
+        .fails(2)
+        .says("--inspect");
+    project
+        .thimble(&["init", "--target", "dev"])
+        .fails(2)
+        .says("--inspect");
+    let earlier = "version: 1\ntables:\n  erp.regions: {rows: 900000}\n";
+    project.write(FACTS, earlier);
+    project
+        .thimble(&["init", "--inspect", "--dry-run"])
+        .ok()
+        .says("+    rows: 54000")
+        .says("sample_erp__orders")
+        .never_says("sample_erp__regions");
+    assert!(!project.exists("thimble.yml") && project.read(FACTS) == earlier);
+
+    project.thimble(&["init", "--inspect", "--keys"]).ok();
+    assert_eq!(facts(&project)["erp.regions"]["keys"][0]["unique"], true);
+    assert_eq!(role(&project, "erp.regions"), "whole");
+    project.thimble(&["check"]).ok();
 }
 
 #[test]

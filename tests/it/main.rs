@@ -10,6 +10,7 @@ mod expand;
 mod generated_sql;
 mod graphs;
 mod inspect;
+mod inspect_keys;
 mod lineage;
 mod packaging;
 mod planning;

@@ -1,9 +1,7 @@
 //! Facts from the warehouse's own metadata. No table is scanned.
 
-use serde_json::json;
-
-use super::{kind, rounded};
-use crate::measure::dbt::{Answer, Dbt, Item};
+use super::{item, kind, rounded};
+use crate::measure::dbt::{Answer, Dbt};
 use crate::project::facts::{Facts, Partition, TableFacts};
 use crate::project::{Project, TableId};
 use crate::support::diagnostic::Result;
@@ -21,13 +19,7 @@ pub(crate) fn from_warehouse(
     let script = SCRIPT
         .replace("<< schema >>", &warehouse.inspect.schema)
         .replace("<< table >>", &warehouse.inspect.table);
-    let tables = tables.iter().map(|&id| &project.tables[id]);
-    let items: Vec<_> = tables
-        .map(|table| Item {
-            label: table.id(),
-            input: json!({"source": table.source, "table": table.name}),
-        })
-        .collect();
+    let items: Vec<_> = tables.iter().map(|&id| item(&project.tables[id])).collect();
     let answers = dbt.for_each("Inspecting", &script, &items)?;
     let found = items
         .into_iter()

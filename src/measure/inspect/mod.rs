@@ -1,12 +1,26 @@
 //! Gathers [`Facts`](crate::project::facts::Facts) about the source tables, from dbt's catalog or from the warehouse.
 
 mod catalog;
+mod keys;
 mod metadata;
 
 pub(crate) use catalog::{from_catalog, with_recorded};
+pub(crate) use keys::Survey;
 pub(crate) use metadata::from_warehouse;
 
+use serde_json::json;
+
+use crate::measure::dbt::Item;
+use crate::project::SourceTable;
 use crate::project::facts::TableKind;
+
+/// Names a table to a script.
+fn item(table: &SourceTable) -> Item {
+    Item {
+        label: table.id(),
+        input: json!({"source": table.source, "table": table.name}),
+    }
+}
 
 /// Rounds down to two digits, so that a table's growth seldom changes the committed facts, and a
 /// table stays on its side of any round limit. Zero counts as unknown: it is what Postgres and

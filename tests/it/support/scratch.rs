@@ -166,7 +166,7 @@ impl Scratch {
         let program = env!("CARGO_BIN_EXE_dbt-thimble");
         let starts_dbt = arguments
             .iter()
-            .any(|argument| ["inspect", "verify"].contains(argument));
+            .any(|argument| ["inspect", "--inspect", "verify"].contains(argument));
         let mut command = if starts_dbt {
             self.command_with_dbt(program)
         } else {
