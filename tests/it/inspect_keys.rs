@@ -25,7 +25,7 @@ create table erp.orders as
 create table erp.lines as select n % 50 as order_id, (n - n % 50) / 50 as line from generate_series(0, 999) as numbers(n);
 create table erp.refunds as select * from erp.lines where line < 2 union all select 0, 0 union all select 1, null";
 
-fn shop() -> Scratch {
+pub fn shop() -> Scratch {
     Scratch::new(&[
         ("models/sources.yml", SOURCES),
         ("models/sales.sql", SALES),
@@ -35,7 +35,7 @@ fn shop() -> Scratch {
 
 /// The figures of one key, as `[unique, distinct, null_share]`.
 #[track_caller]
-fn figures(project: &Scratch, table: &str, key: &[&str]) -> Json {
+pub fn figures(project: &Scratch, table: &str, key: &[&str]) -> Json {
     let facts = facts(project);
     let mut keys = facts[table]["keys"].as_array().into_iter().flatten();
     let found = keys.find(|found| found["key"] == json!(key));

@@ -1,6 +1,7 @@
 //! The generated SQL on each warehouse: run for real, emulated, type-checked or parsed.
 
 mod bigquery;
+mod keys;
 mod parsed;
 mod scenario;
 
