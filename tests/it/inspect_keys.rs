@@ -71,12 +71,18 @@ fn assert_measured(project: &Scratch) {
 fn keys_are_measured_kept_and_dropped_on_duckdb() {
     let project = shop();
     project.sql(DATA);
+    let by_channel = "select channel, count(*) from {{ source('erp', 'orders') }} group by channel";
+    project.write("models/by_channel.sql", by_channel);
     project
         .thimble(&["inspect", "--keys"])
         .ok()
         .says("4 tables will be scanned")
-        .says("erp.orders (5000 rows): all rows\n    email\n");
+        .says("erp.orders (5000 rows): all rows\n    channel, email\n");
     assert_measured(&project);
+    assert_eq!(
+        figures(&project, "erp.orders", &["channel"]),
+        json!([false, 3, 0.0])
+    );
 
     project.sql("insert into erp.orders from erp.orders limit 20");
     project
