@@ -1,4 +1,4 @@
-{# A small root is copied whole, so that a lookup table is never shredded. #}
+{# A small table is copied whole, so that a lookup table is never shredded. #}
 {% macro thimble_has_rows(relation, at_least, filter=none) %}
     {% if not execute %}
         {{ return(true) }}
@@ -86,14 +86,11 @@
 {% endmacro %}
 
 
-{# The days that a built sample covers, stretched back to `at_least` so many. #}
-{% macro thimble_days_in(relation, column, at_least=1, format='%Y-%m-%d') %}
+{# The first day of a built sample, stretched back so that it covers at least so many `days`. #}
+{% macro thimble_first_day(relation, column, days, format='%Y-%m-%d') %}
     {% set query = 'select min(' ~ column ~ ') as oldest, max(' ~ column ~ ') as newest from ' ~ relation %}
     {% set oldest, newest = run_query(query).rows[0] if execute and load_relation(relation) is not none else (none, none) %}
     {% set first, last = (thimble_as_day(oldest, column), thimble_as_day(newest, column)) if newest is not none
         else (run_started_at.date(), run_started_at.date()) %}
-    {{ return({
-        'start': [thimble_shift(first, 0, format), thimble_shift(last, 1 - at_least, format)] | min,
-        'end': thimble_shift(last, 1, format),
-    }) }}
+    {{ return([thimble_shift(first, 0, format), thimble_shift(last, 1 - days, format)] | min) }}
 {% endmacro %}

@@ -67,15 +67,15 @@
 
 
 <% endif %>
-{# Each sample's post-hook. An empty sample is dropped, so that dev stops too. #}
-{% macro thimble_require_rows(real, role, filter=none) %}
+{# Each sample's post-hook. An empty sample of a table with `source_rows` or more is dropped, so that dev stops too. #}
+{% macro thimble_require_rows(real, source_rows, draws=false, filter=none) %}
     {% if execute and not run_query('select 1 as one from ' ~ this ~ ' limit 1').rows %}
-        {% set excuse = thimble_why_empty(real, role, filter) %}
+        {% set excuse = thimble_why_empty(real, source_rows, draws, filter) %}
         {% if not excuse %}
             {% do adapter.drop_relation(this.incorporate(type=model.config.materialized)) %}
             {% do thimble_refuse('the sample of ' ~ real ~ ' is empty, because '
                 ~ ('no row was drawn within its date range and `where`. In thimble.yml, widen its `window`, raise its `percent`, or name another `date`.'
-                    if role == 'root' else
+                    if draws else
                     'none of its rows match the samples it follows. In thimble.yml, raise the `percent` or widen the `window` of its root, check the join with `dbt-thimble plan`, or set `allow_empty: true` for it.')
                 ~ ' Then run `dbt-thimble sync` and build again.') %}
         {% endif %}
@@ -86,13 +86,13 @@
 
 
 {# The harmless reason for which a sample is empty, if there is one. #}
-{% macro thimble_why_empty(real, role, filter) %}
+{% macro thimble_why_empty(real, source_rows, draws, filter) %}
     {% if not thimble_has_rows(real, 1, filter) %}
         {{ return('the table itself is') }}
-    {% elif role == 'root' %}
+    {% elif source_rows > 1 and not thimble_has_rows(real, source_rows, filter) %}
+        {{ return('the table has fewer than ' ~ source_rows ~ ' rows, too few to expect a match') }}
+    {% elif draws %}
         {{ return(none) }}
-    {% elif not thimble_has_rows(real, << rows_for_a_match >>, filter) %}
-        {{ return('the table has fewer than << rows_for_a_match >> rows, too few to expect a match') }}
     {% endif %}
     {% set leaders = model.depends_on.nodes | select('in', graph.nodes) | list %}
     {% for id in leaders if run_query('select 1 as one from ' ~ graph.nodes[id].relation_name ~ ' limit 1').rows %}

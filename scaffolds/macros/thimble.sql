@@ -18,3 +18,6 @@
 
 
 <% include "macros/probes.sql" %>
+
+
+<% include "macros/entities.sql" %>

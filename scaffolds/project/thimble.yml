@@ -34,8 +34,13 @@ select: [<< select | map("yaml_template") | join(", ") >>] # all other tables st
 <% if is_new %>
 
 <% endif %>
+<% if by is defined %>
+by: << "rows" if by == ["rows"] else by | yaml_template >>
+<% elif is_new %>
+# by: [source.customers(id)] # the entities to draw, or `rows`
+<% endif %>
 <% if percent is defined or is_new %>
-<< "# " if percent is undefined >>percent: << percent | default(10) >>
+<< "# " if percent is undefined >>percent: << percent | default(5) >>
 <% endif %>
 <% if window is defined or is_new %>
 << "# " if window is undefined >>window: << window | default("90 days") >> # or {from: 2024-01-01, to: 2024-04-01}, or all

@@ -2,16 +2,13 @@
 <% import "sample/parts.sql" as parts %>
 <% set this = parts.relation(real) %>
 <% set any_partition = parts.any_partition(real) %>
-<% set user_filter = "(" ~ filter ~ ("\n" if "--" in filter else "") ~ ")" if filter else none %>
-<% set probe_filter = [user_filter, any_partition] | select | join(" and ") %>
-<% set large = "large" if draw and draw.may_be_small else none %>
 <% include "sample/header.sql" %>
 --
 <% if is_draft %>
 -- The rows that the sample of << id | comment >> starts from. Its followers read these,
 -- and the finished sample then adds the rows that they refer to.
 <% else %>
--- << id | comment >> << "is a root" if draw else "follows" >>: << reason | comment >>.
+-- << id | comment >> << "is a root" if role == "root" else "follows" >>: << reason | comment >>.
 <% endif %>
 <% if is_view %>
 -- This is a view, so that no protected value is copied, or to keep up with such a view.
@@ -25,8 +22,8 @@
 <% if is_view and warehouse.invoker_config %>
     << warehouse.invoker_config >>,
 <% endif %>
-<% set require_rows %>{{ thimble_require_rows(<< this | in_double_quotes >>, '<< "root" if draw else "follows" >>'<% if any_partition %>, << any_partition | jinja | in_double_quotes >><% endif %>) }}<% endset %>
-<% set hooks = [require_rows if not allow_empty, "{{ thimble_run_as_reader() }}" if is_view and warehouse.invoker_hook] | select | join(" ") %>
+<% set require_rows %><% if expectation %>{{ thimble_require_rows(<< this | in_double_quotes >>, << expectation.source_rows >><< ", draws=true" if expectation.draws >><% if any_partition %>, filter=<< any_partition | jinja | in_double_quotes >><% endif %>) }}<% endif %><% endset %>
+<% set hooks = [require_rows, "{{ thimble_run_as_reader() }}" if is_view and warehouse.invoker_hook] | select | join(" ") %>
 <% if hooks %>
     post_hook="<< hooks >>",
 <% endif %>

@@ -32,8 +32,8 @@
 <%- endmacro %>
 
 <# The keys of a source table or a sample. #>
-<% macro select_keys(of, key, prefix) -%>
-select << keys(key, prefix) >> from {{ << relation(of) >> }}<% if of.required_filter %> where << any_partition(of) | sql >><% endif %>
+<% macro select_keys(of, key, prefix, distinct=false) -%>
+select << "distinct " if distinct >><< keys(key, prefix) >> from {{ << relation(of) >> }}<% if of.required_filter %> where << any_partition(of) | sql >><% endif %>
 <%- endmacro %>
 
 <# `text` is a date, or Jinja that gives one. #>
@@ -41,26 +41,18 @@ select << keys(key, prefix) >> from {{ << relation(of) >> }}<% if of.required_fi
 << warehouse.date_prefix >>'<< text >>'
 <%- endmacro %>
 
-<# Keeps a fixed share of a key's values, and every row that has none. #>
-<% macro hashed(key, share) -%>
-<% if key | length == 1 %>
-(<< key[0] | sql >> is null or mod(<< warehouse.hash | fill(warehouse.text | fill(key[0])) | sql >>, << share.out_of >>) < << share.below >>)
-<%- else %>
-<% set text %><% for part in key %>coalesce(<< warehouse.text | fill(part) >>, '')<< " || '|' || " if not loop.last >><% endfor %><% endset %>
-mod(<< warehouse.hash | fill(text) | sql >>, << share.out_of >>) < << share.below >>
-<%- endif %>
+<# A comment at the end of the user's condition must not swallow the bracket. #>
+<% macro user_filter(text) -%>
+(<< text >><< "\n" if "--" in text >>)
 <%- endmacro %>
 
-<# Conditions as [sql, the Jinja variable on which it depends]. Each variable implies those
-   before it, so a condition that is left out is never followed by one that is not. #>
-<% macro conditions(list, first, indent='') -%>
-<% for text, guard in list %>
-<% if guard and (loop.first or guard != loop.previtem[1]) %>
-<< indent >>{%- if << guard >> %}
-<% endif %>
-<< indent >><< first if loop.first else '  and' >> << text >>
-<% if guard and (loop.last or guard != loop.nextitem[1]) %>
-<< indent >>{%- endif %}
-<% endif %>
-<% endfor %>
+<# The number that a key's value hashes to. Without zeros, points, blanks and hyphens, and in lower
+   case, a number or a UUID has one spelling whatever its type. #>
+<% macro bucket(of) -%>
+<% set text %>
+<%- for part in of.key -%>
+<< "coalesce(" ~ warehouse.text | fill(part) ~ ", '')" if of.key | length > 1 else warehouse.text | fill(part) >><< " || '|' || " if not loop.last >>
+<%- endfor -%>
+<% endset %>
+mod(<< warehouse.hash | fill("translate(lower(" ~ text ~ "), '0. -', '')" if of.ignores_spelling else text) >>, << of.out_of >>)
 <%- endmacro %>

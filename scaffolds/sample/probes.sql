@@ -1,28 +1,39 @@
-<# What is only known when the sample is built. The answers reach the query as literals. #>
-<% macro size(of) -%>
-thimble_has_rows(<< parts.relation(of) >>, << whole_below >><% if of.required_filter %>, << parts.any_partition(of) | jinja >><% endif %>)
+<# What is only known when the sample is built. `Probe` in src/generate/probes.rs explains each kind. #>
+<% set if_large = " if large" if probes and probes[0].kind == "large" %>
+<% macro filter_of(of, filter=none) -%>
+<% set condition = [parts.user_filter(filter) if filter, parts.any_partition(of)] | select | join(" and ") %>
+<% if condition %>, filter=<< condition | jinja >><% endif %>
 <%- endmacro %>
-<% macro options(of, date, filter) -%>
-<% if filter %>, filter=<< filter | jinja >><% endif %><% if date.compact %>, format='%Y%m%d'<% endif %>
+<% macro format_of(date) -%>
+<< ", format='%Y%m%d'" if date.compact >>
 <%- endmacro %>
-<% if large %>
-{%- set large = << size(real) >> %}
+<% macro list(key) -%>
+[<< key | map("jinja") | join(", ") >>]
+<%- endmacro %>
+<% for probe in probes %>
+<% if probe.kind == "large" %>
+{%- set large = <% for table in probe.tables %><< "\n    or " if not loop.first >>thimble_has_rows(<< parts.relation(table) >>, << probe.rows >><< filter_of(table) >>)<% endfor %> %}
+<% elif probe.kind == "by_row" %>
+{%- set by_row = << "large and " if if_large >>not thimble_is_table(<< this >>) %}
+<% elif probe.kind == "has_values" %>
+{%- set by_value = << "large and " if if_large >>thimble_has_values(<< parts.relation(probe.of) >>, << list(probe.key) >>, << probe.values >><< filter_of(probe.of) >>
+<%- if probe.recent %>, day=<< probe.recent.day | jinja >><< format_of(probe.recent) >><% endif %>) %}
+<% elif probe.kind == "fair_share" %>
+{%- set bucket = << parts.bucket(probe.bucket) | jinja >> %}
+{%- set first = thimble_fair_share(<< this >>, << list(probe.key) >>, bucket, << probe.width >>, << probe.bucket.out_of >><< filter_of(real, probe.filter) >>
+<%- if probe.children %>, children=[
+<% for child in probe.children %>
+    (<< parts.relation(child.of) >>, << list(child.key) >>),
+<% endfor %>
+]<% endif %>)<< if_large >> %}
+<% elif probe.kind == "window" %>
+<% if probe.lead %>
+{%- set lead = thimble_newest_day(<< parts.relation(probe.lead.of) >>, << probe.lead.day | jinja >><< filter_of(probe.lead.of, probe.lead.filter) >><< format_of(probe.lead) >>)<< if_large >> %}
 <% endif %>
-<% if draw and draw.may_be_view %>
-{%- set by_row = << "large and " if large >>not thimble_is_table(<< this >>) %}
+{%- set window = thimble_last_days(<< this >>, << probe.own.day | jinja >>, << probe.days >><< filter_of(real, probe.own.filter) >><< format_of(probe.own) >><< ", lead=lead" if probe.lead >><< ", finished=true" if probe.finished >>)<< if_large >> %}
+<% elif probe.kind == "start" %>
+<# The `ref()` stands outside the `if`, so that dbt sees it whatever the size. #>
+{%- set root = ref(<< probe.root | jinja >>) %}
+{%- set start = thimble_first_day(root, << probe.column | jinja >>, << probe.days >><< format_of(probe) >>)<< if_large >> %}
 <% endif %>
-<% if range.kind == "rolling" %>
-<% if range.lead %>
-<% set lead_filter = ["(" ~ range.lead.filter ~ "\n)" if range.lead.filter, parts.any_partition(range.lead.real)] | select | join(" and ") %>
-{%- set lead = thimble_newest_day(<< parts.relation(range.lead.real) >>, << range.lead.date.sql | jinja >><< options(range.lead.real, range.lead.date, lead_filter) >>)<< " if large" if large >> %}
-<% endif %>
-{%- set window = thimble_last_days(<< this >>, << date.sql | jinja >>, << range.days >><< options(real, date, probe_filter) >><< ", lead=lead" if range.lead >><< ", finished=true" if is_view >>)<< " if large" if large >> %}
-<% elif range.kind == "of_draft" %>
-{%- set window = thimble_days_in(ref(<< range.draft | jinja >>), << range.column | jinja >>)<< " if large" if large >> %}
-<% elif range.kind == "since_root" %>
-{%- set start = thimble_days_in(ref(<< range.root | jinja >>), << range.column | jinja >>, at_least=<< range.days >><< options(real, date, none) >>).start<% if range.if_large %>
-
-    if << size(range.if_large) >><% endif %> %}
-<% elif range.kind == "since" and range.if_large %>
-{%- set root_is_large = << size(range.if_large) >> %}
-<% endif %>
+<% endfor %>

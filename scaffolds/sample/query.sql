@@ -1,30 +1,9 @@
-<# The query of a sample model.
-
-   A row is kept for its own sake (drawn, or a child of kept rows, within the user's bounds), or
-   because another sample refers to it. With one reason, that is a sample clause or a semi-join.
-   With several it is left joins to distinct keys, which read the table once and work everywhere. #>
-<% set is_simple = groups | length + (1 if draw else 0) == 1 and not self_references and not groups | selectattr("thinning", "!=", "never") | list %>
-<% set ns = namespace(own=[]) %>
-<% if user_filter %><% set ns.own = ns.own + [[user_filter | sql, none]] %><% endif %>
-<% set day = date.sql | sql if date %>
-<% if range.kind == "fixed" %>
-<% set ends = [day ~ " >= " ~ parts.day(range.from) if range.from, day ~ " < " ~ parts.day(range.to) if range.to] %>
-<% set ns.own = ns.own + [[ends | select | join(" and "), large]] %>
-<% elif range.kind in ["rolling", "of_draft"] %>
-<% set ns.own = ns.own + [[day ~ " >= " ~ parts.day("{{ window.start }}") ~ " and " ~ day ~ " < " ~ parts.day("{{ window.end }}"), large]] %>
-<% elif range.kind == "since_root" %>
-<% set ns.own = ns.own + [["(" ~ day ~ " >= " ~ parts.day("{{ start }}") ~ " or " ~ day ~ " is null)", "start"]] %>
-<% elif range.kind == "since" %>
-<% set ns.own = ns.own + [["(" ~ day ~ " >= " ~ parts.day(range.from) ~ " or " ~ day ~ " is null)", "root_is_large" if range.if_large]] %>
-<% endif %>
-<% if draw and draw.hash %>
-<% set ns.own = ns.own + [[parts.hashed(draw.hash, share), large]] %>
-<% elif draw and (draw.may_be_view or not draw.clause) %>
-<% set ns.own = ns.own + [[warehouse.random ~ " < " ~ share.fraction, "by_row" if draw.clause else large]] %>
-<% endif %>
-<% set always = [[any_partition | sql, none]] if any_partition else [] %>
-<% macro select_list(base) -%>
-<% if columns.only %><< columns.only | map("sql") | join(",\n    ") >>
+<# The query of a sample model. `Query` in src/generate/query.rs explains its parts. #>
+<% import "sample/conditions.sql" as conditions %>
+<% set is_joined = query.is_joined and (query.key_sets or query.ancestors) %>
+<% macro select(base) -%>
+select<< "\n    " if columns.only or (date and date.added_as) else " " >>
+<%- if columns.only %><< columns.only | map("sql") | join(",\n    ") >>
 <%- elif columns.except and warehouse.star_except %><< base >><< warehouse.star_except | fill(columns.except_sql | join(", ")) | sql >>
 <%- elif columns.except %>{{ thimble_columns_except(<< this >>, [<< columns.except | map("jinja") | join(", ") >>]) }}
 <%- else %><< base >>*
@@ -33,42 +12,84 @@
     << date.sql | sql >> as << date.added_as | sql >>
 <%- endif %>
 <%- endmacro %>
-<% macro select(base="") -%>
-select<< "\n    " if columns.only or (date and date.added_as) else " " >><< select_list(base) >>
+<% macro joined(indent="") -%>
+<< indent >>from {{ << this >> }} as thimble_base
+<% for keys in query.key_sets %>
+<< indent >>left join << keys.name >> on << parts.equal(keys.own, keys.name ~ "_key") >>
+<% endfor %>
 <%- endmacro %>
-<% macro referred_keys(group, prefix, indent) -%>
-<% for input in group.inputs %>
-<< indent >><< parts.select_keys(input.of, input.key, prefix) >>
+<% macro key_set(keys) -%>
+<% set wraps = is_joined and keys.sources | length > 1 %>
+<% set indent = "        " if wraps else "    " %>
+<< keys.name >> as (
+<% if keys.is_referred %>
+    -- The rows that << "the draft has, or that " if draft and keys.sources[0].of.model == draft >>others refer to.
+<% endif %>
+<% if wraps %>
+    select distinct * from (
+<% endif %>
+<% for source in keys.sources %>
+<< indent >><< parts.select_keys(source.of, source.key, keys.name ~ "_key", is_joined and not wraps) >>
 <% if not loop.last %>
 << indent >>union all
 <% endif %>
 <% endfor %>
+<% if wraps %>
+    ) as all_keys
+<% endif %>
+)
 <%- endmacro %>
-<% if is_simple and draw %>
-<% set clause_guard = [large, "not by_row" if draw.may_be_view] | select | join(" and ") %>
-<% set clause %><% if draw.clause %><< "{% if " ~ clause_guard ~ " %}" if clause_guard >> << draw.clause >><< "{% endif %}" if clause_guard >><% endif %><% endset %>
-<< select() >>
-<% if draw.clause and warehouse.samples_after_filter and ns.own %>
+<% if query.key_sets %>
+with << "recursive " if query.ancestors >>
+<%- for keys in query.key_sets %><< key_set(keys) >><< "," if query.ancestors or not loop.last >>
+
+<% endfor %>
+<% endif %>
+<% if query.ancestors %>
+<% set parent, children = query.ancestors.parent, query.ancestors.children %>
+thimble_start as (
+    select <% for child in children %><< parts.keys(child, "thimble_parent" ~ loop.index) >><< ", " if not loop.last >><% endfor %>
+
+<< joined("    ") >><< conditions.all(query.ancestors.start, "where ", "    ") >>),
+
+thimble_links as (
+<% for child in children %>
+    select << parts.keys(parent, "thimble_row") >>, << parts.keys(child, "thimble_next") >> from {{ << this >> }}
+<< "    union all\n" if not loop.last ->>
+<% endfor %>
+),
+
+-- The parents of those rows, their parents, and so on. `union` ends on a cycle.
+thimble_ancestors (<< parts.key_names(parent, "thimble_ancestor") >>) as (
+    select *
+    from (
+<% for child in children %>
+        select << parts.key_names(parent, "thimble_parent" ~ loop.index) >> from thimble_start
+<< "        union all\n" if not loop.last ->>
+<% endfor %>
+    ) as parents
+    union
+    select << parts.key_names(parent, "thimble_next") >>
+    from thimble_links
+    join thimble_ancestors on <% for part in parent %><< parts.key_name(parent, "thimble_ancestor", loop.index) >> = << parts.key_name(parent, "thimble_row", loop.index) >><< " and " if not loop.last >><% endfor %>
+
+)
+
+<% endif %>
+<% set clause %><% if query.clause %><< "{% if " ~ query.clause.only_if ~ " %}" if query.clause.only_if >> << query.clause.text >><< "{% endif %}" if query.clause.only_if >><% endif %><% endset %>
+<< select("thimble_base." if is_joined else "") >>
+<% if is_joined %>
+<< joined() ->>
+<% if query.ancestors %>
+left join thimble_ancestors on << parts.equal(query.ancestors.parent, "thimble_ancestor") >>
+<% endif %>
+<< conditions.all(query.conditions, "where ") ->>
+<% elif clause and warehouse.samples_after_filter and query.conditions %>
 from (
     select *
     from {{ << this >> }}
-<< parts.conditions(always + ns.own, "where", "    ") >>)<< clause >> as thimble_base
-<% elif draw.clause and large and clause_guard == large and ns.own and not always and not user_filter %>
-from {{ << this >> }}
-{%- if large %} << draw.clause >>
-where << ns.own | map("first") | join("\n  and ") >>
-{%- endif %}
+<< conditions.all(query.conditions, "where ", "    ") >>)<< clause >> as thimble_base
 <% else %>
 from {{ << this >> }}<< clause >>
-<< parts.conditions(always + ns.own, "where") ->>
-<% endif %>
-<% elif is_simple %>
-with thimble_kept as (
-<< referred_keys(groups[0], "thimble_key", "    ") >>)
-
-<< select() >>
-from {{ << this >> }}
-<< parts.conditions([["exists (select 1 from thimble_kept where " ~ parts.equal(groups[0].own, "thimble_key") ~ ")", none]] + always + ns.own, "where") ->>
-<% else %>
-<% include "sample/several.sql" %>
+<< conditions.all(query.conditions, "where ") ->>
 <% endif %>

@@ -91,7 +91,10 @@ pub struct Init {
     /// A database.schema pattern or a path that only dev writes, such as 'dev_db.*'; repeat it for several
     #[arg(long, value_name = "PATTERN")]
     pub dev_owns: Vec<String>,
-    /// The share of its range that a root keeps [default: 10]
+    /// An entity to draw, such as 'shop.customers(id)', or `rows`; repeat it for several [default: inferred]
+    #[arg(long, value_name = "KEY")]
+    pub by: Vec<String>,
+    /// The share of entities or rows that a draw keeps [default: 5, and 10 with --by rows]
     #[arg(long, value_name = "N")]
     pub percent: Option<Percent>,
     /// The range of roots: "90 days", 1998-01-01..1998-04-01, or all [default: 90 days]

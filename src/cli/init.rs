@@ -96,6 +96,7 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
                 .zip(file.window)
                 .is_some_and(|(given, set)| given != set),
         ),
+        ("by", differs(&args.by, &file.by)),
         ("select", differs(&args.select, &file.select)),
     ];
     if let Some((key, _)) = conflicts.into_iter().find(|&(_, conflicts)| conflicts) {
@@ -135,6 +136,7 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
             "percent",
             json!(args.percent.map(|percent| percent.get().to_string())),
         ),
+        ("by", json!(Some(&args.by).filter(|by| !by.is_empty()))),
         ("window", json!(args.window.map(|window| window.to_yaml()))),
     ];
     let missing = values

@@ -37,11 +37,13 @@ pub struct ConfigFile {
     pub(crate) targets: Option<BTreeMap<String, Place>>,
     /// How models choose between a table and its sample. Default: macro.
     pub switch: Option<Switch>,
-    /// The share of its range that a root keeps. Default: 10.
+    /// The entities to draw, as `source.table(column)`, or `rows` to draw event rows with tablesample. Default: inferred.
+    pub by: Option<Names>,
+    /// The share of entities or rows that a draw keeps. Default: 5, and 10 under `by: rows` and for roots that you set.
     pub percent: Option<Percent>,
-    /// The date range of roots. Default: 90 days.
+    /// The date range of roots. Default: 90 days, for those with an event time.
     pub window: Option<Window>,
-    /// A root with fewer rows than this is copied whole. Default: 10000.
+    /// A table with fewer rows than this is not worth a sample of its own. Default: 10000.
     pub(crate) whole_below: Option<u64>,
     /// How many days before its root's range a child may be dated. Default: 7.
     pub(crate) margin_days: Option<u16>,
@@ -214,7 +216,10 @@ impl Names {
 pub struct Percent(#[schemars(range(min = 0.0001, max = 100))] f64);
 
 impl Percent {
-    pub(crate) const DEFAULT: Self = Self(10.0);
+    /// For a draw that the planner chooses.
+    pub(crate) const INFERRED: Self = Self(5.0);
+    /// For a root that the user sets, and under `by: rows`.
+    pub(crate) const OF_ROWS: Self = Self(10.0);
 
     pub fn get(self) -> f64 {
         self.0

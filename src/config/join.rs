@@ -41,6 +41,19 @@ impl FromStr for JoinRule {
     }
 }
 
+impl FromStr for JoinEnd {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match end(text) {
+            Some((end, rest)) if rest.trim().is_empty() => Ok(end),
+            _ => Err(format!(
+                "`{text}` is not of the form `source.table(column)`"
+            )),
+        }
+    }
+}
+
 impl TryFrom<String> for JoinRule {
     type Error = String;
 

@@ -47,8 +47,17 @@ pub struct Config {
     pub(crate) sample_database: Option<String>,
     pub(crate) targets: BTreeMap<String, Place>,
     pub switch: Switch,
+    pub(crate) by: By,
     pub(crate) whole_below: u64,
     pub(crate) margin_days: u32,
+}
+
+/// What is drawn.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum By {
+    Rows,
+    /// These first, and then what the planner finds for the tables that are left.
+    Entities(Vec<JoinEnd>),
 }
 
 impl Choices {
@@ -93,6 +102,26 @@ impl Choices {
             .targets
             .as_ref()
             .is_some_and(|targets| dev_targets.iter().all(|name| targets.contains_key(name)))
+    }
+
+    fn by(&self) -> Result<By> {
+        let names = self.file.by.as_ref().map_or(&[][..], Names::as_slice);
+        if names == ["rows"] {
+            return Ok(By::Rows);
+        }
+        let entity = |(index, name): (usize, &String)| {
+            name.parse().map_err(|message: String| {
+                invalid(message)
+                    .at(self.locate(&["by", &index.to_string()]))
+                    .help("write `by: rows`, or list keys such as `shop.customers(id)`, in quotes if they hold a comma")
+            })
+        };
+        names
+            .iter()
+            .enumerate()
+            .map(entity)
+            .collect::<Result<_>>()
+            .map(By::Entities)
     }
 
     fn dev_owns(&self) -> Result<Vec<String>> {
@@ -252,6 +281,7 @@ impl Config {
                 .or(sample.and_then(|place| place.database)),
             targets,
             switch: file.switch.unwrap_or_default(),
+            by: choices.by()?,
             whole_below: file.whole_below.unwrap_or(10_000),
             margin_days: file.margin_days.unwrap_or(7).into(),
             adapter,

@@ -9,7 +9,7 @@ use super::model::sql;
 use super::{GeneratedFile, Renderer};
 use crate::layout::seal::digest;
 use crate::lineage::JoinKind;
-use crate::plan::{Sample, Stage};
+use crate::plan::{Pick, Sample, Stage};
 use crate::project::TableId;
 use crate::project::files::join;
 
@@ -17,7 +17,7 @@ use crate::project::files::join;
 /// sample's name, since warehouses limit the size of a query.
 const MAX_SAMPLES_PER_TEST: usize = 30;
 
-/// When a sample must have rows. The macro `thimble_why_empty` applies the same rule during the build.
+/// When a sample must have rows. Its post-hook, its test and `verify` all go by this.
 pub(crate) struct Expectation {
     /// The real table has at least so many rows.
     pub source_rows: u64,
@@ -28,24 +28,28 @@ pub(crate) struct Expectation {
 impl Renderer<'_> {
     /// `None` for a sample that may always be empty.
     pub(crate) fn expectation(self, table: TableId, sample: &Sample) -> Option<Expectation> {
-        let leaders = sample.matches.iter().map(|link| link.table);
+        if sample.allow_empty {
+            return None;
+        }
+        // A smaller table may well have no row that matches a sample, or that has a drawn value.
+        let rows_for_a_match = self.config.whole_below.clamp(1, 1000);
+        let leaders = sample.matches().map(|link| link.table);
         let leaders =
             leaders.filter(|&leader| leader != table && self.plan.sample(leader).is_some());
-        (!sample.allow_empty).then(|| match sample.draw {
+        Some(match sample.draw() {
+            Some(Pick::Values(draw)) if draw.ignores_spelling => Expectation {
+                source_rows: rows_for_a_match,
+                leaders: BTreeSet::new(),
+            },
             Some(_) => Expectation {
                 source_rows: 1,
                 leaders: BTreeSet::new(),
             },
             None => Expectation {
-                source_rows: self.rows_for_a_match(),
+                source_rows: rows_for_a_match,
                 leaders: leaders.collect(),
             },
         })
-    }
-
-    /// A follower with fewer rows than this may well have none that match a sample.
-    pub(super) fn rows_for_a_match(self) -> u64 {
-        self.config.whole_below.clamp(1, 1000)
     }
 
     pub(super) fn checks(self) -> Vec<GeneratedFile> {
@@ -67,11 +71,18 @@ impl Renderer<'_> {
             }
         }
         let is_sampled = |table: TableId| self.plan.sample(table).is_some();
-        for join in self.plan.joins.iter().filter(|join| {
-            join.kind == JoinKind::Parent
-                && is_sampled(join.from.table)
-                && is_sampled(join.to.table)
-        }) {
+        for (join, _) in self
+            .plan
+            .joins
+            .iter()
+            .zip(&self.plan.holds)
+            .filter(|&(join, &holds)| {
+                holds
+                    && join.kind == JoinKind::Parent
+                    && is_sampled(join.from.table)
+                    && is_sampled(join.to.table)
+            })
+        {
             by_table.entry(join.from.table).or_default().push(json!({
                 "sample": self.input(join.from.table, Stage::Final),
                 "key": sql(&join.from.key),

@@ -15,6 +15,7 @@ macro_rules! scaffolds {
 }
 
 static SCAFFOLDS: &[(&str, &str)] = &scaffolds![
+    "macros/entities.sql",
     "macros/guards.sql",
     "macros/hooks.sql",
     "macros/ownership.sql",
@@ -29,12 +30,12 @@ static SCAFFOLDS: &[(&str, &str)] = &scaffolds![
     "project/selector.yml",
     "project/switch.sql",
     "project/thimble.yml",
+    "sample/conditions.sql",
     "sample/header.sql",
     "sample/model.sql",
     "sample/parts.sql",
     "sample/probes.sql",
     "sample/query.sql",
-    "sample/several.sql",
     "sample/sources.yml",
     "sample/test.sql",
     "messages/next_steps.txt",

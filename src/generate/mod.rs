@@ -3,6 +3,8 @@
 mod checks;
 mod engine;
 mod model;
+mod probes;
+mod query;
 mod settings;
 mod sources;
 mod switch;
@@ -23,7 +25,7 @@ use crate::jinja::name::TARGET_DATABASE;
 use crate::layout::seal;
 use crate::layout::{Layout, SOURCE_FILE};
 use crate::lineage::Lineage;
-use crate::plan::Plan;
+use crate::plan::{FAIR_ENTITIES, Plan};
 use crate::project::files::join;
 use crate::project::{self, HOOKS, Project, ROOT, hooks};
 use crate::safety::{Ownership, patterns};
@@ -118,7 +120,7 @@ impl Renderer<'_> {
             "dev_targets": self.config.dev_targets,
             "sample_target": self.config.sample_target,
             "switch": self.config.switch,
-            "rows_for_a_match": self.rows_for_a_match(),
+            "fair_entities": FAIR_ENTITIES,
             "build": self.config.build_command(),
             "own": self.qualifier(),
             "is_dev": self.is_dev(),

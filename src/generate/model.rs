@@ -3,16 +3,12 @@
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use super::query::Part;
 use super::{GeneratedFile, Renderer};
-use crate::config::Window;
 use crate::jinja;
 use crate::lineage::{Expression, Key};
-use crate::plan::{
-    Access, Columns, Draw, DrawMethod, Match, MatchKind, Range, Sample, Stage, TableDate,
-    TablePlan, Thinning,
-};
+use crate::plan::{Access, Columns, Sample, Stage, TableDate, TablePlan};
 use crate::project::TableId;
-use crate::warehouse::fill;
 
 /// What a query selects from.
 #[derive(Serialize)]
@@ -29,28 +25,16 @@ pub(crate) enum Input<'a> {
     },
 }
 
-/// The matches on one key of the sampled table.
-#[derive(Serialize)]
-struct Group<'a> {
-    own: Vec<String>,
-    inputs: Vec<Json>,
-    /// The user's bounds apply to these rows. They do not to those kept as parents.
-    is_own: bool,
-    thinning: Thinning,
-    #[serde(skip)]
-    key: &'a Key,
-}
-
 impl<'a> Renderer<'a> {
     /// A table's sample, after its draft if it has one.
     pub(super) fn models(
         self,
         table: TableId,
-        planned: &TablePlan,
+        planned: &'a TablePlan,
         sample: &'a Sample,
     ) -> Vec<GeneratedFile> {
         let id = self.project.tables[table].id();
-        let file = |name: &String, is_draft: bool| {
+        let file = |name: &str, is_draft: bool| {
             let (path, subject) = (
                 self.layout.model(&sample.folder, name),
                 format!(
@@ -77,7 +61,7 @@ impl<'a> Renderer<'a> {
         sample
             .draft
             .iter()
-            .map(|name| file(name, true))
+            .map(|draft| file(&draft.name, true))
             .chain([file(&sample.name, false)])
             .collect()
     }
@@ -85,19 +69,28 @@ impl<'a> Renderer<'a> {
     fn context(
         self,
         table: TableId,
-        planned: &TablePlan,
+        planned: &'a TablePlan,
         sample: &'a Sample,
         is_draft: bool,
     ) -> Json {
-        let self_references = sample.self_references.iter().filter(|_| !is_draft);
+        let (probes, query) = self.query(Part {
+            table,
+            planned,
+            sample,
+            is_draft,
+        });
+        let expectation = self.expectation(table, sample).map(|expected| {
+            json!({ "source_rows": expected.source_rows, "draws": sample.draw().is_some() })
+        });
         json!({
             "id": self.project.tables[table].id(),
+            "role": planned.role,
             "reason": planned.reason,
             "real": self.input(table, Stage::Real),
             "is_draft": is_draft,
+            "draft": sample.draft.as_ref().map(|draft| &draft.name),
             "is_view": sample.is_view,
-            "allow_empty": sample.allow_empty,
-            "whole_below": self.config.whole_below,
+            "expectation": expectation,
             "layout": if is_draft { Vec::new() } else { self.table_layout(sample) },
             "columns": match &sample.columns {
                 Columns::All => json!({}),
@@ -105,26 +98,16 @@ impl<'a> Renderer<'a> {
                 Columns::Except(names) => json!({ "except": names, "except_sql": self.spelled(table, names) }),
             },
             "date": planned.date.as_ref().map(|date| self.date(date)),
-            "filter": sample.filter,
-            "range": self.range(table, planned, sample, is_draft),
-            "draw": sample.draw.as_ref().map(|draw| self.draw(draw, sample.percent)),
-            "share": share(sample.percent),
-            "groups": self.groups(sample, is_draft),
-            "self_references": self_references.map(|(child, parent)| json!({ "child": sql(child), "parent": sql(parent) })).collect::<Json>(),
+            "probes": probes,
+            "query": query,
         })
     }
 
     pub(crate) fn input(self, table: TableId, stage: Stage) -> Input<'a> {
         let (source, planned) = (&self.project.tables[table], &self.plan.tables[&table]);
         match (&planned.sample, stage) {
-            (
-                Some(Sample {
-                    draft: Some(draft), ..
-                }),
-                Stage::Draft,
-            ) => Input::Sample { model: draft },
             (Some(sample), Stage::Draft | Stage::Final) => Input::Sample {
-                model: &sample.name,
+                model: sample.model(stage),
             },
             _ => Input::Real {
                 source: &source.source,
@@ -192,102 +175,6 @@ impl<'a> Renderer<'a> {
             |name| self.config.warehouse.column(name),
         )
     }
-
-    fn range(self, table: TableId, planned: &TablePlan, sample: &Sample, is_draft: bool) -> Json {
-        let Some(date) = &planned.date else {
-            return json!({});
-        };
-        let day = |value| day(value, date);
-        let root = &self.plan.tables[&sample.root];
-        let root_sample = root.sample.as_ref().unwrap_or(sample);
-        // A small root is copied whole, and its children's bound falls away.
-        let if_large = root_sample
-            .draw
-            .as_ref()
-            .filter(|draw| draw.may_be_small)
-            .map(|_| self.input(sample.root, Stage::Real));
-        match sample.range {
-            Range::Open
-            | Range::Window {
-                window: Window::All,
-                ..
-            } => json!({}),
-            Range::Window {
-                window: Window::Fixed { from, to },
-                ..
-            } => {
-                json!({ "kind": "fixed", "from": from.map(day), "to": to.map(day) })
-            }
-            // The final model must keep all that its draft has, even if newer rows arrived in between.
-            Range::Window { .. }
-                if sample.draft.is_some() && !is_draft && !date.pseudo && sample.draw.is_some() =>
-            {
-                json!({ "kind": "of_draft", "draft": sample.draft, "column": self.kept_date(date) })
-            }
-            Range::Window {
-                window: Window::Rolling(days),
-                lead,
-            } => {
-                let leader = Some(&self.plan.tables[&lead]).filter(|_| lead != table).and_then(|leader| {
-                    Some(json!({ "real": self.input(lead, Stage::Real), "date": self.date(leader.date.as_ref()?), "filter": leader.sample.as_ref()?.filter }))
-                });
-                json!({ "kind": "rolling", "days": days, "lead": leader })
-            }
-            Range::SinceRoot { days } => json!({
-                "kind": "since_root",
-                "days": days,
-                "root": root_sample.draft.as_ref().unwrap_or(&root_sample.name),
-                "column": root.date.as_ref().map(|date| self.kept_date(date)),
-                "if_large": if_large,
-            }),
-            Range::Since(from) => {
-                json!({ "kind": "since", "from": day(from), "if_large": if_large })
-            }
-        }
-    }
-
-    fn draw(self, draw: &Draw, percent: f64) -> Json {
-        let warehouse = self.config.warehouse;
-        let (clause, hash) = match &draw.method {
-            DrawMethod::Blocks => (warehouse.blocks.as_ref(), None),
-            DrawMethod::Rows => (warehouse.rows.as_ref(), None),
-            DrawMethod::Random => (None, None),
-            DrawMethod::Hash(key) => (None, Some(sql(key))),
-        };
-        let clause = clause.map(|clause| fill(clause, &percent.to_string()));
-        json!({ "clause": clause, "hash": hash, "may_be_small": draw.may_be_small, "may_be_view": draw.may_be_view })
-    }
-
-    fn groups(self, sample: &'a Sample, is_draft: bool) -> Vec<Group<'a>> {
-        let mut groups: Vec<Group> = Vec::new();
-        for link @ Match { own, thinning, .. } in &sample.matches {
-            let Some(stage) = (if is_draft {
-                link.draft_stage
-            } else {
-                Some(link.stage)
-            }) else {
-                continue;
-            };
-            let is_own = link.kind != MatchKind::Parent;
-            let input = json!({ "of": self.input(link.table, stage), "key": sql(&link.theirs) });
-            match groups
-                .iter_mut()
-                .find(|group| (group.key, group.is_own, group.thinning) == (own, is_own, *thinning))
-            {
-                Some(group) => group.inputs.push(input),
-                None => {
-                    groups.push(Group {
-                        own: sql(own),
-                        inputs: vec![input],
-                        is_own,
-                        thinning: *thinning,
-                        key: own,
-                    });
-                }
-            }
-        }
-        groups
-    }
 }
 
 /// A day as the text that `date` is compared with.
@@ -301,7 +188,7 @@ pub fn sql(key: &Key) -> Vec<String> {
 }
 
 /// An expression that can stand on one side of any operator.
-fn operand(expression: &Expression) -> String {
+pub(super) fn operand(expression: &Expression) -> String {
     let text = &expression.sql;
     let mut depth = 0;
     let mut outside_brackets = text.chars().filter(|&c| {
@@ -315,15 +202,4 @@ fn operand(expression: &Expression) -> String {
     } else {
         format!("({text})")
     }
-}
-
-/// A percentage as the share that a random number or a hash is compared with.
-fn share(percent: f64) -> Json {
-    let millionths = (percent * 10_000.0).round() as u32;
-    let (below, out_of) = if millionths.is_multiple_of(100) {
-        (millionths / 100, 10_000)
-    } else {
-        (millionths, 1_000_000)
-    };
-    json!({ "fraction": (f64::from(millionths) / 1e6).to_string(), "below": below, "out_of": out_of })
 }

@@ -145,6 +145,12 @@ impl TableNames {
     }
 }
 
+/// Whether the column is named as its own table's key, whichever table that is: `id`, `_uuid`.
+pub(crate) fn is_identity(column: &str) -> bool {
+    let name = field_name(column).to_lowercase();
+    LEXICON.keys.identities.has(name.trim_start_matches('_'))
+}
+
 pub(crate) fn looks_like_key(column: &str) -> bool {
     let name = &field_name(column).to_lowercase();
     LEXICON.keys.identities.has(name)

@@ -14,6 +14,7 @@ pub(crate) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Lexicon {
     pub tables: TableWords,
+    pub subjects: SubjectWords,
     pub few_values: FewValueWords,
     pub keys: KeyWords,
     pub dates: DateWords,
@@ -33,6 +34,13 @@ pub(crate) struct TableWords {
     pub entities: WordSet,
     pub fillers: WordSet,
     pub layers: WordSet,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SubjectWords {
+    pub people: WordSet,
+    pub references: WordSet,
 }
 
 #[derive(Deserialize)]

@@ -2,8 +2,8 @@
 //!
 //! This steers which plan is chosen, never whether joins survive it.
 
-use super::lexicon::LEXICON;
-use super::words::plain_words;
+use super::lexicon::{LEXICON, WordSet};
+use super::words::{field_name, plain_words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Noun {
@@ -42,6 +42,44 @@ fn noun_of_word(word: &str) -> Option<Noun> {
     }
 }
 
+/// What a table lists or a key identifies. Of two names for one thing, the earlier says more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Subject {
+    Person,
+    /// A place, a calendar or the like.
+    Reference,
+    #[default]
+    Other,
+}
+
+/// The last word decides, key endings aside: `user_pseudo_id` is a person, `customer_addresses` a
+/// reference, and `user_agent` neither.
+pub(crate) fn subject(name: &str) -> Subject {
+    let (known, tables, keys) = (&LEXICON.subjects, &LEXICON.tables, &LEXICON.keys);
+    let mut words = plain_words(field_name(name));
+    words.retain(|word| !tables.fillers.has_noun(word) && !tables.layers.has(word));
+    let has_ending = words.len() > 1 && words.last().is_some_and(|last| keys.affixes.has(last));
+    if has_ending {
+        words.pop();
+    }
+    let last_words = words.iter().rev().take(if has_ending { 2 } else { 1 });
+    for (from_last, word) in last_words.enumerate() {
+        // `custkey` and `userid`
+        let stem = keys.affixes.iter().find_map(|end| word.strip_suffix(end));
+        let is_in = |set: &WordSet| set.has_noun(word) || stem.is_some_and(|stem| set.has(stem));
+        if is_in(&known.people) {
+            return Subject::Person;
+        }
+        if from_last == 0 && (is_in(&known.references) || is_in(&LEXICON.few_values.classes)) {
+            return Subject::Reference;
+        }
+        if noun_of_word(word).is_some() {
+            break;
+        }
+    }
+    Subject::Other
+}
+
 /// True for `status_id`, `state_code` and `n_regionkey`, and false for `device_id`.
 pub(crate) fn has_few_values(column: &str) -> bool {
     let known = &LEXICON.few_values;
@@ -69,6 +107,30 @@ mod tests {
         assert_eq!(noun("raw_companies_history"), Some(Noun::Entity));
         assert_eq!(noun("customer_reviews"), None);
         assert_eq!(noun("borders"), None);
+    }
+
+    #[test]
+    fn people_are_told_from_references() {
+        for name in [
+            "raw_customers",
+            "o_custkey",
+            "user_pseudo_id",
+            "visitor",
+            "userid",
+        ] {
+            assert_eq!(subject(name), Subject::Person, "{name}");
+        }
+        for name in [
+            "customer_address",
+            "store_id",
+            "date_dim",
+            "account_type_id",
+        ] {
+            assert_eq!(subject(name), Subject::Reference, "{name}");
+        }
+        for name in ["user_agent", "products", "customer_order_id", ""] {
+            assert_eq!(subject(name), Subject::Other, "{name}");
+        }
     }
 
     #[test]

@@ -6,7 +6,7 @@ tables:
     order event transaction txn session visit encounter trip ride payment invoice sale purchase booking
     reservation shipment delivery ticket message click impression pageview view log call claim transfer trade
     swap bill charge receipt request activity interaction appointment admission checkout play stream reading
-    measurement observation fact fct
+    measurement observation return refund fact fct
   details: item line lineitem detail position entry
   entities: >
     customer user account client patient member person people employee student product part supplier vendor
@@ -18,6 +18,17 @@ tables:
   fillers: raw v src stg tbl table data master snapshot history current latest info seed
   # Are left out of the name of a table's key: `dim_customer` has `customer_id`.
   layers: raw src stg base tbl tb dim fact fct table master v vw
+
+subjects:
+  # Have histories that models study, so samples are best drawn by them.
+  people: >
+    customer cust user account client patient member person people employee student visitor anonymous subscriber
+    shopper buyer guest player rider passenger lead contact wallet beneficiary
+  # Are too few or too unequal for a share of them to stand for all.
+  references: >
+    store shop location site address warehouse station zone city calendar date time concept vocabulary lookup mapping
+    reference code config setting token plan brand catalog campaign promotion coupon department team school payer
+    provider agency tenant workspace organization organisation org center centre reason demographic
 
 few_values:
   # Have few values, also as `status_id`. A table of this name is an entity.

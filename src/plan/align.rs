@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiVec;
 
-use super::choose::Choice;
+use super::graph::Choice;
 use super::ranges::{Ranges, Stated};
-use super::traits::has_few_values;
-use super::{DrawMethod, Inputs, MatchKind, Plan, Sample};
+use super::rows::{DrawKind, Step};
+use super::{Inputs, Plan, draws};
 use crate::config::{Role, Window};
 use crate::lineage::{Join, Side};
 use crate::project::TableId;
@@ -23,9 +24,10 @@ struct Checker<'a> {
     plan: &'a Plan,
     choice: &'a Choice,
     ranges: &'a Ranges,
+    steps: TiVec<TableId, Vec<Step>>,
 }
 
-pub(crate) fn check(
+pub(super) fn check(
     inputs: Inputs,
     plan: &Plan,
     choice: &Choice,
@@ -36,12 +38,15 @@ pub(crate) fn check(
         plan,
         choice,
         ranges,
+        steps: choice.graph.steps(),
     };
-    let mut findings: Vec<_> = plan
-        .joins
-        .iter()
-        .filter_map(|join| checker.independent(join))
-        .collect();
+    let mut findings = Vec::new();
+    for step in checker.steps.iter().flatten() {
+        if step.is_forward && !step.has_few_values {
+            findings.extend(checker.independent(&plan.joins[usize::from(step.link)]));
+        }
+    }
+    findings.extend(checker.entities());
     for group in &ranges.groups {
         findings.extend(
             group[1..]
@@ -50,20 +55,14 @@ pub(crate) fn check(
                 .take(MAX_PER_GROUP),
         );
     }
-    for (table, _, sample) in plan.samples().filter(|(.., sample)| sample.draw.is_none()) {
-        let is_child = sample
-            .matches
-            .iter()
-            .any(|link| link.kind == MatchKind::Child);
-        let on_date = choice.shapes[table]
-            .base
-            .iter()
-            .any(|term| term.kind == MatchKind::Peer && plan.joins[term.join].on_date);
-        findings.extend(if is_child || on_date {
-            checker.child(table, sample.root)
-        } else {
-            checker.parent(table)
-        });
+    for (table, _, sample) in plan.samples() {
+        if sample.own.is_empty() {
+            findings.extend(checker.parent(table));
+        } else if !choice.is_root(table)
+            && !ranges.groups.iter().any(|group| group.contains(&table))
+        {
+            findings.extend(checker.child(table, sample.root));
+        }
     }
     findings
 }
@@ -76,15 +75,15 @@ impl Checker<'_> {
                 .filter(|_| self.inputs.rules[side.table].role() == Some(Role::Root))
         };
         let (from, to) = (root(&join.from)?, root(&join.to)?);
-        let is_hashed = |sample: &Sample, side: &Side| {
-            sample
-                .draw
-                .as_ref()
-                .is_some_and(|draw| draw.method == DrawMethod::Hash(side.key.clone()))
+        let by_key = from.hashes(&join.from.key) && to.hashes(&join.to.key);
+        let draw = |side: &Side| self.choice.outcome.fates[side.table].draw;
+        let is_entity = |side: &Side| {
+            let draw = self.choice.draw_of(side.table);
+            draw.is_some_and(|draw| draw.kind != DrawKind::Rows)
         };
-        let by_key = is_hashed(from, &join.from) && is_hashed(to, &join.to);
-        if join.from.table == join.to.table
-            || has_few_values(join)
+        // `entities` reports a root that should have gone by an entity.
+        if draw(&join.from) == draw(&join.to)
+            || is_entity(&join.from) != is_entity(&join.to)
             || (by_key && from.percent == to.percent)
         {
             return None;
@@ -126,6 +125,75 @@ impl Checker<'_> {
                 ))
                 .help(format!("set `role: follows` for {child}")),
         )
+    }
+
+    /// The tables that have an entity's key, and that the user has set to go by another share or key.
+    fn entities(&self) -> Vec<Diagnostic> {
+        let (inputs, choice) = (self.inputs, self.choice);
+        let mut findings = Vec::new();
+        let mut differs = |table: TableId, key: &str, entity: String, what: String| {
+            let name = inputs.id(table);
+            let finding = Diagnostic::error(
+                Code::IndependentSamples,
+                format!("{name} has the key of the entity {entity}, but {what}"),
+            );
+            findings.push(
+                finding
+                    .at(inputs.locate(table, key))
+                    .note("the two samples would keep different values, and joins between them would lose rows")
+                    .help(format!("take `{key}` off {name}, and set the share once, with `percent` at the top")),
+            );
+        };
+        for draw in &choice.outcome.draws {
+            let (DrawKind::Anchored(key) | DrawKind::Shared(key)) = draw.kind else {
+                continue;
+            };
+            let share = draws::percent(inputs, choice, Some(draw));
+            for &table in &draw.tops {
+                let own = inputs.rules[table].all.percent.map(|percent| percent.get());
+                if let Some(own) = own.filter(|&own| own != share) {
+                    let entity = choice.sides[key].name(inputs.project);
+                    differs(
+                        table,
+                        "percent",
+                        entity,
+                        format!("keeps {own}% and not {share}%"),
+                    );
+                }
+            }
+        }
+        for &key in &choice.graph.by {
+            let steps = self.steps[choice.graph.table_of(key)].iter();
+            let mut tables: Vec<_> = steps
+                .filter(|step| step.near == key)
+                .map(|step| step.far_table)
+                .collect();
+            tables.sort_unstable();
+            tables.dedup();
+            for table in tables {
+                let draw = choice.draw_of(table).filter(|draw| draw.is_wished);
+                if draw.is_some_and(|draw| draw.kind == DrawKind::Rows && draw.tops[0] == table) {
+                    let own = &inputs.rules[table].own;
+                    let set = [
+                        ("key", own.key.is_some()),
+                        ("method", own.method.is_some()),
+                        ("percent", own.percent.is_some()),
+                    ];
+                    let setting = set
+                        .into_iter()
+                        .find(|(_, is_set)| *is_set)
+                        .map_or("role", |(key, _)| key);
+                    let entity = choice.sides[key].name(inputs.project);
+                    differs(
+                        table,
+                        setting,
+                        entity,
+                        "is set to be drawn on its own".to_owned(),
+                    );
+                }
+            }
+        }
+        findings
     }
 
     fn roots(&self, lead: TableId, root: TableId) -> Option<Diagnostic> {
@@ -198,7 +266,7 @@ impl Checker<'_> {
             .stated
             .get(&table)
             .filter(|stated| stated.window != Window::All);
-        let child = self.choice.shapes[table].base[0].other.table;
+        let child = self.choice.leader(table)?;
         let (name, child_name) = (self.inputs.id(table), self.inputs.id(child));
         let (at, label, key) = match (stated, &self.inputs.rules[table].all.filter) {
             (Some(stated), _) => (
@@ -213,7 +281,7 @@ impl Checker<'_> {
             ),
             (None, None) => return None,
         };
-        let root = self.choice.shapes[table].root?;
+        let root = self.choice.root(table);
         let mut finding = Diagnostic::error(
             Code::MisalignedRanges,
             format!("{name} follows as a parent, so it takes no range or `where`"),
@@ -261,25 +329,22 @@ impl Checker<'_> {
             .pop_front()
             .filter(|_| !reached_by.contains_key(&from))
         {
-            for link in self.choice.links[table]
-                .iter()
-                .filter(|link| link.far.table != to)
-            {
-                reached_by.entry(link.far.table).or_insert_with(|| {
-                    queue.push_back(link.far.table);
-                    link
+            for step in self.steps[table].iter().filter(|step| step.far_table != to) {
+                reached_by.entry(step.far_table).or_insert_with(|| {
+                    queue.push_back(step.far_table);
+                    (table, step)
                 });
             }
         }
-        for link in std::iter::successors(reached_by.get(&from), |link| {
-            reached_by.get(&link.near.table)
-        }) {
+        let chain = std::iter::successors(reached_by.get(&from), |(near, _)| reached_by.get(near));
+        for &(near, step) in chain {
             let text = format!(
                 "{} joins {}",
-                self.inputs.id(link.far.table),
-                self.inputs.id(link.near.table)
+                self.inputs.id(step.far_table),
+                self.inputs.id(near)
             );
-            finding = finding.label(self.plan.joins[link.join].evidence[0].clone(), text);
+            let join = &self.plan.joins[usize::from(step.link)];
+            finding = finding.label(join.evidence[0].clone(), text);
         }
         finding
     }

@@ -223,30 +223,12 @@ impl ByHand {
             let (name, Some(sample)) = (inputs.id(table), plan.sample(table)) else {
                 continue;
             };
-            if sample.draft.is_some() {
-                findings.push(
-                    Diagnostic::error(
-                        Code::MissedJoin,
-                        format!("{name} is built in two steps that must agree, so its sample cannot be hand-written"),
-                    )
-                    .at(inputs.locate(table, "hand_written"))
-                    .help("take `hand_written` out and run `sync --force`"),
-                );
-            }
-            for link in sample
-                .matches
-                .iter()
-                .filter(|link| link.stage != Stage::Real)
-            {
+            for link in sample.matches().filter(|link| link.stage != Stage::Real) {
                 let Some(other) = plan.sample(link.table) else {
                     continue;
                 };
-                let model = other
-                    .draft
-                    .as_ref()
-                    .filter(|_| link.stage == Stage::Draft)
-                    .unwrap_or(&other.name);
-                if !written.refs.contains(model) {
+                let model = other.model(link.stage);
+                if !written.refs.iter().any(|name| name == model) {
                     findings.push(
                         Diagnostic::error(Code::MissedJoin, format!("the hand-written sample of {name} does not keep the rows that match {}", inputs.id(link.table)))
                             .at(written.at.clone())

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Columns, Inputs, TableDate};
-use crate::config::{DateRule, invalid};
-use crate::lineage::{self, DateOrigin, Expression};
+use crate::config::{DateRule, JoinEnd, invalid};
+use crate::lineage::{self, DateOrigin, Expression, Side};
 use crate::project::TableId;
 use crate::support::date_type::DateType;
 use crate::support::diagnostic::{Location, Result, nearest};
@@ -27,6 +27,22 @@ pub(crate) fn expression(
     } else {
         column(inputs, table, text, at)
     }
+}
+
+/// A key as `joins` and `by` name it.
+pub(crate) fn side(inputs: Inputs, end: &JoinEnd, at: &Location) -> Result<Side> {
+    let table = inputs
+        .rules
+        .find(&end.table)
+        .map_err(|error| error.at(at.clone()))?;
+    let key = end
+        .key
+        .iter()
+        .map(|text| expression(inputs, table, text, at));
+    Ok(Side {
+        table,
+        key: key.collect::<Result<_>>()?,
+    })
 }
 
 fn sql(inputs: Inputs, text: &str, at: &Location) -> Result<Expression> {
@@ -87,6 +103,12 @@ pub(crate) fn dates(
     let mut found: BTreeMap<TableId, Vec<_>> = BTreeMap::new();
     for date in &inputs.lineage.dates {
         found.entry(date.table).or_default().push(date);
+    }
+    if inputs.config.warehouse.bills_bytes {
+        // Only a range on the partition column cuts the bill.
+        for dates in found.values_mut() {
+            dates.sort_by_key(|date| date.origin != DateOrigin::Partition);
+        }
     }
     let mut dates = BTreeMap::new();
     for &table in tables {

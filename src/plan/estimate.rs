@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{DrawMethod, Inputs, MatchKind, Plan, Range, Sample, Stage, TablePlan};
+use super::{Inputs, Plan, Range, RowDraw, Sample, Stage, TablePlan};
 use crate::project::facts::{Facts, TableFacts};
 use crate::project::{Project, TableId};
+
+/// Any twentieth of this many entities is much like the rest.
+pub(crate) const FAIR_ENTITIES: u64 = 10_000;
 
 /// Estimates that err on the high side, where the facts allow one.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
@@ -13,8 +16,8 @@ pub(crate) struct Estimate {
     pub bytes_scanned: Option<u64>,
 }
 
-/// The sample clause for a root, if the warehouse has one that does not bias the sample.
-pub(crate) fn clause(inputs: Inputs, table: TableId, range: Range) -> Option<DrawMethod> {
+/// The warehouse's sample clause, if it has one that does not bias the sample.
+pub(crate) fn row_draw(inputs: Inputs, table: TableId, range: Range, may_be_view: bool) -> RowDraw {
     let warehouse = inputs.config.warehouse;
     let sizes = inputs.facts(table).and_then(|facts| {
         let bytes = facts.bytes? as f64;
@@ -34,16 +37,17 @@ pub(crate) fn clause(inputs: Inputs, table: TableId, range: Range) -> Option<Dra
     };
     match (warehouse.blocks.is_some(), warehouse.rows.is_some()) {
         (true, true) if sizes.is_some_and(|(_, in_range)| is_over_cap(in_range)) => {
-            Some(DrawMethod::Blocks)
+            RowDraw::Blocks { may_be_view }
         }
-        (_, true) => Some(DrawMethod::Rows),
+        (_, true) => RowDraw::Clause { may_be_view },
         (true, false)
             if sizes
                 .is_some_and(|(a_day, in_range)| is_biased(a_day) && !is_over_cap(in_range)) =>
         {
-            None
+            RowDraw::Random
         }
-        (has_blocks, false) => has_blocks.then_some(DrawMethod::Blocks),
+        (true, false) => RowDraw::Blocks { may_be_view },
+        (false, false) => RowDraw::Random,
     }
 }
 
@@ -70,27 +74,31 @@ pub(crate) fn estimates(
 ) -> BTreeMap<TableId, Estimate> {
     let facts_of = |table: TableId| facts.get(&project.tables[table].id());
     let rows_of = |table: TableId| Some(facts_of(table)?.rows? as f64);
-    // The share of its rows that each table keeps. A table's first match goes back to a root.
+    let is_copied = |sample: &Sample| !sample.size_checks.is_empty();
+    // The share of its rows that each table keeps. A table's first match goes back to a draw.
     let mut shares: BTreeMap<TableId, Option<f64>> = BTreeMap::new();
     for (table, ..) in plan.samples() {
         let leader = |table: &TableId| {
-            plan.sample(*table)
-                .filter(|sample| sample.draw.is_none())
-                .map(|sample| sample.matches[0].table)
+            let sample = plan
+                .sample(*table)
+                .filter(|sample| sample.draw().is_none())?;
+            Some(sample.matches().next()?.table)
         };
         let chain: Vec<_> = std::iter::successors(Some(table), leader)
             .take_while(|table| !shares.contains_key(table))
             .collect();
         for table in chain.into_iter().rev() {
             let share = plan.sample(table).and_then(|sample| {
-                match (&sample.draw, sample.matches.first()) {
-                    (Some(draw), _) => Some(if draw.may_be_small {
-                        1.0
-                    } else {
-                        sample.percent / 100.0
-                            * pruned(&plan.tables[&table], sample, facts_of(table)?)
-                    }),
-                    (None, Some(link)) if link.kind == MatchKind::Child => shares[&link.table],
+                let in_range = || Some(pruned(&plan.tables[&table], sample, facts_of(table)?));
+                match (sample.draw(), sample.matches().next()) {
+                    _ if is_copied(sample) => Some(1.0),
+                    (Some(_), _) => Some(sample.percent / 100.0 * in_range()?),
+                    (None, Some(leader)) if sample.root == table => {
+                        Some(shares[&leader.table]? * in_range()?)
+                    }
+                    (None, Some(leader)) if !sample.own.is_empty() && leader.has_parent => {
+                        shares[&leader.table]
+                    }
                     (None, link) => Some(
                         (shares[&link?.table]? * rows_of(link?.table)? / rows_of(table)?.max(1.0))
                             .min(1.0),
@@ -102,10 +110,9 @@ pub(crate) fn estimates(
     }
     let estimate = |(table, planned, sample): (TableId, &TablePlan, &Sample)| {
         let referring = sample
-            .matches
+            .referrers
             .iter()
-            .skip(usize::from(sample.draw.is_none()))
-            .filter(|link| link.kind == MatchKind::Parent);
+            .skip(usize::from(sample.own.is_empty()));
         let referred_to: Option<f64> = referring
             .map(|link| {
                 Some(
@@ -120,11 +127,11 @@ pub(crate) fn estimates(
         let rows_kept = rows_of(table)
             .and_then(|rows| Some((shares[&table]? * rows + referred_to?).min(rows).ceil() as u64));
         let bytes_scanned = facts_of(table).and_then(|facts| {
-            let by_blocks = sample
-                .draw
-                .as_ref()
-                .filter(|draw| draw.method == DrawMethod::Blocks)
-                .map_or(1.0, |_| sample.percent / 100.0);
+            let by_blocks = if sample.draws_blocks() {
+                sample.percent / 100.0
+            } else {
+                1.0
+            };
             let share = if sample.scans_whole_table() {
                 1.0
             } else {
@@ -145,17 +152,11 @@ pub(crate) fn estimates(
 
 /// Only a range on the partition column is known to leave out a share of the table.
 fn pruned(table: &TablePlan, sample: &Sample, facts: &TableFacts) -> f64 {
-    let on_partition = table
+    if table
         .date
         .as_ref()
-        .zip(facts.partition.as_ref())
-        .is_some_and(|(date, partition)| {
-            date.value
-                .columns
-                .iter()
-                .any(|name| name.eq_ignore_ascii_case(&partition.column))
-        });
-    if on_partition {
+        .is_some_and(|date| date.is_partition(facts))
+    {
         share_of_days(facts, sample.range)
     } else {
         1.0

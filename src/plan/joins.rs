@@ -2,20 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::by_hand::ByHand;
-use super::traits::{has_few_values, is_eventful};
-use super::{Inputs, TableDate, columns};
-use crate::config::{JoinEnd, JoinRule};
-use crate::heuristics;
-use crate::lineage::{Join, JoinKind, Side};
+use super::{Inputs, columns};
+use crate::config::JoinRule;
+use crate::heuristics::{self, Noun};
+use crate::lineage::{Join, JoinBasis, JoinKind, Side};
 use crate::project::TableId;
 use crate::support::code::Code;
-use crate::support::diagnostic::{Diagnostic, Location, Result};
+use crate::support::diagnostic::{Diagnostic, Result};
 
-/// A key that this many others join to is their parent.
-const HUB_JOINS: usize = 8;
+/// A hub has this many times the undirected joins of the key at their other end.
+const HUB_JOINS: usize = 4;
 
 /// A join's tables and source columns, whichever way round and in whatever order it is written.
 type Identity = [(TableId, BTreeSet<String>); 2];
@@ -24,12 +23,11 @@ pub(crate) fn merge(
     inputs: Inputs,
     tables: &BTreeSet<TableId>,
     by_hand: &ByHand,
-    dates: &BTreeMap<TableId, TableDate>,
     findings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Join>> {
     let file = &inputs.config.choices.file;
     let mut joins: BTreeMap<Identity, Vec<Join>> = BTreeMap::new();
-    for join in inferred(inputs, by_hand, dates) {
+    for join in inferred(inputs, by_hand) {
         joins.entry(identity(&join)).or_default().push(join);
     }
     for ignored in declared(inputs, "ignore_joins", &file.ignore_joins)? {
@@ -64,6 +62,8 @@ pub(crate) fn merge(
                 std::mem::swap(&mut found.from, &mut found.to);
             }
             found.kind = JoinKind::Parent;
+            found.basis = JoinBasis::Config;
+            found.unique_is_guessed = false;
             found.evidence.splice(..0, join.evidence.clone());
         }
     }
@@ -75,78 +75,81 @@ pub(crate) fn merge(
     Ok(joins)
 }
 
-/// The lineage's joins, with the directions that only the tables and the whole graph show.
-fn inferred(inputs: Inputs, by_hand: &ByHand, dates: &BTreeMap<TableId, TableDate>) -> Vec<Join> {
-    let mut undirected: FxHashMap<&Side, usize> = FxHashMap::default();
-    for join in inputs
-        .lineage
-        .joins
-        .iter()
-        .filter(|join| join.kind == JoinKind::Unknown)
-    {
-        for side in [&join.from, &join.to] {
-            *undirected.entry(side).or_default() += 1;
-        }
-    }
-    let unique: FxHashSet<_> = inputs
-        .lineage
-        .unique_keys
-        .iter()
-        .map(|(table, key)| (*table, key))
-        .collect();
-    let is_hub =
-        |side: &Side, other: &Side| undirected[side] >= HUB_JOINS.max(4 * undirected[other]);
-    let refine = |found: &Join| {
-        let (mut join, to) = (found.clone(), found.to.table);
-        let noun = || heuristics::noun(&inputs.project.tables[to].name);
-        let repeats = || {
-            is_eventful(noun(), dates.contains_key(&to) && !join.on_date)
-                && !unique.contains(&(to, &found.to.key))
-        };
-        match found.kind {
-            // No event table has one row for each country, whichever side of a left join it is on.
-            JoinKind::Parent if has_few_values(found) && repeats() => join.kind = JoinKind::Unknown,
-            JoinKind::Unknown if is_hub(&found.to, &found.from) => join.kind = JoinKind::Parent,
-            JoinKind::Unknown if is_hub(&found.from, &found.to) => {
-                std::mem::swap(&mut join.from, &mut join.to);
-                join.kind = JoinKind::Parent;
-            }
-            _ => {}
-        }
+/// The lineage's joins, between real tables and with what `inspect --keys` has measured.
+fn inferred(inputs: Inputs, by_hand: &ByHand) -> Vec<Join> {
+    let mut joins = inputs.lineage.joins.clone();
+    for join in &mut joins {
         // In dev a hand-written switch reads the recipe's sample, which stands for the real table.
         for side in [&mut join.from, &mut join.to] {
-            side.table = by_hand
-                .originals
-                .get(&side.table)
-                .copied()
-                .unwrap_or(side.table);
+            if let Some(&original) = by_hand.originals.get(&side.table) {
+                side.table = original;
+            }
         }
-        join
+    }
+    direct_to_hubs(inputs, &mut joins);
+    for join in &mut joins {
+        apply_measurement(inputs, join);
+    }
+    joins
+}
+
+/// A key that many others join to, and that holds no events, is taken to be their parent.
+fn direct_to_hubs(inputs: Inputs, joins: &mut [Join]) {
+    let mut undirected: FxHashMap<Side, usize> = FxHashMap::default();
+    for join in joins.iter().filter(|join| join.kind == JoinKind::Unknown) {
+        for side in [&join.from, &join.to] {
+            *undirected.entry(side.clone()).or_default() += 1;
+        }
+    }
+    let is_hub = |side: &Side, other: &Side| {
+        undirected[side] >= HUB_JOINS * undirected[other]
+            && heuristics::noun(&inputs.project.tables[side.table].name) != Some(Noun::Event)
     };
-    inputs.lineage.joins.iter().map(refine).collect()
+    for join in joins
+        .iter_mut()
+        .filter(|join| join.kind == JoinKind::Unknown)
+    {
+        if is_hub(&join.from, &join.to) {
+            std::mem::swap(&mut join.from, &mut join.to);
+        }
+        if is_hub(&join.to, &join.from) {
+            join.kind = JoinKind::Parent;
+            join.basis = JoinBasis::Shape;
+            join.unique_is_guessed = true;
+        }
+    }
+}
+
+fn apply_measurement(inputs: Inputs, join: &mut Join) {
+    let is_unique = |side: &Side| inputs.key_facts(side.table, &side.key)?.unique;
+    let kind = match (is_unique(&join.from), is_unique(&join.to)) {
+        // Neither is shown to be the parent.
+        (Some(true), Some(true)) if join.kind == JoinKind::Unknown => return,
+        (_, Some(true)) => JoinKind::Parent,
+        (Some(true), Some(false)) if join.kind != JoinKind::Parent || join.unique_is_guessed => {
+            // A query that looks up the child's rows walks down from the parent.
+            join.walked_down = join.kind != JoinKind::Unknown;
+            std::mem::swap(&mut join.from, &mut join.to);
+            JoinKind::Parent
+        }
+        // Only a guess is overruled: a parent that has a row for each change is a parent all the same.
+        (_, Some(false)) if join.unique_is_guessed => JoinKind::Lookup,
+        _ => return,
+    };
+    join.kind = kind;
+    join.basis = JoinBasis::Measured;
+    join.unique_is_guessed = false;
 }
 
 fn declared(inputs: Inputs, section: &str, rules: &[JoinRule]) -> Result<Vec<Join>> {
-    let side = |end: &JoinEnd, at: &Location| {
-        let table = inputs
-            .rules
-            .find(&end.table)
-            .map_err(|error| error.at(at.clone()))?;
-        let key = end
-            .key
-            .iter()
-            .map(|text| columns::expression(inputs, table, text, at))
-            .collect::<Result<_>>()?;
-        Ok::<_, Diagnostic>(Side { table, key })
-    };
     let join = |(index, rule): (usize, &JoinRule)| {
         let at = inputs.config.choices.locate(&[section, &index.to_string()]);
         Ok(Join {
-            from: side(&rule.child, &at)?,
-            to: side(&rule.parent, &at)?,
+            from: columns::side(inputs, &rule.child, &at)?,
+            to: columns::side(inputs, &rule.parent, &at)?,
             kind: JoinKind::Parent,
             on_date: false,
-            basis: crate::lineage::JoinBasis::Config,
+            basis: JoinBasis::Config,
             unique_is_guessed: false,
             walked_down: false,
             evidence: vec![at],

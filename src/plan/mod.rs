@@ -2,31 +2,34 @@
 
 mod align;
 mod by_hand;
-mod choose;
 mod columns;
+mod draws;
 mod estimate;
+mod graph;
 mod joins;
 mod names;
 mod ranges;
+mod reasons;
+mod rows;
 mod sample;
-mod topology;
-mod traits;
 mod types;
 mod whole;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use estimate::{Estimate, estimates};
+pub(crate) use estimate::{Estimate, FAIR_ENTITIES, estimates};
+pub(crate) use graph::MANY_VALUES;
 pub(crate) use names::DRAFT_SUFFIX;
+pub(crate) use rows::Stage;
 pub(crate) use types::*;
 
 use typed_index_collections::TiSlice;
 
-use crate::config::{Config, Role, Rules, Switch};
+use crate::config::{By, Config, Role, Rules, Switch};
 use crate::expand::{Expander, Expansion};
 use crate::layout::Layout;
-use crate::lineage::Lineage;
-use crate::project::facts::{Facts, TableFacts};
+use crate::lineage::{Expression, Lineage};
+use crate::project::facts::{Facts, KeyFacts, TableFacts};
 use crate::project::{Node, NodeId, NodeKind, Project, Relation, TableId};
 use crate::safety::Safety;
 use crate::support::diagnostic::{Location, Result};
@@ -52,19 +55,21 @@ pub(crate) fn make(inputs: Inputs) -> Result<Plan> {
     let by_hand = by_hand::find(inputs, &names)?;
     let read = inputs.tables_in_use(&by_hand);
     let dates = columns::dates(inputs, &read)?;
-    let joins = joins::merge(inputs, &read, &by_hand, &dates, &mut findings)?;
-    let traits = traits::of_tables(inputs, &joins, &dates);
+    let joins = joins::merge(inputs, &read, &by_hand, &mut findings)?;
     let whole = whole::required(inputs, &read, &joins, &dates, &by_hand, &mut findings);
-    let choice = choose::roles(inputs, &read, &joins, &traits, whole)?;
-    let ranges = ranges::assign(inputs, &choice, &dates, &by_hand, &mut findings)?;
+    let bounds = ranges::of_dev_runs(inputs, &dates);
+    let choice = graph::choose(inputs, &read, &joins, &dates, &bounds, whole)?;
+    let ranges = ranges::assign(inputs, &choice, &dates, &bounds, &by_hand, &mut findings)?;
 
     let mut plan = Plan {
         source_prefix: names.source_prefix,
         default_schema: names.default_schema,
+        entities: draws::entities(inputs, &choice),
         joins,
         ..Plan::default()
     };
     plan.tables = sample::describe(inputs, &plan.joins, &choice, dates, &ranges, &names)?;
+    plan.holds = sample::holding_joins(&plan, &choice);
     names::require_own_places(inputs, &plan)?;
     by_hand.record(&mut plan);
     findings.extend(align::check(inputs, &plan, &choice, &ranges));
@@ -96,11 +101,22 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// Known to have fewer than `whole_below` rows.
-    fn is_small(self, table: TableId) -> bool {
-        self.facts(table)
-            .and_then(|facts| facts.rows)
-            .is_some_and(|rows| rows < self.config.whole_below)
+    fn rows(self, table: TableId) -> Option<u64> {
+        self.facts(table)?.rows
+    }
+
+    fn key_facts(self, table: TableId, key: &[Expression]) -> Option<&'a KeyFacts> {
+        let facts = self.facts(table).filter(|facts| !facts.keys.is_empty())?;
+        facts.key(&key.iter().map(|part| part.sql.as_str()).collect::<Vec<_>>())
+    }
+
+    /// Whether a range on this date decides what a query of the table is billed.
+    fn bills_by_partition(self, table: TableId, date: &TableDate) -> bool {
+        self.config.warehouse.bills_bytes
+            && (date.pseudo
+                || self
+                    .facts(table)
+                    .is_some_and(|facts| date.is_partition(facts)))
     }
 
     /// Protected as a whole, by a label or by row-level security.
@@ -124,6 +140,13 @@ impl<'a> Inputs<'a> {
         tables.extend(self.project.tables.keys().filter(|&table| {
             matches!(self.rules[table].own.role, Some(Role::Root | Role::Follows))
         }));
+        if let By::Entities(entities) = &self.config.by {
+            tables.extend(
+                entities
+                    .iter()
+                    .filter_map(|end| self.rules.find(&end.table).ok()),
+            );
+        }
         if self.config.switch == Switch::Override {
             // A source's own tests read samples too, so the child in each must find its parent.
             tables.extend(

@@ -6,10 +6,12 @@ use jiff::ToSpan;
 use petgraph::unionfind::UnionFind;
 
 use super::by_hand::ByHand;
-use super::choose::Choice;
-use super::{Inputs, MatchKind, Range, TableDate};
-use crate::config::{Window, invalid};
-use crate::lineage::{self, DateBound};
+use super::graph::Choice;
+use super::rows::{DrawKind, Nature};
+use super::{Inputs, Range, Stage, TableDate};
+use crate::config::{By, Role, Window, invalid};
+use crate::jinja::calls::Usage;
+use crate::lineage::{self, DateBound, FilterTest};
 use crate::project::TableId;
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
@@ -34,32 +36,103 @@ pub(crate) struct Ranges {
     pub groups: Vec<Vec<TableId>>,
 }
 
-pub(crate) fn assign(
+/// Whether the table gets a range if it is a root. By default that takes a real event time: a column
+/// that merely looks like a date may be a birthday. A range or a root that the user sets takes any.
+pub(super) fn may_get_range(
+    inputs: Inputs,
+    table: TableId,
+    nature: Nature,
+    date: Option<&TableDate>,
+) -> bool {
+    let (rule, Some(date)) = (&inputs.rules[table], date) else {
+        return false;
+    };
+    let is_set_root = rule.role() == Some(Role::Root) || inputs.config.by == By::Rows;
+    match (
+        rule.own.window,
+        rule.all.window.or(inputs.config.choices.file.window),
+    ) {
+        (_, Some(Window::All)) => false,
+        (Some(_), _) => true,
+        (None, Some(_)) => is_set_root || nature != Nature::Dimension,
+        (None, None) => is_set_root || (nature.grows() && date.is_event_time()),
+    }
+}
+
+/// For each table that every model which reads it bounds by its date in dev: the days they read.
+pub(super) fn of_dev_runs(
+    inputs: Inputs,
+    dates: &BTreeMap<TableId, TableDate>,
+) -> BTreeMap<TableId, Window> {
+    let mut by_model = BTreeMap::new();
+    for filter in inputs
+        .lineage
+        .filters
+        .iter()
+        .filter(|filter| filter.is_required)
+    {
+        if let (FilterTest::Days(bound), Some(date)) = (&filter.test, dates.get(&filter.table))
+            && filter.value.columns == date.value.columns
+            && let Some(window) = bounded(std::slice::from_ref(bound), None)
+        {
+            // `day >= current_date - 30` reads today too.
+            let window = match window {
+                Window::Rolling(days) => Window::Rolling(days + 1),
+                other => other,
+            };
+            by_model
+                .entry((filter.table, filter.node))
+                .or_insert_with(Vec::new)
+                .push(window);
+        }
+    }
+    let mut read: BTreeMap<TableId, Window> = BTreeMap::new();
+    for (node, _, expansion) in inputs.enabled().filter(|(_, node, _)| node.is_built()) {
+        let mut calls: BTreeMap<TableId, usize> = BTreeMap::new();
+        for call in expansion
+            .reads
+            .iter()
+            .filter(|call| call.usage == Usage::Rows)
+        {
+            *calls.entry(call.table).or_default() += 1;
+        }
+        for (table, calls) in calls {
+            // With two reads or two bounds, nothing says which belongs to which.
+            let window = match by_model.get(&(table, node)).map(Vec::as_slice) {
+                Some(&[window]) if calls == 1 => window,
+                _ => Window::All,
+            };
+            read.entry(table)
+                .and_modify(|all| *all = hull(*all, window))
+                .or_insert(window);
+        }
+    }
+    read.retain(|_, window| *window != Window::All);
+    read
+}
+
+pub(super) fn assign(
     inputs: Inputs,
     choice: &Choice,
     dates: &BTreeMap<TableId, TableDate>,
+    dev_runs: &BTreeMap<TableId, Window>,
     by_hand: &ByHand,
     findings: &mut Vec<Diagnostic>,
 ) -> Result<Ranges> {
-    let sampled = || {
-        choice
-            .ranking
-            .iter()
-            .copied()
-            .filter(|&table| choice.shapes[table].root.is_some())
-    };
+    let sampled = || choice.sampled();
+    let takes_range = |table: TableId| takes_range(inputs, choice, table, dates.get(&table));
     let mut ranges = Ranges::default();
     let mut own_windows = BTreeMap::new();
     for table in sampled() {
         let (rule, date) = (&inputs.rules[table], dates.get(&table));
         // A pattern's window is for the roots that it matches and that have a date.
-        let window = rule.own.window.or(rule
-            .all
+        let window = rule
+            .own
             .window
-            .filter(|_| choice.shapes[table].draws && date.is_some()));
+            .or(rule.all.window.filter(|_| takes_range(table)));
         if date.is_none()
             && window.is_some_and(|window| window != Window::All)
-            && choice.shapes[table].pulls
+            && !choice.outcome.fates[table].own.is_empty()
         {
             return Err(invalid(format!(
                 "{} has a window, but no date column is known for it",
@@ -89,21 +162,29 @@ pub(crate) fn assign(
         ranges.stated.extend(stated.map(|stated| (table, stated)));
     }
 
-    let mut connected = UnionFind::<usize>::new(choice.links.len());
-    for link in choice.links.iter().flatten() {
-        connected.union(link.near.table.into(), link.far.table.into());
+    let mut connected = UnionFind::<usize>::new(choice.graph.tables.len());
+    for link in &choice.graph.links {
+        let [from, to] = [link.from, link.to].map(|key| choice.graph.table_of(key));
+        connected.union(from.into(), to.into());
     }
     let mut groups: BTreeMap<usize, Vec<TableId>> = BTreeMap::new();
-    for root in sampled().filter(|&table| {
-        choice.shapes[table].draws
-            && (dates.contains_key(&table) || ranges.stated.contains_key(&table))
-    }) {
+    let is_ranged = |table: &TableId| {
+        takes_range(*table) || (choice.is_root(*table) && ranges.stated.contains_key(table))
+    };
+    for root in sampled().filter(is_ranged) {
         groups
             .entry(connected.find(root.into()))
             .or_default()
             .push(root);
     }
     ranges.groups = groups.into_values().collect();
+    for group in &mut ranges.groups {
+        // A root that the user sets leads, and else the largest.
+        group.sort_by_key(|&root| {
+            let is_set = inputs.rules[root].role() == Some(Role::Root);
+            (!is_set, std::cmp::Reverse(choice.graph.tables[root].weight))
+        });
+    }
     let choices = &inputs.config.choices;
     let for_all = choices.file.window.map(|window| Stated {
         window,
@@ -144,13 +225,60 @@ pub(crate) fn assign(
         }
     }
     for table in sampled() {
-        let range = match (choice.shapes[table].draws, own_windows.get(&table)) {
-            (true, _) => continue,
-            (false, own) => child_range(inputs, choice, dates, &ranges, table, own.copied()),
+        let own = own_windows.get(&table).copied();
+        let range = if choice.is_root(table) || takes_range(table) {
+            let is_set = ranges
+                .stated
+                .get(&table)
+                .is_some_and(|stated| stated.at.is_some());
+            let applied = ranges.applied.get(&table).copied();
+            dev_runs
+                .get(&table)
+                .filter(|_| !is_set)
+                .and_then(|&read| narrowed(table, applied, read))
+        } else {
+            child_range(inputs, choice, dates, &ranges, table, own)
         };
         ranges.applied.extend(range.map(|range| (table, range)));
     }
     Ok(ranges)
+}
+
+/// Whether the table has its group's range, and not one that it gets from a parent.
+fn takes_range(inputs: Inputs, choice: &Choice, table: TableId, date: Option<&TableDate>) -> bool {
+    let (Some(draw), nature) = (choice.draw_of(table), choice.graph.tables[table].nature) else {
+        return false;
+    };
+    // An entity is drawn however long ago it was first seen.
+    let lists_entity = matches!(draw.kind, DrawKind::Anchored(_)) && draw.tops[0] == table;
+    if lists_entity || !may_get_range(inputs, table, nature, date) {
+        return false;
+    }
+    // No range reaches a child from a root that has none, and its scan would be billed in full.
+    let is_billed = || {
+        let root = &choice.graph.tables[choice.root(table)];
+        date.is_some_and(|date| inputs.bills_by_partition(table, date)) && !root.is_bounded
+    };
+    choice.is_root(table) || is_billed()
+}
+
+/// The range of a root whose rows dev reads only within `read`, if that is the narrower.
+fn narrowed(table: TableId, applied: Option<Range>, read: Window) -> Option<Range> {
+    let is_narrower = match applied {
+        // The default would keep the newest rows, and dev may read none of those.
+        Some(Range::Window { window, .. }) => match read {
+            Window::Fixed { to: Some(_), .. } => true,
+            _ => read
+                .days()
+                .zip(window.days())
+                .is_some_and(|(read, own)| read < own),
+        },
+        _ => true,
+    };
+    is_narrower.then_some(Range::Window {
+        window: read,
+        lead: table,
+    })
 }
 
 /// A child is bounded below, for pruning, and not above: lines ship after the order.
@@ -162,8 +290,7 @@ fn child_range(
     table: TableId,
     own: Option<Window>,
 ) -> Option<Range> {
-    let (shape, date) = (&choice.shapes[table], dates.get(&table)?);
-    let root = shape.root?;
+    let (root, date) = (choice.root(table), dates.get(&table)?);
     let root_date = dates.get(&root);
     let can_ask_root = root_date.is_some_and(|date| !date.pseudo);
     match own {
@@ -177,9 +304,10 @@ fn child_range(
         }
         None => {}
     }
-    let is_event_pair = date.is_event_time() && root_date?.is_event_time();
+    let is_billed = inputs.bills_by_partition(table, date);
+    let is_event_pair = date.is_event_time() && (root_date?.is_event_time() || is_billed);
     if !is_event_pair
-        || shape.unbounded
+        || !choice.graph.tables[table].is_bounded
         || ranges.stated.contains_key(&table)
         || !descends_only_from(choice, table, root)
     {
@@ -199,27 +327,39 @@ fn child_range(
             },
             ..
         } => Some(Range::Since(from.saturating_sub(i64::from(margin).days()))),
+        // The root's sample lacks the date to ask.
+        &Range::Window {
+            window: Window::Rolling(days),
+            lead,
+        } if is_billed => Some(Range::Window {
+            window: Window::Rolling(days + margin),
+            lead,
+        }),
         _ => None,
     }
 }
 
-/// Whether every row of `table` that is kept as a child goes back to a row that `root` drew.
+/// Whether the parents that `table` follows in the first place all go back to rows that `root` drew.
 fn descends_only_from(choice: &Choice, table: TableId, root: TableId) -> bool {
     const MAX_STEPS: usize = 64;
     let mut open = vec![table];
     for _ in 0..MAX_STEPS {
         let Some(next) = open.pop() else { return true };
-        let shape = &choice.shapes[next];
-        let has_older_rows = next != table
-            && !shape.drafted
-            && (!shape.extras.is_empty() || choice.self_references.contains_key(&next));
-        if has_older_rows
-            || (next != root
-                && (shape.draws || shape.base.iter().any(|term| term.kind != MatchKind::Child)))
-        {
+        if next == root {
+            continue;
+        }
+        let own = &choice.outcome.fates[next].own;
+        if own.is_empty() || choice.is_root(next) {
             return false;
         }
-        open.extend(shape.base.iter().map(|term| term.other.table));
+        for reason in own.iter().filter(|reason| reason.where_null.is_empty()) {
+            match reason.pick {
+                super::rows::Pick::Follows(leader) if leader.stage == Stage::Draft => {
+                    open.push(choice.graph.table_of(leader.theirs));
+                }
+                _ => return false,
+            }
+        }
     }
     false
 }
@@ -291,5 +431,28 @@ fn overlap(window: Window, bounds: Window) -> Window {
         },
         (Window::Rolling(days), Window::Rolling(other)) => Window::Rolling(days.min(other)),
         _ => bounds,
+    }
+}
+
+/// The least range that covers both.
+fn hull(first: Window, second: Window) -> Window {
+    match (first, second) {
+        (Window::Rolling(days), Window::Rolling(other)) => Window::Rolling(days.max(other)),
+        (
+            Window::Fixed { from, to },
+            Window::Fixed {
+                from: other_from,
+                to: other_to,
+            },
+        ) => {
+            let from = from.zip(other_from).map(|(own, other)| own.min(other));
+            let to = to.zip(other_to).map(|(own, other)| own.max(other));
+            if from.or(to).is_some() {
+                Window::Fixed { from, to }
+            } else {
+                Window::All
+            }
+        }
+        _ => Window::All,
     }
 }

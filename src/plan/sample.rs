@@ -1,24 +1,22 @@
-//! Fills in each table's plan: how a root is drawn, what a follower matches, how it is laid out.
+//! Fills in each table's plan: what its sample keeps, and how that is laid out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use typed_index_collections::TiVec;
 
-use super::choose::Choice;
+use super::draws::{self, Drawer};
+use super::graph::Choice;
 use super::names::Names;
 use super::ranges::Ranges;
-use super::topology::{End, Shape, Term};
-use super::traits::has_few_values;
 use super::{
-    Access, Draw, DrawMethod, Inputs, Match, MatchKind, Partition, Range, Sample, Stage, TableDate,
-    TablePlan, Thinning, columns, estimate,
+    Access, Draft, Inputs, Match, Partition, Plan, Range, Sample, Stage, TableDate, TablePlan,
+    columns, reasons,
 };
-use crate::config::{Method, Percent, Role, Window, invalid};
+use crate::config::{Role, Window, invalid};
 use crate::expand::Expander;
 use crate::jinja::settings::{Settings, Target};
-use crate::lineage::{Expression, Join, JoinKind, Key};
-use crate::project::facts::TableKind;
+use crate::lineage::{Expression, Join, JoinKind, Key, Side};
 use crate::project::{PackageId, TableId};
 use crate::support::date_type::DateType;
 use crate::support::diagnostic::Result;
@@ -34,8 +32,9 @@ struct Describer<'a> {
     /// For dev and for the sample target, with the settings of each package.
     targets: [(Target, TiVec<PackageId, Settings>); 2],
     custom_schemas: BTreeMap<&'a str, &'a str>,
-
     unique_keys: BTreeMap<TableId, &'a Key>,
+    /// The keys that each table is joined or drawn by.
+    keys: BTreeMap<TableId, Vec<&'a Key>>,
 }
 
 pub(crate) fn describe(
@@ -51,6 +50,17 @@ pub(crate) fn describe(
         .iter()
         .filter(|join| join.kind == JoinKind::Parent)
         .map(|join| (join.to.table, &join.to.key));
+    let mut keys: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for side in joins.iter().flat_map(|join| [&join.from, &join.to]) {
+        keys.entry(side.table).or_default().push(&side.key);
+    }
+    for table in choice.sampled() {
+        for reason in &choice.outcome.fates[table].own {
+            if let super::rows::Pick::Values(key) = reason.pick {
+                keys.entry(table).or_default().push(&choice.sides[key].key);
+            }
+        }
+    }
     let describer = Describer {
         expander: Expander::new(project, &inputs.config.sample()),
         targets: [inputs.config.dev(), inputs.config.sample()].map(|target| {
@@ -58,7 +68,7 @@ pub(crate) fn describe(
             (target, settings)
         }),
         custom_schemas: custom_schemas(inputs)?,
-
+        keys,
         unique_keys: inputs
             .lineage
             .unique_keys
@@ -74,8 +84,12 @@ pub(crate) fn describe(
     };
     let describe =
         |table: TableId, as_view: bool| describer.table(table, dates.get(&table).cloned(), as_view);
-    let tables: Vec<_> = choice
-        .ranking
+    let in_use = choice.graph.tables.iter_enumerated();
+    let in_use: Vec<_> = in_use
+        .filter(|(_, table)| table.wish != super::rows::Wish::Unused)
+        .map(|(id, _)| id)
+        .collect();
+    let tables: Vec<_> = in_use
         .par_iter()
         .map(|&table| Ok((table, describe(table, false)?)))
         .collect();
@@ -88,15 +102,15 @@ pub(crate) fn describe(
         .map(|(&id, _)| id)
         .collect();
     let mut seen: BTreeSet<_> = growing.iter().copied().collect();
+    let mut parents: BTreeMap<TableId, Vec<TableId>> = BTreeMap::new();
+    for (&parent, table) in &tables {
+        for referrer in table.sample.iter().flat_map(|sample| &sample.referrers) {
+            parents.entry(referrer.table).or_default().push(parent);
+        }
+    }
     while let Some(child) = growing.pop() {
-        for parent in choice.links[child].iter().map(|link| link.far.table) {
-            let mut matches = tables[&parent]
-                .sample
-                .iter()
-                .flat_map(|sample| &sample.matches);
-            if matches.any(|link| link.table == child && link.kind == MatchKind::Parent)
-                && seen.insert(parent)
-            {
+        for parent in parents.remove(&child).unwrap_or_default() {
+            if seen.insert(parent) {
                 tables.insert(parent, describe(parent, true)?);
                 growing.push(parent);
             }
@@ -114,12 +128,37 @@ fn is_growing_view(sample: &Sample) -> bool {
             ..
         }
     );
-    let has_own_rows = sample.draw.is_some()
-        || sample
-            .matches
-            .iter()
-            .any(|link| link.kind != MatchKind::Parent);
-    sample.is_view && has_own_rows && !has_end
+    sample.is_view && !sample.own.is_empty() && !has_end
+}
+
+/// The planner's verdicts, and what only the ranges and the user's hashes show.
+pub(super) fn holding_joins(plan: &Plan, choice: &Choice) -> Vec<bool> {
+    let hashed = |side: &Side| {
+        let sample = plan.sample(side.table)?;
+        (sample.hashes(&side.key) && !sample.has_referred_rows()).then_some(sample.percent)
+    };
+    let is_cut_off = |join: &Join| {
+        plan.sample(join.to.table).is_some_and(|sample| {
+            let mut referrers = sample.referrers.iter();
+            sample.bounds_referred_rows && referrers.any(|found| found.table == join.from.table)
+        })
+    };
+    let is_set = |side: &Side| {
+        choice
+            .draw_of(side.table)
+            .is_some_and(|draw| draw.is_wished)
+    };
+    let holds = |(join, &holds): (&Join, &bool)| {
+        let is_hashed_alike = is_set(&join.from)
+            && is_set(&join.to)
+            && hashed(&join.from).is_some_and(|percent| hashed(&join.to) == Some(percent));
+        (holds || is_hashed_alike) && !is_cut_off(join)
+    };
+    plan.joins
+        .iter()
+        .zip(&choice.outcome.holds)
+        .map(holds)
+        .collect()
 }
 
 /// By source, since `+schema` goes on a source's folder.
@@ -147,7 +186,7 @@ fn custom_schemas(inputs: Inputs<'_>) -> Result<BTreeMap<&str, &str>> {
 impl Describer<'_> {
     fn table(&self, table: TableId, date: Option<TableDate>, as_view: bool) -> Result<TablePlan> {
         let access = self.access(table);
-        if let Some(whole) = self.choice.whole.get(&table).cloned() {
+        if let Some(whole) = reasons::whole(self.inputs, self.joins, self.choice, table) {
             return Ok(TablePlan {
                 role: Role::Whole,
                 reason: whole.reason,
@@ -158,16 +197,15 @@ impl Describer<'_> {
                 sample: None,
             });
         }
-        let shape = &self.choice.shapes[table];
-        let sample = self.sample(table, shape, date.as_ref(), as_view)?;
-        let role = if shape.draws {
+        let sample = self.sample(table, date.as_ref(), as_view)?;
+        let role = if self.choice.is_root(table) {
             Role::Root
         } else {
             Role::Follows
         };
         Ok(TablePlan {
             role,
-            reason: self.reason(table, &sample),
+            reason: reasons::sampled(self.inputs, self.choice, table, &sample),
             evidence: None,
             remedy: None,
             date,
@@ -176,71 +214,10 @@ impl Describer<'_> {
         })
     }
 
-    fn reason(&self, table: TableId, sample: &Sample) -> String {
-        const NAMED: usize = 3;
-        let links = &self.choice.links[table];
-        let why_root = sample
-            .draw
-            .as_ref()
-            .map(|_| match self.inputs.rules[table].role() {
-                Some(_) => "set in thimble.yml",
-                None if links.is_empty() => "no join with another table is known",
-                None if links.iter().any(|link| link.to_child) => "other tables hang off it",
-                None => "no other sample decides its rows",
-            });
-        let kinds = [
-            (MatchKind::Child, "a child of"),
-            (MatchKind::Peer, "joined to"),
-            (MatchKind::Parent, "keeps the rows referred to by"),
-        ];
-        let clauses = kinds.into_iter().filter_map(|(kind, words)| {
-            let mut tables: Vec<_> = sample
-                .matches
-                .iter()
-                .filter(|link| link.kind == kind)
-                .map(|link| link.table)
-                .collect();
-            tables.sort_unstable();
-            tables.dedup();
-            let names: Vec<_> = tables
-                .iter()
-                .take(NAMED)
-                .map(|&table| self.inputs.id(table))
-                .collect();
-            let more = if tables.len() > NAMED {
-                " and others"
-            } else {
-                ""
-            };
-            (!names.is_empty()).then(|| format!("{words} {}{more}", names.join(", ")))
-        });
-        why_root
-            .map(str::to_owned)
-            .into_iter()
-            .chain(clauses)
-            .collect::<Vec<_>>()
-            .join("; ")
-    }
-
-    fn sample(
-        &self,
-        table: TableId,
-        shape: &Shape,
-        date: Option<&TableDate>,
-        as_view: bool,
-    ) -> Result<Sample> {
-        let (inputs, source) = (self.inputs, &self.inputs.project.tables[table]);
-        let rule = &inputs.rules[table];
-        let references = self
-            .choice
-            .self_references
-            .get(&table)
-            .into_iter()
-            .flatten()
-            .map(|&join| &self.joins[join]);
-        let self_references: Vec<_> = references
-            .map(|join| (join.from.key.clone(), join.to.key.clone()))
-            .collect();
+    fn sample(&self, table: TableId, date: Option<&TableDate>, as_view: bool) -> Result<Sample> {
+        let (inputs, choice) = (self.inputs, self.choice);
+        let (source, rule) = (&inputs.project.tables[table], &inputs.rules[table]);
+        let fate = &choice.outcome.fates[table];
         let range = self
             .ranges
             .applied
@@ -248,118 +225,61 @@ impl Describer<'_> {
             .copied()
             .unwrap_or(Range::Open);
 
-        let linked = self.choice.links[table]
+        let keys = self.key_columns(table);
+        let kept_date = date.filter(|date| date.added_as.is_none() && !date.pseudo);
+        let needed: Vec<_> = keys
             .iter()
-            .map(|link| self.key(link.join, link.near));
-        let mut keys: Vec<&Expression> = self
-            .unique_keys
-            .get(&table)
             .copied()
-            .filter(|key| linked.clone().any(|linked| linked == *key))
-            .into_iter()
-            .chain(linked)
-            .chain(
-                self_references
-                    .iter()
-                    .flat_map(|(child, parent)| [child, parent]),
-            )
-            .flatten()
+            .chain(kept_date.map(|date| &date.value))
             .collect();
-        let mut seen = rustc_hash::FxHashSet::default();
-        keys.retain(|key| seen.insert(*key));
-        let kept_date = date
-            .filter(|date| date.added_as.is_none() && !date.pseudo)
-            .map(|date| &date.value);
-        let columns = columns::selection(
-            inputs,
-            table,
-            &keys.iter().copied().chain(kept_date).collect::<Vec<_>>(),
-        )?;
+        let columns = columns::selection(inputs, table, &needed)?;
         let protected = columns::protected(inputs, table, &columns);
         let is_view = as_view || !protected.is_empty() || inputs.is_restricted(table);
 
-        // Without a recursion that ends on cycles, it keeps every row that any real row refers to.
-        let can_recurse = inputs.config.warehouse.distinct_recursion
-            && self_references
-                .iter()
-                .all(|(_, parent)| *parent == self_references[0].1);
-        let (self_references, unrolled) = if can_recurse {
-            (self_references.clone(), Vec::new())
-        } else {
-            (Vec::new(), self_references.clone())
+        let unique_key = self.unique_keys.get(&table).copied();
+        let identity = || match unique_key {
+            Some(key) => key.clone(),
+            None => {
+                let dated = keys.iter().copied().chain(date.map(|date| &date.value));
+                dated.cloned().chain(protected).collect()
+            }
         };
-        let unrolled = unrolled.into_iter().map(|(theirs, own)| Match {
+        let drawer = Drawer {
+            inputs,
+            choice,
             table,
-            own,
-            theirs,
-            kind: MatchKind::Parent,
-            stage: Stage::Real,
-            draft_stage: None,
-            thinning: Thinning::Never,
-        });
-
-        // Rows that are read twice, or on every query, must come out the same each time.
-        let is_repeated = is_view || shape.drafted || !self_references.is_empty();
-        let terms = shape
-            .base
-            .iter()
-            .map(|term| (term, true))
-            .chain(shape.extras.iter().map(|term| (term, false)));
-        let matches: Vec<_> = terms
-            .map(|(term, is_base)| self.link(term, is_base && shape.drafted, is_repeated))
-            .chain(unrolled)
-            .collect();
-        let identity = || match self.unique_keys.get(&table) {
-            Some(key) => (*key).clone(),
-            None => keys
-                .iter()
-                .copied()
-                .chain(date.map(|date| &date.value))
-                .cloned()
-                .chain(protected)
-                .collect(),
+            range,
+            unique_key,
+            identity: is_view.then(identity),
         };
-        let draw = shape
-            .draws
-            .then(|| {
-                self.draw(
-                    table,
-                    range,
-                    is_repeated.then(identity),
-                    !matches.is_empty(),
-                )
-            })
-            .transpose()?;
-        let custom_schema = self
-            .custom_schemas
-            .get(source.source.as_str())
-            .copied()
-            .or(self.names.default_schema);
-        Ok(Sample {
+        let (self_references, unrolled) = self.self_references(table);
+        let referrers = fate.referrers.iter().map(|&found| drawer.matched(found));
+        let custom_schema = self.custom_schemas.get(source.source.as_str()).copied();
+        let custom_schema = custom_schema.or(self.names.default_schema);
+        let mut sample = Sample {
             name: self.names.models[table].clone(),
             folder: self.names.folders[table].clone(),
-            draft: shape.drafted.then(|| self.names.draft(table)),
+            draft: (!fate.draft_keys.is_empty()).then(|| Draft {
+                name: self.names.draft(table),
+                keys: fate
+                    .draft_keys
+                    .iter()
+                    .map(|&key| choice.sides[key].key.clone())
+                    .collect(),
+            }),
             relation: self
                 .names
                 .relation(inputs, &self.expander, table, custom_schema)?,
             custom_schema: custom_schema.map(str::to_owned),
-            root: shape.root.unwrap_or(table),
-            partition: date
-                .filter(|_| !is_view && rule.all.partition != Some(false))
-                .and_then(|date| {
-                    self.partition(date, range, draw.as_ref().filter(|_| matches.is_empty()))
-                }),
-            cluster: keys
-                .iter()
-                .filter(|key| key.bare && !is_view && self.can_cluster(table, key))
-                .map(|&key| key.clone())
-                .collect(),
-            percent: rule
-                .all
-                .percent
-                .or(inputs.config.choices.file.percent)
-                .unwrap_or(Percent::DEFAULT)
-                .get(),
+            root: choice.root(table),
+            own: drawer.reasons()?,
+            referrers: referrers.chain(unrolled).collect(),
+            size_checks: drawer.size_checks(),
+            self_references,
+            range,
+            bounds_referred_rows: range != Range::Open
+                && choice.graph.tables[table].nature.grows()
+                && date.is_some_and(|date| inputs.bills_by_partition(table, date)),
             filter: rule
                 .all
                 .filter
@@ -367,137 +287,61 @@ impl Describer<'_> {
                 .map(str::trim)
                 .filter(|filter| !filter.is_empty())
                 .map(str::to_owned),
-            hand_written: rule.is_hand_written(),
-            allow_empty: rule.all.allow_empty == Some(true),
-            draw,
-            matches,
-            self_references,
-            range,
             columns,
             is_view,
-        })
-    }
-
-    /// The key at one end of a join between two tables.
-    fn key(&self, join: usize, end: End) -> &Key {
-        let join = &self.joins[join];
-        if join.from.table == end.table {
-            &join.from.key
-        } else {
-            &join.to.key
-        }
-    }
-
-    fn link(&self, term: &Term, in_draft: bool, is_repeated: bool) -> Match {
-        let (join, other) = (
-            &self.joins[term.join],
-            &self.choice.shapes[term.other.table],
-        );
-        let start = match other.root {
-            None => Stage::Real,
-            Some(_) if other.drafted => Stage::Draft,
-            Some(_) => Stage::Final,
+            hand_written: rule.is_hand_written(),
+            allow_empty: rule.all.allow_empty == Some(true),
+            percent: draws::percent(inputs, choice, choice.draw_of(table)),
+            partition: None,
+            cluster: Vec::new(),
         };
-        let is_small = self.inputs.is_small(term.other.table);
-        Match {
-            table: term.other.table,
-            own: self.key(term.join, term.own).clone(),
-            theirs: self.key(term.join, term.other).clone(),
-            kind: term.kind,
-            stage: if start == Stage::Draft && !term.reads_draft(&self.choice.shapes) {
-                Stage::Final
-            } else {
-                start
-            },
-            draft_stage: in_draft.then_some(start),
-            thinning: match (
-                join.kind == JoinKind::Parent || is_repeated,
-                has_few_values(join) || is_small,
-            ) {
-                (true, _) => Thinning::Never,
-                (false, false) => Thinning::IfRepeated,
-                (false, true) => Thinning::Always,
-            },
+        if !is_view {
+            let date = date.filter(|_| rule.all.partition != Some(false));
+            sample.partition = date.and_then(|date| self.partition(date, &sample));
+            let bare = keys
+                .into_iter()
+                .filter(|key| key.bare && self.can_cluster(table, key));
+            sample.cluster = bare.cloned().collect();
         }
+        Ok(sample)
     }
 
-    /// `identity` is what to hash for a root whose rows must come out the same each time.
-    fn draw(
-        &self,
-        table: TableId,
-        range: Range,
-        identity: Option<Key>,
-        has_extras: bool,
-    ) -> Result<Draw> {
-        let (inputs, config) = (self.inputs, self.inputs.config);
-        let (rule, facts, source) = (
-            &inputs.rules[table].all,
-            inputs.facts(table),
-            &inputs.project.tables[table],
-        );
-        let at = || inputs.locate(table, "key");
-        let key = rule
-            .key
-            .iter()
-            .flat_map(|key| key.as_slice())
-            .map(|text| columns::expression(inputs, table, text, &at()))
-            .collect::<Result<Key>>()?;
-        let kind = facts.and_then(|facts| facts.kind);
-        let is_table = !source.external
-            && !source.identifier.ends_with('*')
-            && kind.is_none_or(|kind| kind == TableKind::Table);
-        let clause = estimate::clause(inputs, table, range)
-            .filter(|_| is_table || config.warehouse.samples_views);
-        let unique_key = self.unique_keys.get(&table).map(|&key| key.clone());
-        let wants_hash = rule
-            .method
-            .map_or(!key.is_empty(), |method| method == Method::Hash);
-        let method = match (wants_hash || identity.is_some(), clause) {
-            (true, _) => DrawMethod::Hash(
-                [Some(key), identity, unique_key]
-                    .into_iter()
-                    .flatten()
-                    .find(|key| !key.is_empty())
-                    .ok_or_else(|| {
-                        let why = if wants_hash {
-                            "it has `method: hash`"
-                        } else {
-                            "it is marked as protected, so its sample is a view"
-                        };
-                        invalid(format!(
-                            "{} needs a key to be sampled by: {why}",
-                            inputs.id(table)
-                        ))
-                        .at(if wants_hash {
-                            at()
-                        } else {
-                            source.location.clone()
-                        })
-                        .help(format!(
-                            "set `{}: {{key: some_id}}` under `tables` in thimble.yml",
-                            inputs.id(table)
-                        ))
-                    })?,
-            ),
-            // A clause would also thin out the rows that it keeps as a parent.
-            (false, Some(clause)) if !has_extras => clause,
-            (false, _) => DrawMethod::Random,
-        };
-        Ok(Draw {
-            may_be_small: config.whole_below > 0
-                && !source.identifier.ends_with('*')
-                && facts
-                    .and_then(|facts| facts.rows)
-                    .is_none_or(|rows| rows < config.whole_below),
-            may_be_view: kind.is_none()
-                && !config.warehouse.samples_views
-                && matches!(method, DrawMethod::Blocks | DrawMethod::Rows),
-            method,
-        })
+    /// The parts of the keys that it is joined or drawn by, its own key first.
+    fn key_columns(&self, table: TableId) -> Vec<&Expression> {
+        let keys = self.keys.get(&table).map_or(&[][..], Vec::as_slice);
+        let own = self
+            .unique_keys
+            .get(&table)
+            .filter(|key| keys.contains(key));
+        let parts = own.into_iter().chain(keys).copied().flatten();
+        parts
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect()
     }
 
-    /// `draw` is that of a root which keeps nothing else.
-    fn partition(&self, date: &TableDate, range: Range, draw: Option<&Draw>) -> Option<Partition> {
+    /// Without a recursion that ends on cycles, a table keeps every row that any real row refers to.
+    fn self_references(&self, table: TableId) -> (Vec<(Key, Key)>, Vec<Match>) {
+        let links = self.choice.outcome.fates[table].self_references.iter();
+        let joins = links.map(|&link| &self.joins[usize::from(link)]);
+        let pairs: Vec<_> = joins
+            .map(|join| (join.from.key.clone(), join.to.key.clone()))
+            .collect();
+        let has_one_parent_key = pairs.iter().all(|(_, parent)| *parent == pairs[0].1);
+        if self.inputs.config.warehouse.distinct_recursion && has_one_parent_key {
+            return (pairs, Vec::new());
+        }
+        let unrolled = pairs.into_iter().map(|(theirs, own)| Match {
+            table,
+            own,
+            theirs,
+            stage: Stage::Real,
+            has_parent: true,
+        });
+        (Vec::new(), unrolled.collect())
+    }
+
+    fn partition(&self, date: &TableDate, sample: &Sample) -> Option<Partition> {
         let data_type = date.data_type.filter(|data_type| {
             self.inputs
                 .config
@@ -513,14 +357,14 @@ impl Describer<'_> {
             .filter(|_| date.value.bare && !date.pseudo))?;
         let limit = self.inputs.config.warehouse.max_daily_partitions;
         let max_days = limit.unwrap_or(u32::MAX);
-        let may_be_copied = draw.is_none_or(|draw| {
-            draw.may_be_small && self.inputs.config.whole_below > max_days.into()
-        });
-        let is_short = matches!(range, Range::Window { window, .. } if window.days().is_some_and(|days| days <= max_days));
+        let may_be_copied =
+            !sample.size_checks.is_empty() && self.inputs.config.whole_below > max_days.into();
+        let has_older_rows = sample.has_referred_rows() && !sample.bounds_referred_rows;
+        let is_short = matches!(sample.range, Range::Window { window, .. } if window.days().is_some_and(|days| days <= max_days));
         Some(Partition {
             column: column.clone(),
             data_type,
-            by_month: may_be_copied || !is_short,
+            by_month: may_be_copied || has_older_rows || !is_short,
         })
     }
 

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::Stage;
 use crate::config::{Role, Window};
 use crate::jinja::name::Name;
-use crate::lineage::{DateOrigin, Expression, Join, Key};
-use crate::project::{NodeId, TableId};
+use crate::lineage::{DateOrigin, Expression, Join, Key, Side};
+use crate::project::facts::TableFacts;
+use crate::project::{NodeId, Project, TableId};
 use crate::support::date_type::DateType;
 use crate::support::diagnostic::{Diagnostic, Location};
 
@@ -15,6 +17,9 @@ pub(crate) struct Plan {
     pub tables: BTreeMap<TableId, TablePlan>,
     /// The declared and inferred joins among those tables.
     pub joins: Vec<Join>,
+    /// For each of `joins`: every row that dev reads finds the matches that it has in the real data.
+    pub holds: Vec<bool>,
+    pub entities: Vec<Entity>,
     /// Goes before a source's name to name the source of its samples.
     pub source_prefix: &'static str,
     /// The custom schema that the project's naming macros require of every node.
@@ -39,6 +44,18 @@ impl Plan {
             .iter()
             .filter_map(|(&id, table)| Some((id, table, table.sample.as_ref()?)))
     }
+}
+
+/// Something of which the samples keep a share, with all its rows: customers, say.
+#[derive(Debug)]
+pub(crate) struct Entity {
+    /// The key of the table that lists them or, if none is sampled, of the largest that has the key.
+    pub key: Side,
+    pub percent: f64,
+    /// The tables that have the key, and their descendants.
+    pub tables: Vec<TableId>,
+    /// `by` names it.
+    pub is_set: bool,
 }
 
 #[derive(Debug)]
@@ -86,6 +103,13 @@ impl TableDate {
     pub(crate) fn is_event_time(&self) -> bool {
         self.origin <= DateOrigin::Model
     }
+
+    /// Whether the table is partitioned by it, so that a range on it prunes.
+    pub(crate) fn is_partition(&self, facts: &TableFacts) -> bool {
+        let mut names = self.value.columns.iter();
+        let partition = facts.partition.as_ref();
+        partition.is_some_and(|by| names.any(|name| name.eq_ignore_ascii_case(&by.column)))
+    }
 }
 
 #[derive(Debug)]
@@ -93,30 +117,33 @@ pub(crate) struct Sample {
     /// The model's name, and the folder for its source below the samples folder.
     pub name: String,
     pub folder: String,
-    /// The model of the rows it starts from, for a table whose final rows depend on its followers.
-    pub draft: Option<String>,
+    pub draft: Option<Draft>,
     pub relation: SampleRelation,
     /// Its source's `+schema`.
     pub custom_schema: Option<String>,
     /// The root that it goes back to, which is the table itself for a root.
     pub root: TableId,
-    /// Set for a root.
-    pub draw: Option<Draw>,
-    /// The rows that it keeps beside those drawn.
-    pub matches: Vec<Match>,
+    /// It keeps a row for its own sake if any of these applies.
+    pub own: Vec<Reason>,
+    /// It also keeps the rows that these refer to.
+    pub referrers: Vec<Match>,
+    /// Its build asks for the sizes of these tables. If all are small, no draw or range applies.
+    pub size_checks: Vec<TableId>,
     /// The keys by which its rows refer to other rows of the same table, as (child, parent).
     /// All have the same parent key.
     pub self_references: Vec<(Key, Key)>,
-    /// Applies to the rows it draws or keeps as a child, not to those it keeps as a parent.
+    /// Applies to the rows that it keeps for their own sake.
     pub range: Range,
-    /// The user's `where`, which applies likewise.
+    /// The range also applies to the rows that others refer to, since a scan of all would be billed.
+    pub bounds_referred_rows: bool,
+    /// The user's `where`, for the rows that it keeps for their own sake.
     pub filter: Option<String>,
     pub columns: Columns,
     /// It has protected columns, which must not be copied, or holds the parents of a view that grows.
     pub is_view: bool,
     pub hand_written: bool,
     pub allow_empty: bool,
-    /// What a match that is thinned keeps of a key's rows, and a root of its range.
+    /// The share that its draw keeps.
     pub percent: f64,
     /// The date to partition by, as a column of the sample.
     pub partition: Option<Partition>,
@@ -124,19 +151,65 @@ pub(crate) struct Sample {
     pub cluster: Vec<Expression>,
 }
 
+/// The model of the rows that a table keeps for their own sake. Its followers read these, and its
+/// final sample adds the rows that they refer to.
+#[derive(Debug)]
+pub(crate) struct Draft {
+    pub name: String,
+    /// The final sample finds the draft's rows again by these.
+    pub keys: Vec<Key>,
+}
+
 impl Sample {
+    /// How it draws, if it goes by no other sample.
+    pub(crate) fn draw(&self) -> Option<&Pick> {
+        let first = self.own.first().map(|reason| &reason.pick);
+        first.filter(|pick| !matches!(pick, Pick::Follows(_)))
+    }
+
+    /// Whether it keeps the rows for which a hash of this key is in its share.
+    pub(crate) fn hashes(&self, key: &Key) -> bool {
+        match self.draw() {
+            Some(Pick::Values(draw)) => draw.key == *key,
+            Some(Pick::Rows(RowDraw::Hash(own))) => own == key,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn draws_blocks(&self) -> bool {
+        matches!(self.draw(), Some(Pick::Rows(RowDraw::Blocks { .. })))
+    }
+
+    /// The samples that its own rows follow.
+    pub(crate) fn leaders(&self) -> impl Iterator<Item = &Match> {
+        self.own.iter().filter_map(|reason| match &reason.pick {
+            Pick::Follows(leader) => Some(leader),
+            Pick::Rows(_) | Pick::Values(_) => None,
+        })
+    }
+
+    /// Those, and then the tables that refer to it.
+    pub(crate) fn matches(&self) -> impl Iterator<Item = &Match> {
+        self.leaders().chain(&self.referrers)
+    }
+
+    /// Whether it has rows that its range and its `where` do not apply to.
+    pub(crate) fn has_referred_rows(&self) -> bool {
+        !self.referrers.is_empty() || !self.self_references.is_empty()
+    }
+
+    /// The model that has these of its rows.
+    pub(crate) fn model(&self, stage: Stage) -> &str {
+        match &self.draft {
+            Some(draft) if stage == Stage::Draft => &draft.name,
+            _ => &self.name,
+        }
+    }
+
     /// Whether building it reads every row of the real table.
     pub(crate) fn scans_whole_table(&self) -> bool {
-        let by_blocks = self
-            .draw
-            .as_ref()
-            .is_some_and(|draw| draw.method == DrawMethod::Blocks);
-        let as_parent = self
-            .matches
-            .iter()
-            .any(|link| link.kind != MatchKind::Child)
-            || !self.self_references.is_empty();
-        as_parent || (self.range == Range::Open && self.filter.is_none() && !by_blocks)
+        let is_narrowed = self.range != Range::Open || self.filter.is_some() || self.draws_blocks();
+        !is_narrowed || (self.has_referred_rows() && !self.bounds_referred_rows)
     }
 }
 
@@ -150,65 +223,61 @@ pub(crate) struct SampleRelation {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Draw {
-    pub method: DrawMethod,
-    /// Its size is not known, so its build checks whether to copy it whole.
-    pub may_be_small: bool,
-    /// It is not known to be a table, so its build checks whether it takes a sample clause.
-    pub may_be_view: bool,
+pub(crate) struct Reason {
+    /// It applies only to the rows in which all these keys are null.
+    pub where_null: Vec<Key>,
+    pub pick: Pick,
 }
 
+#[derive(Clone, Debug)]
+pub(crate) enum Pick {
+    Rows(RowDraw),
+    Values(ValueDraw),
+    Follows(Match),
+}
+
+/// `may_be_view`: the build checks whether the relation takes a sample clause.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum DrawMethod {
+pub(crate) enum RowDraw {
     /// The warehouse's clause for whole storage blocks.
-    Blocks,
+    Blocks { may_be_view: bool },
     /// The warehouse's clause for single rows.
-    Rows,
+    Clause { may_be_view: bool },
     /// A random number for each row.
     Random,
+    /// For rows that must come out the same each time.
     Hash(Key),
 }
 
-/// Keeps the rows whose `own` key equals the key of a row of `table`.
+/// All the rows of a share of a key's values, by a hash.
+#[derive(Clone, Debug)]
+pub(crate) struct ValueDraw {
+    pub key: Key,
+    /// Other tables hash the key too, and may spell it otherwise: `7`, `7.0` and `'007'`.
+    pub ignores_spelling: bool,
+    pub check: ValueCheck,
+}
+
+/// What the build makes sure of, where nothing is measured.
+#[derive(Clone, Debug)]
+pub(crate) enum ValueCheck {
+    None,
+    /// A share of a few entities may be none, or unlike the rest. So the build takes the share
+    /// that is nearest to the whole in its rows of these tables.
+    Balance(Vec<Side>),
+    /// If this key has few values, rows are drawn instead.
+    Count(Side),
+}
+
+/// The rows whose `own` key equals the key of a row of `table`.
 #[derive(Clone, Debug)]
 pub(crate) struct Match {
     pub table: TableId,
     pub own: Key,
     pub theirs: Key,
-    pub kind: MatchKind,
-    /// What the final model reads of `table`.
     pub stage: Stage,
-    /// What the draft reads of it, if the draft has this match.
-    pub draft_stage: Option<Stage>,
-    pub thinning: Thinning,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum MatchKind {
-    /// The rows are children of the other table's.
-    Child,
-    /// The join has no known parent.
-    Peer,
-    /// The other table's rows refer to them.
-    Parent,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stage {
-    Draft,
-    Final,
-    /// The other table is whole.
-    Real,
-}
-
-/// Whether a match keeps only a share of the rows of each key that has very many.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Thinning {
-    Never,
-    /// If the other table repeats that key too, and so cannot be its parent.
-    IfRepeated,
-    Always,
+    /// It is known which of the two tables is the parent.
+    pub has_parent: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -249,4 +318,12 @@ pub(crate) struct RealRead {
     pub table: TableId,
     pub reader: String,
     pub location: Location,
+}
+
+impl Side {
+    /// As `thimble.yml` takes it: `shop.customers(id)`.
+    pub(crate) fn name(&self, project: &Project) -> String {
+        let parts: Vec<_> = self.key.iter().map(|part| part.sql.as_str()).collect();
+        format!("{}({})", project.tables[self.table].id(), parts.join(", "))
+    }
 }

@@ -15,7 +15,7 @@ pub(crate) use overview::{brief, joins_and_gaps, overview, wrapped};
 use crate::analysis::Analysis;
 use crate::config::{Role, Window};
 use crate::lineage::{DateOrigin, Gap, GapCause, Join, JoinKind, Side};
-use crate::plan::{self, DrawMethod, Estimate, Range, Sample, TablePlan};
+use crate::plan::{self, Estimate, Pick, Range, RowDraw, Sample, TablePlan};
 use crate::project::{HOOKS, Project, TableId, items};
 use crate::support::date_type::DateType;
 use crate::support::diagnostic::Location;
@@ -25,6 +25,7 @@ use crate::support::diagnostic::Location;
 pub(crate) struct PlanView {
     pub adapter: String,
     pub dev_targets: Vec<String>,
+    pub entities: Vec<EntityView>,
     pub tables: Vec<TableView>,
     pub joins: Vec<JoinView>,
     /// Where tables meet and no join could be traced.
@@ -35,6 +36,17 @@ pub(crate) struct PlanView {
     pub models: usize,
     pub unchecked: Vec<UncheckedView>,
     pub notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct EntityView {
+    /// As `by` takes it.
+    pub key: String,
+    pub percent: f64,
+    /// The tables that keep the rows of the drawn entities.
+    pub tables: Vec<String>,
+    /// `by` names it.
+    pub is_set: bool,
 }
 
 #[derive(Serialize)]
@@ -93,6 +105,8 @@ pub(crate) struct JoinView {
     pub to: String,
     pub to_columns: Vec<String>,
     pub kind: JoinKind,
+    /// Every row that dev reads finds the matches that it has in the real data.
+    pub holds: bool,
     /// The join as `joins` and `ignore_joins` in `thimble.yml` take it.
     pub rule: String,
     pub evidence: Vec<Location>,
@@ -161,6 +175,20 @@ impl PlanView {
         Self {
             adapter: config.adapter.clone(),
             dev_targets: config.dev_targets.clone(),
+            entities: plan
+                .entities
+                .iter()
+                .map(|entity| EntityView {
+                    key: entity.key.name(project),
+                    percent: entity.percent,
+                    tables: entity
+                        .tables
+                        .iter()
+                        .map(|&table| project.tables[table].id())
+                        .collect(),
+                    is_set: entity.is_set,
+                })
+                .collect(),
             tables: plan
                 .tables
                 .iter()
@@ -169,7 +197,8 @@ impl PlanView {
             joins: plan
                 .joins
                 .iter()
-                .map(|join| JoinView::new(analysis, join))
+                .zip(&plan.holds)
+                .map(|(join, &holds)| JoinView::new(analysis, join, holds))
                 .collect(),
             gaps: analysis
                 .lineage
@@ -240,21 +269,19 @@ impl TableView {
     ) -> Self {
         let name = |table: TableId| analysis.project.tables[table].id();
         let sample = table.sample.as_ref();
-        let draw = sample
-            .and_then(|sample| sample.draw.as_ref())
-            .filter(|_| sample.is_some_and(|sample| !sample.hand_written));
-        let method = |method: &DrawMethod| match method {
-            DrawMethod::Blocks | DrawMethod::Rows => "tablesample".to_owned(),
-            DrawMethod::Random => "by row".to_owned(),
-            DrawMethod::Hash(key) => {
-                format!(
-                    "hash of {}",
-                    key.iter()
-                        .map(|part| part.sql.as_str())
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
-            }
+        let drawn = sample.filter(|sample| table.role == Role::Root && !sample.hand_written);
+        let method = |sample: &Sample| {
+            let hash_of = |key: &crate::lineage::Key| {
+                let parts: Vec<_> = key.iter().map(|part| part.sql.as_str()).collect();
+                format!("hash of {}", parts.join(", "))
+            };
+            Some(match &sample.own.first()?.pick {
+                Pick::Rows(RowDraw::Blocks { .. } | RowDraw::Clause { .. }) => "tablesample".into(),
+                Pick::Rows(RowDraw::Random) => "by row".to_owned(),
+                Pick::Rows(RowDraw::Hash(key)) => hash_of(key),
+                Pick::Values(draw) => hash_of(&draw.key),
+                Pick::Follows(anchor) => format!("the keys of {}", name(anchor.table)),
+            })
         };
         Self {
             role: table.role,
@@ -278,10 +305,10 @@ impl TableView {
             evidence: table.evidence.clone(),
             remedy: table.remedy.clone(),
             follows: sample
-                .filter(|sample| sample.draw.is_none())
-                .map(|sample| name(sample.matches[0].table)),
-            percent: draw.and(sample).map(|sample| sample.percent),
-            method: draw.map(|draw| method(&draw.method)),
+                .filter(|_| table.role == Role::Follows)
+                .and_then(|sample| Some(name(sample.matches().next()?.table))),
+            percent: drawn.map(|sample| sample.percent),
+            method: drawn.and_then(method),
             range: sample.filter(|sample| !sample.hand_written).and_then(range),
             filter: sample.and_then(|sample| sample.filter.clone()),
             date: table.date.as_ref().map(|date| DateView {
@@ -292,9 +319,9 @@ impl TableView {
             }),
             partition_by: sample.and_then(|sample| Some(sample.partition.as_ref()?.column.clone())),
             scans_whole_table: sample.is_some_and(Sample::scans_whole_table),
-            block_bias: draw.is_some_and(|draw| draw.method == DrawMethod::Blocks),
-            whole_below: draw
-                .filter(|draw| draw.may_be_small)
+            block_bias: drawn.is_some_and(Sample::draws_blocks),
+            whole_below: drawn
+                .filter(|sample| !sample.size_checks.is_empty())
                 .map(|_| analysis.config.whole_below),
             rows: analysis.facts.get(&name(id)).and_then(|facts| facts.rows),
             estimate: estimates.get(&id).copied().unwrap_or_default(),
@@ -321,7 +348,7 @@ fn range(sample: &Sample) -> Option<String> {
 }
 
 impl JoinView {
-    fn new(analysis: &Analysis, join: &Join) -> Self {
+    fn new(analysis: &Analysis, join: &Join, holds: bool) -> Self {
         let id = |side: &Side| analysis.project.tables[side.table].id();
         let columns = |side: &Side| {
             let names: indexmap::IndexSet<_> = side
@@ -331,23 +358,14 @@ impl JoinView {
                 .collect();
             names.into_iter().collect()
         };
-        let end = |side: &Side| {
-            format!(
-                "{}({})",
-                id(side),
-                side.key
-                    .iter()
-                    .map(|part| part.sql.as_str())
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
-        };
+        let end = |side: &Side| side.name(&analysis.project);
         Self {
             from: id(&join.from),
             from_columns: columns(&join.from),
             to: id(&join.to),
             to_columns: columns(&join.to),
             kind: join.kind,
+            holds,
             rule: format!("{} -> {}", end(&join.from), end(&join.to)),
             evidence: join.evidence.clone(),
         }

@@ -19,11 +19,11 @@ pub(super) fn of_samples(
 ) -> Vec<Diagnostic> {
     let finding = |(table, _, sample): (TableId, _, &Sample)| {
         let (id, answer) = (analysis.project.tables[table].id(), answers[&table]);
-        let root_rows = answers
-            .get(&sample.root)
-            .and_then(|root| root.number("source_rows"));
-        // A small root is copied whole, and its range and its children's bound fall away.
-        let has_range = root_rows.is_some_and(|rows| rows >= analysis.config.whole_below);
+        // Small tables are copied whole, and their ranges fall away.
+        let is_large = |table: &TableId| {
+            answers[table].number("source_rows") >= Some(analysis.config.whole_below)
+        };
+        let has_range = sample.size_checks.is_empty() || sample.size_checks.iter().any(is_large);
         let (code, problem) = if answer.is_empty() {
             (Code::MissingSample, "is not built".into())
         } else if answer.number("row_count") == Some(0) {
@@ -63,7 +63,7 @@ pub(super) fn of_join(
     if let Some(evidence) = lookup.join.evidence.first() {
         finding = finding.label(evidence.clone(), "joined here");
     }
-    (*missed > 0).then(|| match lookup.is_promised(&analysis.plan) {
+    (*missed > 0).then(|| match lookup.holds {
         true => finding
             .note("the real table has these matches")
             .help(rebuild(analysis)),
@@ -71,7 +71,7 @@ pub(super) fn of_join(
             severity: Severity::Warning,
             ..finding
         }
-        .note("this join has no known parent, so the plan does not fetch its matches")
+        .note("the plan names this join as thinned, and does not fetch its matches")
         .help("if each row needs its match, list the join under `joins` in thimble.yml"),
     })
 }

@@ -62,6 +62,8 @@ pub(crate) struct JoinMeasure {
 #[derive(Clone, Copy)]
 struct Lookup<'a> {
     join: &'a Join,
+    /// The plan promises that every row finds its matches.
+    holds: bool,
     from: &'a Side,
     to: &'a Side,
 }
@@ -96,39 +98,27 @@ pub(crate) fn run(dbt: &Dbt, analysis: &Analysis) -> Result<Verdict> {
 /// Each join that touches a sample, and its reverse too where the plan keeps that whole.
 fn lookups(plan: &Plan) -> Vec<Lookup<'_>> {
     let is_sampled = |side: &Side| plan.sample(side.table).is_some();
-    let joins = plan
-        .joins
-        .iter()
-        .filter(|join| is_sampled(&join.from) || is_sampled(&join.to));
-    let directions = joins.flat_map(|join| {
-        let reverse = Lookup {
-            join,
-            from: &join.to,
-            to: &join.from,
-        };
-        let has_reverse = join.kind == JoinKind::Unknown && reverse.is_promised(plan);
-        [
-            Some(Lookup {
+    let mut lookups = Vec::new();
+    for (join, &holds) in plan.joins.iter().zip(&plan.holds) {
+        let (from, to) = (&join.from, &join.to);
+        if is_sampled(from) || is_sampled(to) {
+            lookups.push(Lookup {
                 join,
-                from: &join.from,
-                to: &join.to,
-            }),
-            has_reverse.then_some(reverse),
-        ]
-    });
-    directions.flatten().collect()
-}
-
-impl Lookup<'_> {
-    /// The plan does not fetch matches for every join: not for one on a status, for example.
-    fn is_promised(self, plan: &Plan) -> bool {
-        let mut matches = plan
-            .sample(self.to.table)
-            .into_iter()
-            .flat_map(|sample| &sample.matches);
-        self.join.kind == JoinKind::Parent
-            || matches.any(|link| link.table == self.from.table && link.own == self.to.key)
+                holds,
+                from,
+                to,
+            });
+            if holds && join.kind == JoinKind::Unknown {
+                lookups.push(Lookup {
+                    join,
+                    holds,
+                    from: to,
+                    to: from,
+                });
+            }
+        }
     }
+    lookups
 }
 
 impl TableMeasure {

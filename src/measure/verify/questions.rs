@@ -9,7 +9,7 @@ use crate::config::Window;
 use crate::generate;
 use crate::lineage::Side;
 use crate::measure::dbt::Item;
-use crate::plan::{Columns, MatchKind, Range, Sample, Stage, TableDate, TablePlan};
+use crate::plan::{Columns, Range, Sample, Stage, TableDate, TablePlan};
 use crate::project::TableId;
 
 const QUERIES: &str = include_str!("../../../scaffolds/verify/queries.sql");
@@ -27,12 +27,7 @@ pub(super) fn all(analysis: &Analysis, lookups: &[Lookup]) -> Vec<Item> {
 
 /// Whether the range and the `where` hold for every row: they do not for rows kept as parents.
 pub(super) fn is_bounded(sample: &Sample) -> bool {
-    !sample.hand_written
-        && sample.self_references.is_empty()
-        && sample
-            .matches
-            .iter()
-            .all(|link| link.kind != MatchKind::Parent)
+    !sample.hand_written && !sample.has_referred_rows()
 }
 
 /// The days of a rolling range that ends with the table's own newest row.

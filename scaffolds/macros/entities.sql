@@ -1,0 +1,70 @@
+{# Whether a key has enough values to draw by. With `day`, only the newest week is counted. #}
+{% macro thimble_has_values(relation, key, at_least, filter=none, day=none, format='%Y-%m-%d') %}
+    {% if not execute %}
+        {{ return(true) }}
+    {% endif %}
+    {% set newest = day and thimble_newest_day(relation, day, filter, format) %}
+    {% set query %}
+        select count(*) as value_count
+        from (
+            select distinct {% for part in key %}{{ part }} as part_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
+            from {{ relation }}
+            where {{ filter or '1 = 1' }}
+            {% if newest %} and {{ day }} >= << warehouse.date_prefix >>'{{ thimble_shift(newest, -6, format) }}' {% endif %}
+            limit {{ at_least }}
+        ) as some_values
+    {% endset %}
+    {% set has_values = run_query(query).rows[0][0] >= at_least %}
+    {% if not has_values %}
+        {% do log('dbt-thimble: ' ~ key | join(', ') ~ ' has few values in ' ~ relation ~ ', so ' ~ model.name ~ ' draws rows instead.', info=true) %}
+    {% endif %}
+    {{ return(has_values) }}
+{% endmacro %}
+
+
+{# The first of the `width` buckets to keep. Of many entities, any share will do. Of few, one share
+   may be empty, or hold the one customer with a tenth of all orders. So this takes the share in
+   which the number of entities, and their rows each in `children`, are nearest to those of all. #}
+{% macro thimble_fair_share(relation, key, bucket, width, out_of, filter=none, children=[]) %}
+    {% if not execute or thimble_has_rows(relation, << fair_entities >>, filter) %}
+        {{ return(0) }}
+    {% endif %}
+    {% set query %}
+        select thimble_share, count(*) as entities
+            {%- for child in children %}, coalesce(sum(thimble_rows_{{ loop.index }}), 0) as rows_{{ loop.index }}{% endfor %}
+        from (
+            select floor({{ bucket }} / {{ width }}) as thimble_share
+                {%- for part in key %}, {{ part }} as thimble_key_{{ loop.index }}{% endfor %}
+            from {{ relation }}
+            where {{ key[0] }} is not null and {{ filter or '1 = 1' }}
+        ) as listed
+        {% for child, child_key in children %}
+        {% set number = loop.index %}
+        left join (
+            select {% for part in child_key %}{{ part }} as thimble_child_{{ number }}_{{ loop.index }}, {% endfor %}count(*) as thimble_rows_{{ number }}
+            from {{ child }}
+            group by {{ range(1, key | length + 1) | join(', ') }}
+        ) as child_{{ number }}
+            on {% for part in key %}thimble_child_{{ number }}_{{ loop.index }} = thimble_key_{{ loop.index }}{{ ' and ' if not loop.last }}{% endfor %}
+        {% endfor %}
+        group by thimble_share
+        order by thimble_share
+    {% endset %}
+    {% set shares = run_query(query).rows %}
+    {% set totals = [none] %}
+    {% for column in range(1, children | length + 2) %}
+        {% do totals.append(shares | map(attribute=column) | map('float') | sum) %}
+    {% endfor %}
+
+    {% set errors = [] %}
+    {% for share in shares if (share[0] | int + 1) * width <= out_of %}
+        {% set of_entities = share[1] | float / totals[1] %}
+        {% set misses = [(of_entities * out_of / width - 1) | abs / 4] %}
+        {% for column in range(2, totals | length) if totals[column] %}
+            {% do misses.append((share[column] | float / totals[column] / of_entities - 1) | abs) %}
+        {% endfor %}
+        {# Of the shares that are within 3%, the first wins, so that a rebuild tends to keep its entities. #}
+        {% do errors.append(([misses | max, 0.03] | max, share[0] | int)) %}
+    {% endfor %}
+    {{ return((errors | min)[1] * width if errors else 0) }}
+{% endmacro %}

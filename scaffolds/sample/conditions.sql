@@ -1,0 +1,61 @@
+<# A `where` clause. `Test` in src/generate/query.rs explains each kind. The indent is passed down,
+   since a filter that added it would change a line break within one of the user's literals. #>
+<% import "sample/parts.sql" as parts %>
+
+<# `list` goes after `first`, and-ed, each within the `{% if %}` that it depends on. #>
+<% macro all(list, first, indent="") -%>
+<% for condition in list %>
+<% if condition.only_if and (loop.first or condition.only_if != loop.previtem.only_if) %>
+<< indent >>{%- if << condition.only_if >> %}
+<% endif %>
+<< indent >><< first if loop.first else "and " >><< test(condition.test, indent) >>
+<% if condition.only_if and (loop.last or condition.only_if != loop.nextitem.only_if) %>
+<< indent >>{%- endif %}
+<% endif %>
+<% endfor %>
+<%- endmacro %>
+
+<% macro test(it, indent) -%>
+<% if it.kind == "all" -%>
+(
+<< all(it.conditions, "", indent ~ "    ") >><< indent >>)
+<%- elif it.kind == "any" -%>
+(
+<% for other in it.tests %>
+<< indent >>    << "or " if not loop.first >><< test(other, indent ~ "    ") >>
+<% endfor %>
+<< indent >>)
+<%- elif it.kind == "either" -%>
+{% if << it.variable >> -%}
+<< indent >>    << test(it.then, indent ~ "    ") >>
+<< indent >>{%- else -%}
+<< indent >>    << test(it.otherwise, indent ~ "    ") >>
+<< indent >>{%- endif %}
+<%- elif it.kind == "any_partition" -%>
+<< parts.any_partition(real) | sql >>
+<%- elif it.kind == "filter" -%>
+<< parts.user_filter(it.sql) | sql >>
+<%- elif it.kind == "days" -%>
+<% set day = it.day | sql %>
+<% set ends = [day ~ " >= " ~ parts.day(it.from) if it.from, day ~ " < " ~ parts.day(it.to) if it.to] | select | join(" and ") %>
+<< "(" ~ ends ~ " or " ~ day ~ " is null)" if it.or_null else ends >>
+<%- elif it.kind == "hash" -%>
+<% set in_share = parts.bucket(it.bucket) | sql ~ " < " ~ it.below %>
+<< "(" ~ it.bucket.key[0] | sql ~ " is null or " ~ in_share ~ ")" if it.keeps_null else in_share >>
+<%- elif it.kind == "fair_share" -%>
+{{ bucket }} between {{ first }} and {{ first + << it.width - 1 >> }}
+<%- elif it.kind == "random" -%>
+<< warehouse.random >> < << it.fraction >>
+<%- elif it.kind == "is_null" -%>
+<< it.sql | sql >> is null
+<%- elif it.kind == "is_ancestor" -%>
+<< parts.key_name(query.ancestors.parent, "thimble_ancestor") >> is not null
+<%- elif it.kind == "in_set" -%>
+<% set keys = query.key_sets[it.set] %>
+<% if query.is_joined -%>
+<< parts.key_name(keys.own, keys.name ~ "_key") >> is not null
+<%- else -%>
+exists (select 1 from << keys.name >> where << parts.equal(keys.own, keys.name ~ "_key") >>)
+<%- endif %>
+<%- endif %>
+<%- endmacro %>

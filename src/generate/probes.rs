@@ -1,0 +1,232 @@
+//! What a sample's build asks the warehouse first, as the values that `scaffolds/sample/probes.sql`
+//! spells out. Each probe sets a Jinja variable, and the answers reach the query as literals.
+
+use serde::Serialize;
+
+use super::Renderer;
+use super::model::{Input, day, operand, sql};
+use super::query::{Bucket, Condition, Part, Test};
+use crate::config::Window;
+use crate::lineage::{Key, Side};
+use crate::plan::{MANY_VALUES, Range, Stage, TableDate};
+use crate::project::TableId;
+
+/// In the order in which they must run.
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(super) enum Probe<'a> {
+    /// `large`: one of these tables has so many rows. The other probes only run if it does.
+    Large { tables: Vec<Input<'a>>, rows: u64 },
+    /// `by_row`: the relation takes no sample clause.
+    ByRow,
+    /// `by_value`: the key has so many values. With `recent`, only the last days are counted.
+    HasValues {
+        of: Input<'a>,
+        key: Vec<String>,
+        values: u64,
+        recent: Option<Dated<'a>>,
+    },
+    /// `bucket`, and `first`: where the fairest share of the buckets starts.
+    FairShare {
+        bucket: Bucket,
+        width: u32,
+        key: Vec<String>,
+        filter: Option<&'a str>,
+        children: Vec<Child<'a>>,
+    },
+    /// `window`: so many days, ending where the lead's do.
+    Window {
+        own: Dated<'a>,
+        days: u32,
+        lead: Option<Dated<'a>>,
+        finished: bool,
+    },
+    /// `start`: so many days before the end of the root's sample.
+    Start {
+        root: &'a str,
+        column: String,
+        days: u32,
+        compact: bool,
+    },
+}
+
+/// A real table, and its date.
+#[derive(Serialize)]
+pub(super) struct Dated<'a> {
+    of: Input<'a>,
+    day: String,
+    compact: bool,
+    filter: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Child<'a> {
+    of: Input<'a>,
+    key: Vec<String>,
+}
+
+/// Collects the probes that a query turns out to need.
+pub(super) struct Prober<'a> {
+    renderer: Renderer<'a>,
+    part: Part<'a>,
+    probes: Vec<Probe<'a>>,
+}
+
+impl<'a> Prober<'a> {
+    pub(super) fn new(renderer: Renderer<'a>, part: Part<'a>) -> Self {
+        Self {
+            renderer,
+            part,
+            probes: Vec::new(),
+        }
+    }
+
+    pub(super) fn finish(self) -> Vec<Probe<'a>> {
+        self.probes
+    }
+
+    fn real(&self, table: TableId) -> Input<'a> {
+        self.renderer.input(table, Stage::Real)
+    }
+
+    /// The variable that is false if the sample is to be a plain copy. `None` if it never is.
+    pub(super) fn large(&mut self) -> Option<&'static str> {
+        let tables = &self.part.sample.size_checks;
+        if tables.is_empty() {
+            return None;
+        }
+        if !matches!(self.probes.first(), Some(Probe::Large { .. })) {
+            let probe = Probe::Large {
+                tables: tables.iter().map(|&table| self.real(table)).collect(),
+                rows: self.renderer.config.whole_below,
+            };
+            self.probes.insert(0, probe);
+        }
+        Some("large")
+    }
+
+    pub(super) fn by_row(&mut self) -> &'static str {
+        self.probes.push(Probe::ByRow);
+        "by_row"
+    }
+
+    pub(super) fn has_values(&mut self, side: &Side) -> &'static str {
+        let has_probe = |probe: &Probe| matches!(probe, Probe::HasValues { .. });
+        if !self.probes.iter().any(has_probe) {
+            let is_billed = self.renderer.plan.sample(side.table).is_some_and(|sample| {
+                self.renderer.config.warehouse.bills_bytes && sample.range != Range::Open
+            });
+            self.probes.push(Probe::HasValues {
+                of: self.real(side.table),
+                key: sql(&side.key),
+                values: MANY_VALUES,
+                recent: self.dated(side.table).filter(|_| is_billed),
+            });
+        }
+        "by_value"
+    }
+
+    pub(super) fn fair_share(&mut self, key: &Key, bucket: Bucket, width: u32, children: &[Side]) {
+        let child = |side: &Side| Child {
+            of: self.real(side.table),
+            key: sql(&side.key),
+        };
+        self.probes.push(Probe::FairShare {
+            bucket,
+            width,
+            key: sql(key),
+            filter: self.part.sample.filter.as_deref(),
+            children: children.iter().map(child).collect(),
+        });
+    }
+
+    fn dated(&self, table: TableId) -> Option<Dated<'a>> {
+        let planned = &self.renderer.plan.tables[&table];
+        let date = planned.date.as_ref()?;
+        Some(Dated {
+            of: self.real(table),
+            day: operand(&date.value),
+            compact: date.compact,
+            filter: planned.sample.as_ref()?.filter.as_deref(),
+        })
+    }
+
+    /// The condition on the sample's date.
+    pub(super) fn range(&mut self) -> Option<Condition> {
+        self.days(self.part.sample.range, true)
+    }
+
+    /// A range that covers the draft's, even if a day begins between the two builds.
+    pub(super) fn range_around_draft(&mut self) -> Option<Condition> {
+        let margin = self.renderer.config.margin_days + 1;
+        match self.part.sample.range {
+            Range::Window {
+                window: Window::Rolling(days),
+                lead,
+            } => self.days(
+                Range::Window {
+                    window: Window::Rolling(days + margin),
+                    lead,
+                },
+                false,
+            ),
+            range => self.days(range, true),
+        }
+    }
+
+    fn days(&mut self, range: Range, has_end: bool) -> Option<Condition> {
+        let Part {
+            table,
+            planned,
+            sample,
+            ..
+        } = self.part;
+        let date: &TableDate = planned.date.as_ref()?;
+        let literal = |value| day(value, date);
+        let (from, to) = match range {
+            Range::Open
+            | Range::Window {
+                window: Window::All,
+                ..
+            } => return None,
+            Range::Window {
+                window: Window::Fixed { from, to },
+                ..
+            } => (from.map(literal), to.map(literal)),
+            Range::Since(from) => (Some(literal(from)), None),
+            Range::Window {
+                window: Window::Rolling(days),
+                lead,
+            } => {
+                self.probes.push(Probe::Window {
+                    own: self.dated(table)?,
+                    days,
+                    lead: self.dated(lead).filter(|_| lead != table),
+                    finished: sample.is_view,
+                });
+                let end = has_end.then(|| "{{ window.end }}".to_owned());
+                (Some("{{ window.start }}".to_owned()), end)
+            }
+            Range::SinceRoot { days } => {
+                let root = &self.renderer.plan.tables[&sample.root];
+                self.probes.push(Probe::Start {
+                    root: root.sample.as_ref()?.model(Stage::Draft),
+                    column: self.renderer.kept_date(root.date.as_ref()?),
+                    days,
+                    compact: date.compact,
+                });
+                (Some("{{ start }}".to_owned()), None)
+            }
+        };
+        Some(Condition {
+            // Every shard of a wildcard table has a suffix, and an `or` would keep it from pruning.
+            test: Test::Days {
+                day: operand(&date.value),
+                from,
+                to,
+                or_null: !date.compact,
+            },
+            only_if: self.large(),
+        })
+    }
+}

@@ -1,0 +1,483 @@
+//! The query of a sample model, as the values that `scaffolds/sample/query.sql` spells out.
+//!
+//! With one reason to keep a row, the query is a sample clause, a hash or a semi-join. With several
+//! it is left joins to distinct keys, which read the table once and work on every warehouse.
+
+use serde::Serialize;
+
+use super::Renderer;
+use super::model::{Input, sql};
+use super::probes::{Probe, Prober};
+use crate::lineage::Key;
+use crate::plan::{Match, Pick, Reason, RowDraw, Sample, Stage, TablePlan, ValueCheck};
+use crate::project::TableId;
+use crate::warehouse::fill;
+
+/// A table's draft or its final sample.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a> {
+    pub table: TableId,
+    pub planned: &'a TablePlan,
+    pub sample: &'a Sample,
+    pub is_draft: bool,
+}
+
+#[derive(Default, Serialize)]
+pub(super) struct Query<'a> {
+    key_sets: Vec<KeySet<'a>>,
+    /// The key sets are left joined, and not tested with `exists`.
+    is_joined: bool,
+    /// The rows that pass `conditions` bring their parents in the same table, and theirs in turn.
+    ancestors: Option<Ancestors>,
+    clause: Option<SampleClause>,
+    conditions: Vec<Condition>,
+}
+
+/// A CTE of the keys in other samples that one key of this table is matched with.
+#[derive(Serialize)]
+struct KeySet<'a> {
+    name: String,
+    own: Vec<String>,
+    sources: Vec<KeySource<'a>>,
+    is_referred: bool,
+}
+
+#[derive(Serialize)]
+struct KeySource<'a> {
+    of: Input<'a>,
+    key: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Ancestors {
+    parent: Vec<String>,
+    children: Vec<Vec<String>>,
+    /// Which rows to start from.
+    start: Vec<Condition>,
+}
+
+#[derive(Serialize)]
+struct SampleClause {
+    text: String,
+    only_if: Option<&'static str>,
+}
+
+/// One of the and-ed parts of a `where`. One that may be left out is never followed by one that stays.
+#[derive(Clone, Serialize)]
+pub(super) struct Condition {
+    pub test: Test,
+    /// A Jinja variable that a probe sets.
+    pub only_if: Option<&'static str>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(super) enum Test {
+    /// True of every row, for a table that refuses queries with no filter on its partition column.
+    AnyPartition,
+    /// The user's `where`.
+    Filter {
+        sql: String,
+    },
+    /// `from` and `to` are dates, or Jinja that gives them.
+    Days {
+        day: String,
+        from: Option<String>,
+        to: Option<String>,
+        or_null: bool,
+    },
+    Hash {
+        bucket: Bucket,
+        below: u32,
+        keeps_null: bool,
+    },
+    /// The buckets from the probe `first` on.
+    FairShare {
+        width: u32,
+    },
+    Random {
+        fraction: String,
+    },
+    /// `then` if the Jinja variable is true.
+    Either {
+        variable: &'static str,
+        then: Box<Test>,
+        otherwise: Box<Test>,
+    },
+    /// The row's key is in the key set of this index.
+    InSet {
+        set: usize,
+    },
+    IsAncestor,
+    IsNull {
+        sql: String,
+    },
+    All {
+        conditions: Vec<Condition>,
+    },
+    Any {
+        tests: Vec<Test>,
+    },
+}
+
+/// A number below `out_of` that a key's value hashes to.
+#[derive(Clone, Serialize)]
+pub(super) struct Bucket {
+    key: Vec<String>,
+    ignores_spelling: bool,
+    pub out_of: u32,
+}
+
+impl From<Test> for Condition {
+    fn from(test: Test) -> Self {
+        Self {
+            test,
+            only_if: None,
+        }
+    }
+}
+
+impl Test {
+    fn any(tests: Vec<Self>) -> Self {
+        let flat = tests.into_iter().flat_map(|test| match test {
+            Self::Any { tests } => tests,
+            other => vec![other],
+        });
+        let mut tests: Vec<_> = flat.collect();
+        if tests.len() == 1 {
+            tests.remove(0)
+        } else {
+            Self::Any { tests }
+        }
+    }
+
+    /// The first of `conditions` must not depend on a probe.
+    fn all(mut conditions: Vec<Condition>) -> Self {
+        if conditions.len() == 1 {
+            conditions.remove(0).test
+        } else {
+            Self::All { conditions }
+        }
+    }
+
+    fn only_if(self, only_if: Option<&'static str>) -> Condition {
+        Condition {
+            test: self,
+            only_if,
+        }
+    }
+
+    fn is_null(key: &Key) -> Self {
+        Self::any(
+            sql(key)
+                .into_iter()
+                .map(|sql| Self::IsNull { sql })
+                .collect(),
+        )
+    }
+}
+
+impl<'a> Renderer<'a> {
+    pub(super) fn query(self, part: Part<'a>) -> (Vec<Probe<'a>>, Query<'a>) {
+        let mut builder = Builder {
+            renderer: self,
+            part,
+            prober: Prober::new(self, part),
+            query: Query::default(),
+        };
+        builder.build();
+        (builder.prober.finish(), builder.query)
+    }
+}
+
+struct Builder<'a> {
+    renderer: Renderer<'a>,
+    part: Part<'a>,
+    prober: Prober<'a>,
+    query: Query<'a>,
+}
+
+impl<'a> Builder<'a> {
+    fn build(&mut self) {
+        let Part {
+            planned,
+            sample,
+            is_draft,
+            ..
+        } = self.part;
+        let has_own_rows = is_draft || sample.draft.is_none();
+        let has_referred_rows = !is_draft && sample.has_referred_rows();
+
+        let mut bounds = Vec::new();
+        if planned.access.required_filter.is_some() {
+            bounds.push(Test::AnyPartition.into());
+        }
+        let range = match has_own_rows {
+            true => self.prober.range(),
+            false if sample.bounds_referred_rows => self.prober.range_around_draft(),
+            false => None,
+        };
+        let (range_of_all, own_range) = match has_referred_rows && sample.bounds_referred_rows {
+            true => (range, None),
+            false => (None, range),
+        };
+        bounds.extend(range_of_all);
+
+        let own = if has_own_rows {
+            self.own_rows(own_range)
+        } else {
+            Vec::new()
+        };
+        let referred = if has_referred_rows {
+            self.referred_rows()
+        } else {
+            Vec::new()
+        };
+        let or_own = |others: Vec<Test>, this: &mut Self| {
+            let mut conditions = bounds.clone();
+            conditions.extend(this.own_or(own.clone(), others));
+            conditions.sort_by_key(|condition| condition.only_if.is_some());
+            conditions
+        };
+        self.query.conditions = or_own(referred.clone(), self);
+        if let Some((_, parent)) = sample.self_references.first().filter(|_| !is_draft) {
+            let with_ancestors = or_own([referred, vec![Test::IsAncestor]].concat(), self);
+            self.query.ancestors = Some(Ancestors {
+                parent: sql(parent),
+                children: sample
+                    .self_references
+                    .iter()
+                    .map(|(child, _)| sql(child))
+                    .collect(),
+                start: std::mem::replace(&mut self.query.conditions, with_ancestors),
+            });
+        }
+        let mut tests = self
+            .query
+            .conditions
+            .iter()
+            .map(|condition| &condition.test);
+        let is_semi_join = tests.any(|test| matches!(test, Test::InSet { .. }));
+        self.query.is_joined = !is_semi_join || self.query.ancestors.is_some();
+    }
+
+    /// The row is kept for its own sake, or passes one of `others`.
+    fn own_or(&mut self, mut own: Vec<Condition>, others: Vec<Test>) -> Vec<Condition> {
+        if others.is_empty() {
+            return own;
+        }
+        // A table that is copied whole has no condition at all.
+        let only_if = match own.first() {
+            Some(first) => first.only_if,
+            None if self.part.sample.own.is_empty() => self.prober.large(),
+            None => None,
+        };
+        for condition in own
+            .iter_mut()
+            .filter(|condition| condition.only_if == only_if)
+        {
+            condition.only_if = None;
+        }
+        let own = (!own.is_empty()).then(|| Test::all(own));
+        vec![Test::any(own.into_iter().chain(others).collect()).only_if(only_if)]
+    }
+
+    fn own_rows(&mut self, range: Option<Condition>) -> Vec<Condition> {
+        let sample = self.part.sample;
+        if sample.own.is_empty() {
+            return Vec::new();
+        }
+        let filter = sample.filter.clone().map(|sql| Test::Filter { sql }.into());
+        let mut conditions: Vec<Condition> = filter.into_iter().chain(range).collect();
+        match &sample.own[..] {
+            [
+                Reason {
+                    pick: Pick::Rows(draw),
+                    ..
+                },
+            ] => conditions.extend(self.draw_rows(draw)),
+            reasons => {
+                let follows = sample.leaders().next().is_some();
+                let tests = reasons
+                    .iter()
+                    .map(|reason| self.reason(reason, follows))
+                    .collect();
+                let only_if = if follows { None } else { self.prober.large() };
+                conditions.push(Test::any(tests).only_if(only_if));
+            }
+        }
+        conditions.sort_by_key(|condition| condition.only_if.is_some());
+        conditions
+    }
+
+    /// Sets the sample clause, and gives the condition for when there is none.
+    fn draw_rows(&mut self, draw: &RowDraw) -> Option<Condition> {
+        let (warehouse, large) = (self.renderer.config.warehouse, self.prober.large());
+        let (clause, may_be_view) = match *draw {
+            RowDraw::Blocks { may_be_view } => (warehouse.blocks.as_ref()?, may_be_view),
+            RowDraw::Clause { may_be_view } => (warehouse.rows.as_ref()?, may_be_view),
+            RowDraw::Random | RowDraw::Hash(_) => return Some(self.rows(draw).only_if(large)),
+        };
+        let by_row = may_be_view.then(|| self.prober.by_row());
+        self.query.clause = Some(SampleClause {
+            text: fill(clause, &self.part.sample.percent.to_string()),
+            only_if: match (large, by_row) {
+                (Some(_), Some(_)) => Some("large and not by_row"),
+                (None, Some(_)) => Some("not by_row"),
+                (large, None) => large,
+            },
+        });
+        by_row.map(|by_row| self.random().only_if(Some(by_row)))
+    }
+
+    /// `beside_matches`: the sample also follows others, so it has a `where` however small it is.
+    fn reason(&mut self, reason: &'a Reason, beside_matches: bool) -> Test {
+        let picked = match &reason.pick {
+            Pick::Follows(leader) => self.key_set(&[leader], false).into(),
+            Pick::Rows(draw) => self
+                .rows(draw)
+                .only_if(beside_matches.then(|| self.prober.large()).flatten()),
+            Pick::Values(draw) => {
+                let (bucket, below) = self.bucket(&draw.key, draw.ignores_spelling);
+                let hash = |bucket| Test::Hash {
+                    bucket,
+                    below,
+                    keeps_null: false,
+                };
+                let test = match &draw.check {
+                    ValueCheck::None => hash(bucket),
+                    ValueCheck::Balance(children) => {
+                        self.prober.fair_share(&draw.key, bucket, below, children);
+                        Test::FairShare { width: below }
+                    }
+                    ValueCheck::Count(side) => Test::Either {
+                        variable: self.prober.has_values(side),
+                        then: Box::new(hash(bucket)),
+                        otherwise: Box::new(self.random()),
+                    },
+                };
+                test.only_if(beside_matches.then(|| self.prober.large()).flatten())
+            }
+        };
+        let nulls = reason
+            .where_null
+            .iter()
+            .map(|key| Test::is_null(key).into());
+        Test::all(nulls.chain([picked]).collect())
+    }
+
+    fn rows(&self, draw: &RowDraw) -> Test {
+        let RowDraw::Hash(key) = draw else {
+            return self.random();
+        };
+        let (bucket, below) = self.bucket(key, false);
+        Test::Hash {
+            bucket,
+            below,
+            keeps_null: key.len() == 1,
+        }
+    }
+
+    fn millionths(&self) -> u32 {
+        (self.part.sample.percent * 10_000.0).round() as u32
+    }
+
+    fn random(&self) -> Test {
+        Test::Random {
+            fraction: (f64::from(self.millionths()) / 1e6).to_string(),
+        }
+    }
+
+    /// The hash of a key, and how many of its buckets make the share.
+    fn bucket(&self, key: &Key, ignores_spelling: bool) -> (Bucket, u32) {
+        let (below, out_of) = match self.millionths() {
+            millionths if millionths.is_multiple_of(100) => (millionths / 100, 10_000),
+            millionths => (millionths, 1_000_000),
+        };
+        (
+            Bucket {
+                key: sql(key),
+                ignores_spelling,
+                out_of,
+            },
+            below,
+        )
+    }
+
+    /// One test for each key by which the draft or other tables name rows of this one.
+    fn referred_rows(&mut self) -> Vec<Test> {
+        let Part { table, sample, .. } = self.part;
+        let draft_keys = sample.draft.iter().flat_map(|draft| &draft.keys);
+        let from_draft: Vec<_> = draft_keys
+            .map(|key| Match {
+                table,
+                own: key.clone(),
+                theirs: key.clone(),
+                stage: Stage::Draft,
+                has_parent: true,
+            })
+            .collect();
+        let mut by_key: indexmap::IndexMap<&Key, Vec<&Match>> = indexmap::IndexMap::new();
+        for found in from_draft.iter().chain(&sample.referrers) {
+            by_key.entry(&found.own).or_default().push(found);
+        }
+        by_key
+            .values()
+            .map(|matches| self.key_set(matches, true))
+            .collect()
+    }
+
+    /// All of `matches` are on the same key of this table.
+    fn key_set(&mut self, matches: &[&Match], is_referred: bool) -> Test {
+        let source = |found: &&Match| KeySource {
+            of: self.renderer.input(found.table, found.stage),
+            key: sql(&found.theirs),
+        };
+        let set = KeySet {
+            name: self.name(matches),
+            own: sql(&matches[0].own),
+            sources: matches.iter().map(source).collect(),
+            is_referred,
+        };
+        self.query.key_sets.push(set);
+        Test::InSet {
+            set: self.query.key_sets.len() - 1,
+        }
+    }
+
+    /// `thimble_customers`, or `thimble_users_by_seller_id` if that is taken. The prefix keeps the
+    /// names of its columns apart from the table's, so that nothing needs a qualifier.
+    fn name(&self, matches: &[&Match]) -> String {
+        const MAX_LENGTH: usize = 48;
+        let other = match matches {
+            [only] => &self.renderer.project.tables[only.table].name,
+            _ => "referrers",
+        };
+        let column = matches[0].own.iter().flat_map(|part| &part.columns).next();
+        let by_column = format!("{other}_by_{}", column.map_or("key", String::as_str));
+        let numbered = (2..).map(|number| format!("keys_{number}"));
+        let names = [other.to_owned(), by_column]
+            .into_iter()
+            .chain(numbered)
+            .map(|name| {
+                let name = name
+                    .to_lowercase()
+                    .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+                format!("thimble_{name:.MAX_LENGTH$}")
+            });
+        let is_free = |name: &String| {
+            let ours = [
+                "thimble_base",
+                "thimble_start",
+                "thimble_links",
+                "thimble_ancestors",
+            ];
+            !ours.contains(&name.as_str())
+                && self.query.key_sets.iter().all(|set| set.name != *name)
+        };
+        names
+            .into_iter()
+            .find(is_free)
+            .expect("the numbers do not run out")
+    }
+}
