@@ -6,9 +6,9 @@ use crate::generate::{Engine, Renderer};
 use crate::layout::Layout;
 use crate::lineage::{self, Lineage};
 use crate::plan::{self, Inputs, Plan};
-use crate::project::Project;
 use crate::project::facts::Facts;
 use crate::project::files::Snapshot;
+use crate::project::{Project, ROOT};
 use crate::safety::{self, Safety};
 use crate::support::diagnostic::{Result, count};
 use crate::support::verbose::{self, timed};
@@ -21,6 +21,8 @@ pub struct Analysis {
     pub facts: Facts,
     pub lineage: Lineage,
     pub(crate) safety: Safety,
+    /// An installed package's model reads a source, which only `switch: override` reaches.
+    pub(crate) packages_read_sources: bool,
     pub(crate) plan: Plan,
     pub(crate) engine: Engine,
 }
@@ -39,7 +41,7 @@ impl Analysis {
         tell_project(&project);
         let facts = facts(&snapshot, &project)?;
         let rules = Rules::new(&config.choices, &project)?;
-        let expander = Expander::new(&project, &config.dev());
+        let expander = Expander::new(&project, &config.dev()).with_facts(&facts);
         let expansions = timed("expand", || expander.all())?;
         let (lineage, safety) = rayon::join(
             || {
@@ -47,7 +49,11 @@ impl Analysis {
                     lineage::trace(&project, &expansions, config.warehouse, &facts)
                 })
             },
-            || timed("safety", || safety::assess(&project, &config, &expansions)),
+            || {
+                timed("safety", || {
+                    safety::assess(&project, &config, &rules, &expander, &expansions)
+                })
+            },
         );
         tell_lineage(&project, &lineage);
         let safety = safety?;
@@ -62,7 +68,19 @@ impl Analysis {
             lineage: &lineage,
             safety: &safety,
         };
-        let plan = timed("plan", || plan::make(inputs))?;
+        let mut plan = timed("plan", || plan::make(inputs))?;
+        keep_identifiers(&project, &safety, &mut plan);
+        let packages_read_sources =
+            project
+                .nodes
+                .iter()
+                .zip(&expansions)
+                .any(|(node, expansion)| {
+                    node.package != ROOT
+                        && node.is_built()
+                        && expansion.enabled
+                        && !expansion.reads.is_empty()
+                });
         drop(expander);
         rayon::spawn(|| drop((expansions, rules)));
         Ok(Self {
@@ -74,6 +92,7 @@ impl Analysis {
             facts,
             lineage,
             safety,
+            packages_read_sources,
             plan,
         })
     }
@@ -95,6 +114,19 @@ impl Analysis {
             layout,
             lineage,
             plan,
+        }
+    }
+}
+
+/// Gives each sample that a model finds by its table's identifier that identifier.
+fn keep_identifiers(project: &Project, safety: &Safety, plan: &mut Plan) {
+    for table in &safety.names.keep_identifier {
+        if let Some(sample) = plan
+            .tables
+            .get_mut(table)
+            .and_then(|planned| planned.sample.as_mut())
+        {
+            sample.relation.identifier = project.tables[*table].identifier.clone();
         }
     }
 }

@@ -119,6 +119,8 @@ pub struct Warehouse {
     pub(crate) invoker_config: Option<String>,
     /// dbt Jinja for a hook that does the same to the view `this`.
     pub(crate) invoker_hook: Option<String>,
+    /// The adapter's variants of the macros in `scaffolds/context/dbt_cross_database.sql`.
+    pub(crate) macros: String,
     pub profile: ProfileKeys,
     pub inspect: Inspection,
 }
@@ -186,6 +188,10 @@ impl Warehouse {
                 Self::adapters().collect::<Vec<_>>().join(", ")
             ))
         })
+    }
+
+    pub(crate) fn all() -> impl Iterator<Item = &'static Self> {
+        ALL.iter()
     }
 
     pub(crate) fn adapters() -> impl Iterator<Item = &'static str> {

@@ -46,3 +46,6 @@
 {% macro get_create_table_as_sql(temporary, relation, sql) %}{{ create_table_as(temporary, relation, sql) }}{% endmacro %}
 
 {% macro create_view_as(relation, sql) %}create view {{ relation }} as {{ sql }}{% endmacro %}
+
+{# Ours, which a hand-written sample may keep from the generated one. #}
+{% macro thimble_as_in_dev(found) %}{{ return(found) }}{% endmacro %}

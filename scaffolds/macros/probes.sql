@@ -20,7 +20,7 @@
     {% if not execute %}
         {{ return(true) }}
     {% endif %}
-    {% set found = adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+    {% set found = none if relation is string else adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
     {{ return(found is not none and found.is_table) }}
 {% endmacro %}
 <% endif %>
@@ -30,8 +30,10 @@
 {% macro thimble_columns_except(relation, names) %}
     {% set excluded = names | map('lower') | list %}
     {% set kept = [] %}
-    {% for column in adapter.get_columns_in_relation(relation) if column.name | lower not in excluded %}
-        {% do kept.append(adapter.quote(column.name)) %}
+    {% set all = get_columns_in_query('select * from ' ~ relation) if execute and relation is string
+        else adapter.get_columns_in_relation(relation) | map(attribute='name') %}
+    {% for name in all if name | lower not in excluded %}
+        {% do kept.append(adapter.quote(name)) %}
     {% endfor %}
     {{ return(kept | join(', ')) }}
 {% endmacro %}

@@ -44,6 +44,24 @@
 <% endif %>
 
 
+{# A source where dev reads it, given the parts of its name that are others there. The project's own
+   `source` macro may have made `found` a text. #}
+{% macro thimble_as_in_dev(found, source_name, table_name) %}
+    {% if found is not string %}
+        {{ return(found.replace_path(**kwargs)) }}
+    {% endif %}
+    {% set declared, pieces = builtins.source(source_name, table_name), [] %}
+    {% set in_dev = {} %}
+    {% for part, name in kwargs.items() %}
+        {% do in_dev.update({declared[part]: name}) %}
+    {% endfor %}
+    {% for piece in modules.re.split('([^\\w$-]+)', found) %}
+        {% do pieces.append(in_dev.get(piece, piece)) %}
+    {% endfor %}
+    {{ return(pieces | join | trim) }}
+{% endmacro %}
+
+
 {# Gives a sample its table's name, for a query that qualifies columns with that name. #}
 {% macro sample_alias(source_name, table_name) %}
     {% if use_samples() and thimble_has_sample(source_name, table_name) %}

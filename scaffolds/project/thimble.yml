@@ -16,6 +16,9 @@ opt_in_targets: [<< opt_in_targets | map("yaml_template") | join(", ") >>] # and
 <% if dev_owns is defined %>
 dev_owns: [<< dev_owns | map("yaml_template") | join(", ") >>] # only dev writes there, so sampled rows may go there
 <% endif %>
+<% if switch is defined %>
+switch: << switch >> # replaces source(), to reach the packages that read your sources
+<% endif %>
 <% if sample_schema is defined %>
 sample_schema: << sample_schema | yaml_template >>
 <% endif %>

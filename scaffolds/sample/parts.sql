@@ -2,8 +2,8 @@
 
 <# A source table or a sample, as a Jinja expression. #>
 <% macro relation(of) -%>
-<% if of.model %>ref(<< of.model | jinja >>)<% else %>source(<< of.source | jinja >>, << of.table | jinja >>)
-<%- if of.dev_path %>.replace_path(<% for part, name in of.dev_path %><< part >>=<< name | jinja >><< ', ' if not loop.last >><% endfor %>)<% endif %>
+<% if of.model %>ref(<< of.model | jinja >>)<% else %><< "thimble_as_in_dev(" if of.dev_path >>source(<< of.source | jinja >>, << of.table | jinja >>)
+<%- if of.dev_path %>, << of.source | jinja >>, << of.table | jinja >><% for part, name in of.dev_path %>, << part >>=<< name | jinja >><% endfor %>)<% endif %>
 <%- endif %>
 <%- endmacro %>
 

@@ -41,14 +41,26 @@ sources:
 
 <% endif %>
 <% endfor %>
-<% if protected %>
+<% if protected or aliased %>
 
-# These samples are views, and carry the labels of any protected data.
+<% if protected %>
+# << "Some of these" if aliased else "These" >> samples are views, and carry the labels of any protected data.
+<% endif %>
 models:
+<% for model in aliased %>
+  - name: << model.name >>
+    config:
+      alias: << model.alias | yaml >> # a model finds it by its table's identifier
+<% endfor %>
 <% for model in protected %>
   - name: << model.name >>
-<% if model.meta %>
+<% if model.meta or model.alias %>
     config:
+<% endif %>
+<% if model.alias %>
+      alias: << model.alias | yaml >>
+<% endif %>
+<% if model.meta %>
       meta: << model.meta | yaml_template >>
 <% endif %>
 <% if model.columns %>

@@ -42,6 +42,15 @@ location_keys: [external_location]
 file_materialization: null
 invoker_config: null
 invoker_hook: null
+macros: |
+  {% macro athena__type_string() %}varchar{% endmacro %}
+  {% macro athena__type_float() %}double{% endmacro %}
+  {% macro athena__safe_cast(field, type) %}try_cast({{ field }} as {{ type }}){% endmacro %}
+  {% macro athena__hash(field) %}lower(to_hex(md5(to_utf8(cast({{ field }} as varchar))))){% endmacro %}
+  {% macro athena__right(string_text, length_expression) %}{{ thimble.opaque(string_text) }}{% endmacro %}
+  {% macro athena__dateadd(datepart, interval, from_date_or_timestamp) -%}
+      date_add('{{ datepart }}', {{ interval }}, {{ from_date_or_timestamp }})
+  {%- endmacro %}
 profile:
   schema_key: null
   extra: null

@@ -46,13 +46,38 @@ partition: >-
 cluster: "cluster_by=[<< columns[:4] | join(', ') >>]"
 # `select ... limit` is refused on a table that requires a partition filter.
 row_count: |
-  {% set table = none if relation.identifier.endswith('*') else adapter.get_bq_table(relation) %}
+  {% set table = none if relation is string or relation.identifier.endswith('*') else adapter.get_bq_table(relation) %}
   {% set row_count = table.num_rows if table and table.table_type == 'TABLE' and table.num_rows else none %}
 config_aliases: {project: database, dataset: schema, target_project: target_database, target_dataset: target_schema}
 location_keys: [storage_uri]
 file_materialization: null
 invoker_config: null
 invoker_hook: null
+macros: |
+  {% macro bigquery__type_string() %}string{% endmacro %}
+  {% macro bigquery__type_float() %}float64{% endmacro %}
+  {% macro bigquery__type_numeric() %}numeric{% endmacro %}
+  {% macro bigquery__safe_cast(field, type) %}safe_cast({{ field }} as {{ type }}){% endmacro %}
+  {% macro bigquery__hash(field) %}to_hex(md5(cast({{ field }} as string))){% endmacro %}
+  {% macro bigquery__escape_single_quotes(expression) %}{{ expression | replace("'", "\\'") }}{% endmacro %}
+  {% macro bigquery__position(substring_text, string_text) -%}
+      strpos({{ string_text }}, {{ substring_text }})
+  {%- endmacro %}
+  {% macro bigquery__split_part(string_text, delimiter_text, part_number) -%}
+      {%- if part_number is integer and part_number > 0 -%}
+          split({{ string_text }}, {{ delimiter_text }})[safe_offset({{ part_number - 1 }})]
+      {%- else -%}
+          {{ thimble.opaque(string_text) }}
+      {%- endif -%}
+  {%- endmacro %}
+  {% macro bigquery__date_trunc(datepart, date) -%}
+      timestamp_trunc(cast({{ date }} as timestamp), {{ datepart }})
+  {%- endmacro %}
+  {% macro bigquery__dateadd(datepart, interval, from_date_or_timestamp) -%}
+      datetime_add(cast({{ from_date_or_timestamp }} as datetime), interval {{ interval }} {{ datepart }})
+  {%- endmacro %}
+  {% macro bigquery__except() %}except distinct{% endmacro %}
+  {% macro bigquery__intersect() %}intersect distinct{% endmacro %}
 profile:
   read_privilege: roles/bigquery.dataViewer
   schema_key: dataset

@@ -42,6 +42,18 @@ location_keys: [location, glue_database]
 file_materialization: external
 invoker_config: null
 invoker_hook: null
+macros: |
+  {% macro duckdb__type_numeric() %}numeric(28,6){% endmacro %}
+  {% macro duckdb__dateadd(datepart, interval, from_date_or_timestamp) -%}
+      ({{ from_date_or_timestamp }} + interval '{{ '3 months' if datepart | lower == 'quarter' else '1 ' ~ datepart }}' * ({{ interval }}))
+  {%- endmacro %}
+  {% macro duckdb__split_part(string_text, delimiter_text, part_number) -%}
+      {%- if part_number is integer and part_number > 0 -%}
+          string_split({{ string_text }}, {{ delimiter_text }})[{{ part_number }}]
+      {%- else -%}
+          {{ thimble.opaque(string_text) }}
+      {%- endif -%}
+  {%- endmacro %}
 profile:
   schema_key: null
   extra: null

@@ -45,6 +45,11 @@ invoker_hook: |
   {% if run_query('show server_version_num').rows[0][0] | int >= 150000 %}
       alter view {{ this }} set (security_invoker = true)
   {% endif %}
+macros: |
+  {% macro postgres__type_numeric() %}numeric(28,6){% endmacro %}
+  {% macro postgres__dateadd(datepart, interval, from_date_or_timestamp) -%}
+      ({{ from_date_or_timestamp }} + interval '{{ '3 months' if datepart | lower == 'quarter' else '1 ' ~ datepart }}' * ({{ interval }}))
+  {%- endmacro %}
 profile:
   needs_schema_usage: true
   schema_key: null

@@ -42,6 +42,7 @@ location_keys: []
 file_materialization: null
 invoker_config: null
 invoker_hook: null
+macros: ""
 profile:
   needs_schema_usage: true
   schema_key: null

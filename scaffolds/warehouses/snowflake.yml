@@ -42,6 +42,9 @@ location_keys: []
 file_materialization: null
 invoker_config: null
 invoker_hook: null
+macros: |
+  {% macro snowflake__safe_cast(field, type) %}try_cast({{ field }} as {{ type }}){% endmacro %}
+  {% macro snowflake__escape_single_quotes(expression) %}{{ expression | replace("'", "\\'") }}{% endmacro %}
 profile:
   needs_schema_usage: true
   schema_key: null

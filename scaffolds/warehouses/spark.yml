@@ -43,6 +43,16 @@ location_keys: [location_root]
 file_materialization: null
 invoker_config: null
 invoker_hook: null
+macros: |
+  {% macro spark__type_string() %}string{% endmacro %}
+  {% macro spark__concat(fields) %}concat({{ fields | join(', ') }}){% endmacro %}
+  {% macro spark__escape_single_quotes(expression) %}{{ expression | replace("'", "\\'") }}{% endmacro %}
+  {% macro spark__split_part(string_text, delimiter_text, part_number) -%}
+      {{ thimble.opaque(string_text) }}
+  {%- endmacro %}
+  {% macro spark__dateadd(datepart, interval, from_date_or_timestamp) -%}
+      timestampadd({{ datepart }}, {{ interval }}, {{ from_date_or_timestamp }})
+  {%- endmacro %}
 profile:
   schema_key: null
   extra: null

@@ -42,6 +42,16 @@ location_keys: [properties.external_location, properties.location]
 file_materialization: null
 invoker_config: "view_security='invoker'"
 invoker_hook: null
+macros: |
+  {% macro trino__type_string() %}varchar{% endmacro %}
+  {% macro trino__type_float() %}double{% endmacro %}
+  {% macro trino__safe_cast(field, type) %}try_cast({{ field }} as {{ type }}){% endmacro %}
+  {% macro trino__hash(field) %}lower(to_hex(md5(to_utf8(cast({{ field }} as varchar))))){% endmacro %}
+  {% macro trino__right(string_text, length_expression) %}{{ thimble.opaque(string_text) }}{% endmacro %}
+  {% macro trino__dateadd(datepart, interval, from_date_or_timestamp) -%}
+      date_add('{{ datepart }}', {{ interval }}, {{ from_date_or_timestamp }})
+  {%- endmacro %}
+  {% macro trino__concat(fields) %}concat({{ fields | join(', ') }}){% endmacro %}
 profile:
   schema_key: null
   extra: null

@@ -6,14 +6,14 @@ use super::args::Init;
 use super::workspace::{recorded_facts, until_exit};
 use super::{Status, Workspace, inspect, output, sync};
 use crate::analysis::Analysis;
-use crate::config::{Choices, Config, Names, Profile, invalid, is_literal};
+use crate::config::{Choices, Config, Names, Profile, Switch, invalid, is_literal};
 use crate::edit::Changeset;
 use crate::generate::Engine;
 use crate::heuristics::is_production_name;
 use crate::jinja::name::TARGET_DATABASE;
 use crate::project::Project;
 use crate::project::facts::{self, Facts};
-use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, Snapshot};
+use crate::project::files::{self, CONFIG_FILE, FACTS_FILE, STATE_FILE, Snapshot};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::text::line_end;
 use crate::view;
@@ -23,22 +23,29 @@ pub(crate) fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
     let writer = sync::open(workspace, args.writing)?;
     let snapshot = workspace.snapshot()?;
     let profile = workspace.profile(&snapshot)?;
-    let text = config_text(
-        snapshot.file(CONFIG_FILE).map(|file| &*file.text),
-        args,
-        profile.as_ref(),
-    )?;
-    let config = Config::resolve(Choices::parse(&text)?, profile.as_ref())?;
+    let configure = |snapshot: &Snapshot, switch| -> Result<_> {
+        let existing = snapshot.file(CONFIG_FILE).map(|file| &*file.text);
+        let text = config_text(existing, args, profile.as_ref(), switch)?;
+        Ok((
+            Config::resolve(Choices::parse(&text)?, profile.as_ref())?,
+            text,
+        ))
+    };
+    let (mut config, mut text) = configure(&snapshot, None)?;
     let warehouse = config.warehouse;
     let inspected = inspected(workspace, &snapshot, &config, args)?;
-    let analysis = until_exit(Analysis::new(
-        snapshot,
-        config,
-        |snapshot, project| match inspected {
-            Some(facts) => Ok(facts),
-            None => facts(workspace, snapshot, project, warehouse),
-        },
-    )?);
+    let mut analysis = Analysis::new(snapshot, config, |snapshot, project| match inspected {
+        Some(facts) => Ok(facts),
+        None => facts(workspace, snapshot, project, warehouse),
+    })?;
+    if needs_override(&analysis) {
+        let Analysis {
+            snapshot, facts, ..
+        } = analysis;
+        (config, text) = configure(&snapshot, Some(Switch::Override))?;
+        analysis = Analysis::new(snapshot, config, |_, _| Ok(facts))?;
+    }
+    let analysis = until_exit(analysis);
     let mut changeset = Changeset::sync(analysis, args.writing.hand_edits())?;
     changeset.set_named(&analysis.snapshot, CONFIG_FILE, Some(text), "")?;
     if args.inspect {
@@ -67,8 +74,21 @@ pub(crate) fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
     Ok(status)
 }
 
+/// A project that has been synced keeps its switch, and one with its own `source` macro has no room for ours.
+fn needs_override(analysis: &Analysis) -> bool {
+    analysis.packages_read_sources
+        && !analysis.config.choices.sets("switch")
+        && analysis.snapshot.file(STATE_FILE).is_none()
+        && !analysis.project.has_macro("source")
+}
+
 /// A new `thimble.yml`, or the one that is there with the keys that it lacks.
-fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -> Result<String> {
+fn config_text(
+    existing: Option<&str>,
+    args: &Init,
+    profile: Option<&Profile>,
+    switch: Option<Switch>,
+) -> Result<String> {
     let mut choices = Choices::parse(existing.unwrap_or_default())?;
     let file = &choices.file;
     let differs = |given: &[String], set: &Option<Names>| {
@@ -122,6 +142,7 @@ fn config_text(existing: Option<&str>, args: &Init, profile: Option<&Profile>) -
             "dev_owns",
             json!(Some(&args.dev_owns).filter(|patterns| !patterns.is_empty())),
         ),
+        ("switch", json!(switch)),
         ("sample_schema", json!(config.sample_schema)),
         ("sample_database", json!(config.sample_database)),
         (
@@ -265,6 +286,7 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
         "sample_target": config.sample_target,
         "sample_schema": config.sample_schema,
         "switch": config.switch,
+        "hides_packages": analysis.packages_read_sources && project.has_macro("source"),
         "output": output,
         "lacks_extra": profile.zip(extra_key).is_some_and(|(profile, key)| !profile.sets(&config.sample_target, key)),
         "full_scans": view::wrapped(&full_scans),

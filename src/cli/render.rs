@@ -2,8 +2,9 @@
 
 use regex::{Captures, Regex};
 
+use super::workspace::recorded_facts;
 use super::{Status, Workspace, output};
-use crate::expand::{self, Expander, Expansion};
+use crate::expand::{self, Arm, Expander, Expansion};
 use crate::layout::Layout;
 use crate::project::{Node, NodeId, NodeKind, Project, ROOT, Relation};
 use crate::support::code::Code;
@@ -18,13 +19,19 @@ pub(super) fn run(workspace: &Workspace, model: &str) -> Result<Status> {
         Project::load(&snapshot, &target, |file| layout.owns(file))
     })?;
     let id = find(&project, model)?;
-    let expansion = timed("expand", || Expander::new(&project, &target).node(id))?;
-    let Some((full, incremental)) = expansion.queries.split_first() else {
+    let facts = recorded_facts(&snapshot)?;
+    let expander = Expander::new(&project, &target).with_facts(&facts);
+    let expansion = timed("expand", || expander.node(id))?;
+    if expansion.queries.is_empty() {
         return Err(not_rendered(&project.nodes[id], &expansion));
-    };
-    let mut text = with_names(&project, &full.sql);
-    for query in incremental {
-        text += "\n-- On an incremental run:\n";
+    }
+    let mut text = String::new();
+    for query in &expansion.queries {
+        match &query.arm {
+            Arm::Full => {}
+            Arm::Incremental => text += "\n-- On an incremental run:\n",
+            Arm::Other(settings) => text += &format!("\n-- If {settings}:\n"),
+        }
         text += &with_names(&project, &query.sql);
     }
     output::raw(&text)?;

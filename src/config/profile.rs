@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use super::Place;
 use super::targets::{is_from_environment, is_literal};
 use crate::heuristics::{dev_rank, is_unchosen_name};
-use crate::jinja::settings::{Settings, Target};
+use crate::jinja::settings::Settings;
 use crate::project::files::File;
 use crate::support::diagnostic::Result;
 use crate::support::yaml::{self, Node};
@@ -42,7 +42,7 @@ pub struct Profile {
 impl Profile {
     /// The profile that a project with these `dbt_project.yml` settings uses, if `file` has it.
     pub fn find(file: &File, project: &Node) -> Result<Option<Self>> {
-        let settings = Settings::new(&Target::default(), Default::default());
+        let settings = Settings::default();
         let name = settings.text(&project["profile"].text().unwrap_or_default());
         let profile = &yaml::parse(&file.path, &file.text)?[name.as_str()];
         let default_target = settings.text(&profile["target"].text().unwrap_or_default());

@@ -13,7 +13,7 @@ impl Config {
     /// dbt's `target` when it runs on `name`.
     pub fn target(&self, name: &str) -> Target {
         let place = self.targets.get(name);
-        let settings = Settings::new(&Target::default(), Default::default());
+        let settings = Settings::default();
         let name_or = |text: Option<&String>, unknown| match text {
             Some(text) => settings.name(text).into_target(),
             None => Name::unknown(unknown),

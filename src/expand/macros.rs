@@ -40,20 +40,28 @@ const STAND_IN_FILES: [(&str, bool, &str); 4] = [
     ),
 ];
 
-static STAND_INS: LazyLock<[MacroFile; 4]> = LazyLock::new(|| {
-    STAND_IN_FILES.map(|(namespace, _, text)| {
-        let file = File {
-            path: namespace.into(),
-            writable: None,
-            text: text.into(),
-        };
-        MacroFile {
-            package: ROOT,
-            calls: calls::scan(&file.path, text).expect("valid stand-ins"),
-            file,
-        }
-    })
+static STAND_INS: LazyLock<[MacroFile; 4]> =
+    LazyLock::new(|| STAND_IN_FILES.map(|(namespace, _, text)| stand_in_file(namespace, text)));
+
+/// The variants of dbt's macros that each warehouse has.
+static VARIANTS: LazyLock<Vec<(&Warehouse, MacroFile)>> = LazyLock::new(|| {
+    Warehouse::all()
+        .map(|warehouse| (warehouse, stand_in_file(DBT, &warehouse.macros)))
+        .collect()
 });
+
+fn stand_in_file(namespace: &str, text: &str) -> MacroFile {
+    let file = File {
+        path: namespace.into(),
+        writable: None,
+        text: text.into(),
+    };
+    MacroFile {
+        package: ROOT,
+        calls: calls::scan(&file.path, text).expect("valid stand-ins"),
+        file,
+    }
+}
 
 pub(crate) struct Library<'p> {
     project: &'p Project,
@@ -121,7 +129,11 @@ impl<'p> Library<'p> {
                         },
                     )
                 });
-        let files: Vec<_> = real.chain(stand_ins).collect();
+        let variants = VARIANTS
+            .iter()
+            .filter(|(warehouse, _)| warehouse.adapters.iter().any(|known| known == adapter))
+            .map(|(_, file)| shelf(file, DBT, Rank::StandIn));
+        let files: Vec<_> = real.chain(stand_ins).chain(variants).collect();
         let (mut macros, mut by_name) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for (file, shelf) in files.iter().enumerate() {
             for (name, offset) in &shelf.source.calls.macros {
@@ -153,11 +165,12 @@ impl<'p> Library<'p> {
     /// What a bare `name` means to a node of `package`.
     pub(crate) fn find(&self, package: PackageId, name: &str) -> Option<MacroId> {
         let own = |package: PackageId| self.declared(&self.project.packages[package].name, name);
-        self.by_name.contains_key(name).then(|| {
-            own(package)
-                .or_else(|| own(ROOT))
-                .or_else(|| self.member(DBT, name))
-        })?
+        if !self.by_name.contains_key(name) && !name.contains("__") {
+            return None;
+        }
+        own(package)
+            .or_else(|| own(ROOT))
+            .or_else(|| self.member(DBT, name))
     }
 
     /// What `namespace.name` means.
@@ -168,9 +181,15 @@ impl<'p> Library<'p> {
                 self.dispatch(ROOT, name, Some(namespace)).or(Some(id))
             }
             Some(id) => Some(id),
-            None => self
-                .declared(namespace, name.strip_prefix("default__")?)
-                .filter(|&id| self.is_stand_in(id)),
+            // A stand-in serves as its own `default__`, and for an adapter that has no variant of it.
+            None => {
+                let plain = self
+                    .prefixes
+                    .iter()
+                    .find_map(|prefix| name.strip_prefix(prefix))?;
+                self.declared(namespace, plain)
+                    .filter(|&id| self.is_stand_in(id))
+            }
         }
     }
 
@@ -239,6 +258,12 @@ impl<'p> Library<'p> {
 
     pub(crate) fn is_stand_in(&self, id: MacroId) -> bool {
         self.shelf(id).rank != Rank::Real
+    }
+
+    /// Whether it belongs to dbt itself or to another namespace that has stand-ins, installed or not.
+    pub(crate) fn is_utility(&self, id: MacroId) -> bool {
+        let namespace = self.shelf(id).namespace;
+        STAND_IN_FILES.iter().any(|(known, ..)| *known == namespace)
     }
 
     pub(crate) fn name(&self, id: MacroId) -> &'p str {

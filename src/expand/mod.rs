@@ -1,8 +1,10 @@
 //! Renders each node to SQL with the project's own macros and a stand-in for dbt's context.
 //!
 //! `interpreter` knows Jinja alone, `context` is what dbt adds to it, and `macros` finds the macro that a name
-//! means. `reads` adds the calls that a render did not reach.
+//! means. `arms` renders the arms that dev does not take, and `reads` adds the calls that no render reached.
 
+mod arms;
+mod bulk;
 pub mod config;
 mod context;
 mod effects;
@@ -12,8 +14,10 @@ mod naming;
 mod opaque;
 mod reads;
 mod sql;
+mod tables;
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use camino::Utf8Path;
@@ -29,9 +33,11 @@ pub(crate) use self::interpreter::OPAQUE;
 use self::interpreter::Stop;
 use self::interpreter::Template;
 use self::macros::Library;
+use self::tables::TableNames;
 use crate::jinja::calls::{self, Calls, Usage};
 use crate::jinja::name::Name;
 use crate::jinja::settings::{Settings, Target};
+use crate::project::facts::Facts;
 use crate::project::files::File;
 use crate::project::{
     Config, Layers, NodeId, NodeKind, PackageId, Project, ROOT, Relation, TableId,
@@ -46,6 +52,10 @@ pub struct Expander<'p> {
     library: Library<'p>,
     settings: TiVec<PackageId, Settings>,
     graph: Graph,
+    tables: TableNames,
+    facts: Option<&'p Facts>,
+    /// For each node, what it is a plain copy of.
+    copies: TiVec<NodeId, OnceLock<Option<Relation>>>,
 }
 
 /// What dbt knows about a node when it works out where to build it.
@@ -84,6 +94,17 @@ impl<'p> Expander<'p> {
             library: Library::new(project, &target.adapter),
             settings: project.settings(target),
             graph: Graph::default(),
+            tables: TableNames::new(project),
+            facts: None,
+            copies: project.nodes.iter().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    /// With `facts`, a macro that asks for a table's columns gets the recorded ones.
+    pub(crate) fn with_facts(self, facts: &'p Facts) -> Self {
+        Self {
+            facts: Some(facts),
+            ..self
         }
     }
 
@@ -91,47 +112,60 @@ impl<'p> Expander<'p> {
         &self.target
     }
 
-    /// Where a source table is on this target.
-    pub(crate) fn table_name(&self, table: TableId) -> RelationName {
-        let table = &self.project.tables[table];
-        let (declared, settings) = (&table.declared, &self.settings[table.package]);
-        RelationName {
-            database: declared
-                .database
-                .as_ref()
-                .map_or_else(|| self.target.database.clone(), |text| settings.name(text)),
-            schema: settings.name(&declared.schema),
-            identifier: settings.name(&declared.identifier),
-        }
-    }
-
     /// Whether the node's SQL would be another if its tables had their samples' names, as with
     /// `{% set orders = source('erp', 'orders') %} select * from {{ orders.schema }}.rates`.
-    /// With `every_call`, the switch is the project's `source` macro.
     pub(crate) fn depends_on_names(
         &self,
         id: NodeId,
         expansion: &Expansion,
-        every_call: bool,
+        switching: Switching,
     ) -> bool {
         let node = &self.project.nodes[id];
         let config = config::rendered(&node.config, &self.settings[node.package]);
         let subject = Subject {
-            relations: Relations::Switched { every_call },
+            relations: Relations::Switched(switching),
             ..Subject::of(id, node, &config)
         };
         let mut findings = Findings {
             config: config.clone(),
             ..Findings::default()
         };
-        let Ok(switched) = self.queries(subject, &node.template, &mut findings) else {
+        let switched = Template::parse(&node.template, 1)
+            .and_then(|template| self.own_arms(subject, &template, &mut findings));
+        let Ok(switched) = switched else {
             return true;
         };
-        switched.len() != expansion.queries.len()
+        let real: Vec<_> = expansion
+            .queries
+            .iter()
+            .filter(|query| !matches!(query.arm, Arm::Other(_)))
+            .collect();
+        switched.len() != real.len()
             || switched
                 .iter()
-                .zip(&expansion.queries)
+                .zip(real)
                 .any(|(a, b)| !sql::is_same(&a.sql, &b.sql))
+    }
+
+    /// The node's full build, with open lists of columns. It needs no other node's render.
+    fn query_without_facts(&self, id: NodeId) -> Option<Query> {
+        let node = &self.project.nodes[id];
+        let template = Template::parse(&node.template, 1)
+            .ok()
+            .filter(|_| node.kind == NodeKind::Model)?;
+        let subject = Subject {
+            uses_facts: false,
+            ..Subject::of(id, node, &node.config)
+        };
+        Render::of(
+            self,
+            subject,
+            Mode::Full,
+            &mut Findings::default(),
+            &Arena::new(),
+        )
+        .run(&template)
+        .ok()
     }
 
     /// Every node's expansion, or the first node that passes a limit.
@@ -228,13 +262,7 @@ impl<'p> Expander<'p> {
             Err(Stop::Limit(limit)) => return Err(past_limit(subject.name.path, limit)),
             Err(stop) => (Vec::new(), Some(stop.to_string())),
         };
-        let (reads, refs) = self.dependencies(
-            subject,
-            &file.text,
-            calls,
-            &findings,
-            queries.is_empty() || findings.has_open_source,
-        );
+        let (reads, refs) = self.dependencies(subject, &file.text, calls, &findings, &queries);
         let config = self.project.flattened(Layers {
             own: findings.config,
             imposed: layers.imposed,
@@ -260,8 +288,25 @@ impl<'p> Expander<'p> {
         findings: &mut Findings,
     ) -> interpreter::Outcome<Vec<Query>> {
         let template = Template::parse(text, 1)?;
+        let mut queries = self.own_arms(subject, &template, findings)?;
+        if self.settings[subject.name.package].is_enabled(findings.config.get("enabled")) {
+            self.add_other_arms(subject, &template, &mut queries, findings);
+        }
+        Ok(queries)
+    }
+
+    /// The full build on this target, then the incremental one where that differs.
+    fn own_arms(
+        &self,
+        subject: Subject,
+        template: &Template,
+        findings: &mut Findings,
+    ) -> interpreter::Outcome<Vec<Query>> {
         let render = |mode, findings: &mut Findings| {
-            Render::of(self, subject, mode, findings, &Arena::new()).run(&template)
+            let query = Render::of(self, subject, mode, findings, &Arena::new()).run(template);
+            let inputs = std::mem::take(&mut findings.inputs);
+            findings.arms.note(mode, &[], inputs);
+            query
         };
         let mut queries = vec![render(Mode::Full, findings)?];
         if findings.asked_incremental {
@@ -284,7 +329,7 @@ fn past_limit(path: &Utf8Path, limit: &str) -> Diagnostic {
 /// What one node becomes.
 #[derive(Clone, Debug, Default)]
 pub struct Expansion {
-    /// The node's SQL: a full build, then an incremental one where that differs.
+    /// The node's SQL: a full build, then an incremental one where that differs, then the other arms.
     /// Empty for seeds and Python models, and when `problem` is set.
     pub queries: Vec<Query>,
     /// The node's whole config, YAML and `config()` merged, rendered for the target.
@@ -321,6 +366,35 @@ pub struct Query {
     pub sql: String,
     /// For each line of `sql`, the line of the node's file that produced it.
     pub lines: Vec<u32>,
+    pub arm: Arm,
+}
+
+impl Query {
+    fn relations(&self) -> impl Iterator<Item = Relation> {
+        sql::lexemes(&self.sql).filter_map(|span| relation(&self.sql[span]))
+    }
+}
+
+/// The kind of run that gets a query.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Arm {
+    #[default]
+    Full,
+    Incremental,
+    /// One with other variables or on another target, in words: `var('full') is True`. Its joins
+    /// must hold too, and its rows may be the node's, but its filters say nothing about increments.
+    Other(String),
+}
+
+/// What a switched call of `source()` gives.
+#[derive(Clone, Copy)]
+pub(crate) struct Switching<'a> {
+    /// The switch is the project's `source` macro.
+    pub every_call: bool,
+    /// Where the samples are.
+    pub database: &'a Name,
+    /// Each sample has its table's identifier.
+    pub keeps_identifier: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -342,6 +416,13 @@ pub struct RelationName {
 }
 
 impl RelationName {
+    /// Whether it is `other`, or is that without a database.
+    fn may_mean(&self, other: &Self) -> bool {
+        self.identifier.is_same_as(&other.identifier)
+            && self.schema.is_same_as(&other.schema)
+            && (self.database == Name::default() || self.database.is_same_as(&other.database))
+    }
+
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.identifier.is_same_as(&other.identifier)
             && self.schema.is_same_as(&other.schema)

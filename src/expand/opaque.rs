@@ -11,6 +11,9 @@ use super::{OPAQUE, relation};
 /// The name of the one column that stands for all those of an undocumented table.
 pub(crate) const ANY_COLUMN: &str = "thimble_opaque_column";
 
+/// The type of a column, where that is not known.
+pub(crate) const OWN_TYPE: &str = "thimble_opaque_type";
+
 /// What the call of an unknown macro prints: the arguments that look like SQL stay visible, so
 /// that later stages see which columns it depends on.
 pub(crate) fn call(args: &Args) -> String {
@@ -72,6 +75,7 @@ pub(crate) fn settle(sql: String) -> Outcome<String> {
     if !sql.contains(OPAQUE) {
         return Ok(sql);
     }
+    let sql = without_own_casts(sql);
     let spans: Vec<_> = lexemes(&sql).collect();
     let lexeme = |at: usize| spans.get(at).map_or("", |span| &sql[span.clone()]);
     let is_any_column = |at| unquoted(lexeme(at)).eq_ignore_ascii_case(ANY_COLUMN);
@@ -104,6 +108,23 @@ pub(crate) fn settle(sql: String) -> Outcome<String> {
         return fail("its SQL comes from a macro that is not installed, or from a query");
     }
     Ok(splicer.finish())
+}
+
+/// A macro that unions relations casts each column to its own type, which changes nothing.
+fn without_own_casts(sql: String) -> String {
+    if !sql.contains(OWN_TYPE) {
+        return sql;
+    }
+    let spans: Vec<_> = lexemes(&sql).collect();
+    let mut splicer = Splicer::new(&sql);
+    for cast in spans.windows(6) {
+        let word = |at: usize| &sql[cast[at].clone()];
+        if word(4) == OWN_TYPE && is_one_of(word(0), &["cast"]) && (word(1), word(5)) == ("(", ")")
+        {
+            splicer.replace(cast[0].start..cast[5].end, word(2));
+        }
+    }
+    splicer.finish()
 }
 
 /// What `text` must become between the lexemes `before` and `after` it: a query where one is

@@ -1,5 +1,6 @@
 //! What a node reads: the calls that its render made, and those that stand in branches not taken.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use camino::Utf8Path;
@@ -7,10 +8,10 @@ use rustc_hash::FxHashSet;
 
 use super::context::{Findings, Subject};
 use super::macros::MacroId;
-use super::{Expander, Read};
-use crate::jinja::calls::{self, Calls, SourceCall};
+use super::{Expander, Query, Read};
+use crate::jinja::calls::{self, Calls, SourceCall, Usage};
 use crate::project::files::PROJECT_FILE;
-use crate::project::{MacroFile, NodeId, PackageId, TableId};
+use crate::project::{MacroFile, NodeId, PackageId, Relation, TableId};
 use crate::support::diagnostic::{Location, line_at};
 
 /// The calls in one node or macro.
@@ -30,15 +31,16 @@ impl<'a> Part<'a> {
 }
 
 impl Expander<'_> {
-    /// With `unrendered`, nothing has shown what a computed name is, so it counts as all it could be.
+    /// A computed name counts as all that it could be, unless a render has shown what it is.
     pub(super) fn dependencies(
         &self,
         subject: Subject,
         text: &str,
         calls: &Calls,
         findings: &Findings,
-        unrendered: bool,
+        queries: &[Query],
     ) -> (Vec<Read>, Vec<NodeId>) {
+        let unrendered = queries.is_empty() || findings.has_open_source;
         let project = self.project;
         let (mut reads, mut refs) = (findings.reads.clone(), findings.refs.clone());
         let package = subject.name.package;
@@ -47,6 +49,7 @@ impl Expander<'_> {
             .iter()
             .map(|&id| project.nodes[id].name.as_str())
             .collect();
+        let reached: BTreeSet<_> = findings.reads.iter().map(|read| &read.location).collect();
         let own = Part {
             path: subject.name.path,
             switchable: subject.switchable,
@@ -57,13 +60,14 @@ impl Expander<'_> {
         let mut add =
             |calls: &Calls, span, locate: &dyn Fn(&SourceCall) -> Location, switchable| {
                 for call in within(&calls.sources, &span, |call| call.span.start) {
-                    let read = |table| Read {
+                    let location = locate(call);
+                    let widely = unrendered || !reached.contains(&location);
+                    reads.extend(self.tables(call, widely).into_iter().map(|table| Read {
                         table,
-                        location: locate(call),
+                        location: location.clone(),
                         switchable,
                         usage: call.usage,
-                    };
-                    reads.extend(self.tables(call, unrendered).into_iter().map(read));
+                    }));
                 }
                 for (name, offset) in within(&calls.refs, &span, |call| call.1) {
                     let scope = &calls.ref_scopes[offset];
@@ -83,6 +87,7 @@ impl Expander<'_> {
                 add(&calls, 0..usize::MAX, &|_| location.clone(), false);
             }
         }
+        add_reads_by_name(&mut reads, queries);
         reads.sort_by(|a, b| {
             (a.table, &a.location, a.switchable, a.usage).cmp(&(
                 b.table,
@@ -194,6 +199,27 @@ impl Expander<'_> {
                     .collect()
             }
             _ => Vec::new(),
+        }
+    }
+}
+
+/// A query can read the rows of a table of which `source()` gave only the name, as with
+/// `from {{ adapter.get_relation(source(..).database, source(..).schema, 'charge') }}`.
+fn add_reads_by_name(reads: &mut Vec<Read>, queries: &[Query]) {
+    if reads.iter().all(|read| read.usage != Usage::Name) {
+        return;
+    }
+    let mut unexplained: BTreeSet<_> = queries.iter().flat_map(Query::relations).collect();
+    for read in reads.iter().filter(|read| read.usage == Usage::Rows) {
+        unexplained.remove(&Relation::Table(read.table));
+    }
+    for read in reads.clone() {
+        if read.usage == Usage::Name && unexplained.remove(&Relation::Table(read.table)) {
+            reads.push(Read {
+                usage: Usage::Rows,
+                switchable: false,
+                ..read
+            });
         }
     }
 }

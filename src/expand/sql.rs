@@ -122,3 +122,13 @@ pub(crate) fn is_select(sql: &str) -> bool {
         .is_some_and(|first| first.eq_ignore_ascii_case("select"))
         && !words.any(|word| is_one_of(word, &[";", "into"]))
 }
+
+/// Whether `sql` is one name, such as `raw."Orders"` or `my-project.raw.orders`.
+pub(crate) fn is_name(sql: &str) -> bool {
+    let words: Vec<_> = lexemes(sql).map(|span| &sql[span]).collect();
+    let fits = |(at, word): (usize, &&str)| match at % 2 {
+        0 => is_operand(word.as_bytes()[0]),
+        _ => matches!(*word, "." | "-"),
+    };
+    words.len() % 2 == 1 && words.iter().enumerate().all(fits)
+}

@@ -33,6 +33,7 @@ impl Renderer<'_> {
             "quoting": quoting.map(|(part, entry)| (part, entry.node.to_json())).collect::<Json>(),
             "targets": self.config.dev_targets.iter().chain([&self.config.sample_target]).collect::<Vec<_>>(),
             "protected": samples.iter().filter(|(_, sample)| sample.is_view).map(|(table, sample)| labels(table, sample)).collect::<Json>(),
+            "aliased": samples.iter().filter(|(table, sample)| !sample.is_view && alias(table, sample).is_some()).map(|(table, sample)| json!({ "name": sample.name, "alias": alias(table, sample) })).collect::<Json>(),
         });
         Ok(self.engine.render("sample/sources.yml", context))
     }
@@ -64,6 +65,11 @@ impl Renderer<'_> {
     }
 }
 
+/// The table's identifier, if its sample has that too.
+fn alias<'a>(table: &'a SourceTable, sample: &Sample) -> Option<&'a str> {
+    (sample.relation.identifier == table.identifier).then_some(&table.identifier)
+}
+
 fn labels(table: &SourceTable, sample: &Sample) -> Json {
     let is_excluded = |name: &String| matches!(&sample.columns, Columns::Except(names) if names.iter().any(|excluded| excluded.eq_ignore_ascii_case(name)));
     let columns = table
@@ -73,5 +79,5 @@ fn labels(table: &SourceTable, sample: &Sample) -> Json {
     let columns: Json = columns
         .map(|column| json!({ "name": column.name, "policy_tags": column.policy_tags, "meta": column.protection }))
         .collect();
-    json!({ "name": sample.name, "meta": table.protection, "columns": columns })
+    json!({ "name": sample.name, "alias": alias(table, sample), "meta": table.protection, "columns": columns })
 }

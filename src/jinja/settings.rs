@@ -23,7 +23,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub(crate) fn to_value(&self) -> Value {
+    pub(crate) fn to_value(&self, profile_name: &str) -> Value {
         let Self {
             name,
             adapter,
@@ -32,7 +32,7 @@ impl Target {
         } = self;
         let (database, schema) = (database.rendered(), schema.rendered());
         context! {
-            name, database, schema, threads => 1, type => adapter, target_name => name,
+            name, database, schema, profile_name, threads => 1, type => adapter, target_name => name,
             project => database, dbname => database, catalog => database, dataset => schema,
         }
     }
@@ -67,8 +67,15 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
 #[derive(Clone, Debug)]
 pub struct Settings(Value);
 
+/// For the files that are read before there is a target.
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new(Target::default().to_value(""), Arc::default())
+    }
+}
+
 impl Settings {
-    pub fn new(target: &Target, vars: Arc<Vars>) -> Self {
+    pub(crate) fn new(target: Value, vars: Arc<Vars>) -> Self {
         let var = Value::from_function(
             move |name: &str, default: Option<Value>, keywords: Kwargs| {
                 let value = vars
@@ -80,7 +87,7 @@ impl Settings {
                     .unwrap_or_default()
             },
         );
-        Self(context! { var, target => target.to_value() })
+        Self(context! { var, target })
     }
 
     /// `text` rendered, or as it is when it needs more than this context has.

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
 use super::by_hand::ByHand;
 use super::{Columns, Inputs, TableDate, columns};
 use crate::config::{Role, Switch};
@@ -199,23 +197,14 @@ fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
 
 /// The tables that a model reads by, or labels with, a part of their name that the sample does not have.
 fn known_by_name(inputs: Inputs) -> Vec<(TableId, Whole)> {
-    let every_call = inputs.config.switch == Switch::Override;
-    let suspects: Vec<_> = inputs
-        .enabled()
-        .filter(|(_, node, expansion)| {
-            node.is_built() && !expansion.taken_apart.is_empty() && expansion.problem.is_none()
-        })
-        .collect();
-    let dependent = suspects
-        .into_par_iter()
-        .filter(|(id, _, expansion)| inputs.expander.depends_on_names(*id, expansion, every_call));
-    let tables = dependent.flat_map_iter(|(_, node, expansion)| {
-        let whole = Whole::new(format!("{} depends on its schema or identifier, and the sample has others", node.name))
-            .shown(node.location())
-            .remedy("read it there with a `source()` call of its own, apart from the one that gives those names");
-        expansion.taken_apart.iter().map(move |&table| (table, whole.clone()))
-    });
-    tables.collect()
+    let hazards = inputs.safety.names.hazards.iter();
+    let whole = |hazard: &Hazard| Whole {
+        remedy: hazard.remedy.clone(),
+        ..Whole::new(&hazard.reason).shown(hazard.evidence.clone())
+    };
+    hazards
+        .map(|(&table, hazard)| (table, whole(hazard)))
+        .collect()
 }
 
 /// A view must give the same rows to every query, which takes a hash of some column.

@@ -10,7 +10,7 @@ use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use crate::jinja::settings::{Settings, Target};
+use crate::jinja::settings::Settings;
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 use crate::support::yaml;
@@ -195,7 +195,7 @@ fn empty_part(root: &Utf8Path, folder: &Utf8Path) -> Option<Utf8PathBuf> {
 
 /// The paths that a setting of `dbt_project.yml` lists, or its default.
 pub(crate) fn paths(setting: &yaml::Node, default: &str) -> Vec<Utf8PathBuf> {
-    let settings = Settings::new(&Target::default(), Arc::default());
+    let settings = Settings::default();
     let listed: Vec<_> = setting
         .texts()
         .iter()

@@ -158,15 +158,26 @@ impl Project {
 
     /// What renders each package's YAML values on `target`.
     pub fn settings(&self, target: &Target) -> TiVec<PackageId, Settings> {
+        let target = self.target_value(target);
         self.packages
             .iter()
-            .map(|package| Settings::new(target, package.vars.clone()))
+            .map(|package| Settings::new(target.clone(), package.vars.clone()))
             .collect()
+    }
+
+    /// dbt's `target` in this project.
+    pub(crate) fn target_value(&self, target: &Target) -> minijinja::Value {
+        let profile = self.packages[ROOT].settings["profile"].text();
+        target.to_value(&Settings::default().text(&profile.unwrap_or_default()))
     }
 
     /// Whether the project itself has a macro of this name.
     pub(crate) fn has_macro(&self, name: &str) -> bool {
-        let own = self.macros.iter().filter(|file| file.package == ROOT);
+        self.package_has_macro(ROOT, name)
+    }
+
+    pub(crate) fn package_has_macro(&self, package: PackageId, name: &str) -> bool {
+        let own = self.macros.iter().filter(|file| file.package == package);
         own.flat_map(|file| &file.calls.macros)
             .any(|(defined, _)| defined == name)
     }

@@ -328,7 +328,7 @@ impl<'a> Views<'a> {
                         schema: schema.into(),
                         identifier: identifier.into(),
                     };
-                    if reads || has_read || !(appends || self.is_source(target, &name)) {
+                    if reads || has_read || !(appends || target.table_named(&name).is_some()) {
                         writes.push(Write::Relation {
                             name,
                             by_hook: true,
@@ -338,16 +338,6 @@ impl<'a> Views<'a> {
             }
         }
         writes
-    }
-
-    fn is_source(&self, target: &Expander, name: &RelationName) -> bool {
-        let mut tables = self.project.tables.iter_enumerated();
-        tables.any(|(id, table)| {
-            table
-                .identifier
-                .eq_ignore_ascii_case(name.identifier.rendered())
-                && target.table_name(id).is_same_as(name)
-        })
     }
 
     /// The node on `target`. It is rendered again only where that may move it or change its hooks.

@@ -5,6 +5,7 @@
 //! `scaffolds/macros` applies the same rules to what dbt itself knows when it runs.
 
 mod footprint;
+mod names;
 mod own_sources;
 mod ownership;
 mod statements;
@@ -18,7 +19,8 @@ pub(crate) use ownership::Ownership;
 pub(crate) use statements::patterns;
 
 use self::footprint::{Footprint, Write, Writer};
-use crate::config::Config;
+use self::names::{NameUses, name_uses};
+use crate::config::{Config, Rules};
 use crate::expand::{Expander, Expansion};
 use crate::heuristics::is_production_name;
 use crate::jinja::name::{Name, Unknown};
@@ -33,6 +35,7 @@ pub(crate) struct Safety {
     pub hazards: BTreeMap<TableId, Hazard>,
     /// Some of them could be, if dev's target database were known to be its own.
     pub needs_own_database: bool,
+    pub names: NameUses,
 }
 
 #[derive(Clone, Debug)]
@@ -57,15 +60,20 @@ struct Views<'a> {
     has_naming_macro: bool,
 }
 
-/// `expansions` has each node as the first dev target renders it.
+/// `expansions` has each node as `expander`, for the first dev target, renders it.
 pub(crate) fn assess(
     project: &Project,
     config: &Config,
+    rules: &Rules,
+    expander: &Expander,
     expansions: &TiSlice<NodeId, Expansion>,
 ) -> Result<Safety> {
     let views = Views::new(project, config, expansions);
     let built_by = own_sources::find(&views)?;
-    let mut safety = Safety::default();
+    let mut safety = Safety {
+        names: name_uses(project, config, rules, expander, expansions),
+        ..Safety::default()
+    };
     for (&table, &node) in &built_by {
         let node = &project.nodes[node];
         let reason = format!("the project builds it, as {}", node.name);

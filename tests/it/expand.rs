@@ -1,9 +1,11 @@
 //! Rendering nodes to SQL.
 
+mod arms;
 mod context;
 mod dbt;
 mod limits;
 mod naming;
+mod packages;
 mod reads;
 
 use dbt_thimble::expand::{Expander, Expansion, placeholder};

@@ -2,11 +2,11 @@
 
 use minijinja::Value;
 
+use super::columns::column;
 use super::relation::RelationValue;
 use super::{Callable, Render};
 use crate::expand::interpreter::Host;
-use crate::expand::interpreter::{Args, Outcome, Unknown, fixed, list};
-use crate::expand::opaque::ANY_COLUMN;
+use crate::expand::interpreter::{Args, Outcome};
 use crate::project::Relation;
 use crate::warehouse::{Warehouse, fill};
 
@@ -38,11 +38,7 @@ impl Render<'_> {
                 self.existing(relation)
             }
             "thimble.existing" => self.existing(first),
-            "adapter.get_columns_in_relation" => {
-                self.host
-                    .guess("only the warehouse knows a table's columns")?;
-                self.columns(&first)
-            }
+            "adapter.get_columns_in_relation" => self.columns(known(&first))?,
             "api.Column" | "api.Column.create" => column(&self.text(&first)?, args.str(1, "dtype")),
             "thimble.opaque" => self.missing_macro(name, &args)?,
             "thimble.star_except" => {
@@ -72,58 +68,8 @@ impl Render<'_> {
             relation
         }
     }
-
-    fn columns(&self, relation: &Value) -> Value {
-        let project = self.host.expander.project;
-        let documented: Vec<_> = match known(relation) {
-            Some(Relation::Table(id)) => project.tables[id]
-                .columns
-                .iter()
-                .map(|known| column(&known.name, known.data_type.as_deref()))
-                .collect(),
-            Some(Relation::Node(id)) => project.nodes[id]
-                .columns
-                .iter()
-                .map(|name| column(name, None))
-                .collect(),
-            None => Vec::new(),
-        };
-        if documented.is_empty() {
-            list([column(ANY_COLUMN, None)])
-        } else {
-            list(documented)
-        }
-    }
 }
 
 fn known(relation: &Value) -> Option<Relation> {
     relation.downcast_object_ref::<RelationValue>()?.known
-}
-
-fn column(name: &str, data_type: Option<&str>) -> Value {
-    let names = ["name", "column", "quoted"].map(|key| (key, name.into()));
-    let types =
-        ["dtype", "data_type"].map(|key| (key, data_type.map_or_else(Unknown::value, Value::from)));
-    fixed(names.into_iter().chain(types))
-}
-
-/// `is_string()` and its like.
-pub(super) fn column_method(receiver: &Value, name: &str) -> Option<Value> {
-    let hints: &[&str] = match name {
-        "is_string" => &["char", "text", "string"],
-        "is_integer" => &["int"],
-        "is_float" => &["float", "double", "real"],
-        "is_numeric" => &["numeric", "decimal"],
-        "is_number" => &[
-            "int", "float", "double", "real", "numeric", "decimal", "number",
-        ],
-        _ => return None,
-    };
-    let data_type = receiver
-        .get_attr("dtype")
-        .ok()?
-        .as_str()
-        .unwrap_or_default()
-        .to_lowercase();
-    Some(hints.iter().any(|hint| data_type.contains(hint)).into())
 }

@@ -6,6 +6,7 @@ use minijinja::value::{Kwargs, Tuple};
 use serde_json::Value as Json;
 
 use super::Render;
+use super::inputs::Input;
 use super::{Mode, dates};
 use crate::expand::interpreter::Host;
 use crate::expand::interpreter::{
@@ -24,7 +25,17 @@ impl<'a> Render<'a> {
             "ref" => self.reference(&args),
             "source" => self.source(&args),
             "return" => Err(Stop::Return(args.value(0, "data"))),
-            "var" => self.var(&args),
+            "var" => {
+                let (name, real) = (
+                    args.str(0, "var_name").unwrap_or_default(),
+                    self.var(&args)?,
+                );
+                Ok(self
+                    .host
+                    .findings
+                    .inputs
+                    .read(Input::Var(name.into()), real))
+            }
             "var.has_var" => Ok(first
                 .as_str()
                 .and_then(|name| self.declared_var(name))
@@ -204,11 +215,16 @@ impl<'a> Render<'a> {
     fn env_var(&mut self, args: &Args) -> Value {
         let default = args.get(1, "default").cloned();
         self.host.guessed |= default.is_none() && !self.host.is_exact();
-        env_var(
-            args.str(0, "var").unwrap_or_default(),
+        let name = args.str(0, "var").unwrap_or_default();
+        let real = env_var(
+            name,
             default,
             Kwargs::from_iter([("", Value::UNDEFINED); 0]),
-        )
+        );
+        self.host
+            .findings
+            .inputs
+            .read(Input::Environment(name.into()), real)
     }
 
     fn declared_var(&self, name: &str) -> Option<&'a Var> {

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use minijinja::machinery::ast::BinOpKind;
 use minijinja::{Environment, Value};
 
-use super::{Callable, Context, Origin, Render, adapter, dates};
+use super::{Callable, Context, Origin, Render, columns, dates};
 use crate::expand::interpreter::{
-    Args, Dict, Frame, Host, List, Outcome, Unknown, fail, with_jinja_habits,
+    Args, Decision, Dict, Frame, Host, List, Outcome, Unknown, fail, with_jinja_habits,
 };
 use crate::jinja::name::has_unset_variable;
 use crate::jinja::settings;
@@ -40,6 +40,9 @@ impl<'a> Host<'a> for Context<'a> {
 
     fn call(render: &mut Render<'a>, callee: &Value, args: Args) -> Outcome<Value> {
         match callee.downcast_object_ref::<Callable>() {
+            Some(Callable::Macro(id)) if render.host.expander.library.name(*id) == "source" => {
+                render.own_source(*id, args)
+            }
             Some(Callable::Macro(id)) => render.call_macro(*id, args),
             Some(Callable::Builtin(name)) => render.builtin(name, args),
             _ => fail("cannot call a package"),
@@ -52,6 +55,9 @@ impl<'a> Host<'a> for Context<'a> {
 
     fn item(render: &mut Render<'a>, value: &Value, key: &Value) -> Outcome<Option<Value>> {
         render.host.take_apart(value);
+        if let Some(part) = render.host.target_part(value, key) {
+            return Ok(Some(part));
+        }
         match (value.downcast_object_ref::<Callable>(), key.as_str()) {
             (Some(holder), Some(name)) => render.member(holder, name).map(Some),
             _ => Ok(None),
@@ -69,13 +75,26 @@ impl<'a> Host<'a> for Context<'a> {
         }
         Ok(render
             .relation_method(receiver, name, args)
-            .or_else(|| adapter::column_method(receiver, name))
+            .or_else(|| columns::column_method(receiver, name))
             .or_else(|| dates::method(receiver, name, args))
             .or(render.pattern_method(receiver, name, args)?))
     }
 
     fn arithmetic(operator: BinOpKind, left: &Value, right: &Value) -> Option<Value> {
         dates::arithmetic(operator, left, right)
+    }
+
+    fn is_open(&self, container: &Value) -> bool {
+        self.is_open_list(container)
+    }
+
+    /// The `if`s in dbt's own macros and in dbt_utils choose how a value is spelled, and not what is read.
+    fn observe(render: &mut Render<'a>, decision: Decision) {
+        let library = &render.host.expander.library;
+        match render.frames.last().map(|frame| frame.origin) {
+            Some(Origin::Macro(id)) if library.is_utility(id) => {}
+            _ => render.host.findings.inputs.observe(decision),
+        }
     }
 
     fn tolerate(&self, doubt: impl Display) -> Outcome<()> {

@@ -1,13 +1,16 @@
 //! A stand-in for what dbt adds to Jinja. It never asks the warehouse, the clock or the environment.
 
 mod adapter;
+mod columns;
 mod dates;
 mod functions;
 mod host;
+mod inputs;
 mod names;
 mod node;
 mod patterns;
 mod relation;
+mod sources;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,12 +20,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
 use typed_index_collections::TiSlice;
 
+pub(crate) use self::inputs::{Inputs, Setting};
 use self::names::Callable;
 pub(crate) use self::node::{Graph, unnamed_node};
 use self::relation::RelationValue;
+use super::arms::Arms;
 use super::interpreter::{Args, Interpreter, Outcome, Template, fail};
 use super::macros::MacroId;
-use super::{Expander, Expansion, NodeName, Query, Read, opaque};
+use super::{Arm, Expander, Expansion, NodeName, Query, Read, Switching, bulk, opaque};
 use crate::project::{Config, Node, NodeId, TableId};
 
 /// One render of one node.
@@ -45,6 +50,8 @@ pub(crate) struct Subject<'a> {
     /// The switch can be written into its file.
     pub switchable: bool,
     pub relations: Relations<'a>,
+    /// The recorded facts may give a relation's columns.
+    pub uses_facts: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -67,6 +74,7 @@ impl<'a> Subject<'a> {
             name,
             switchable: false,
             relations: Relations::Placeholders,
+            uses_facts: true,
         }
     }
 }
@@ -76,8 +84,8 @@ impl<'a> Subject<'a> {
 pub(crate) enum Relations<'a> {
     /// Relations that print as placeholders.
     Placeholders,
-    /// The same, but a call that would be switched gives a relation with another schema and identifier.
-    Switched { every_call: bool },
+    /// The same, but a call that would be switched gives a relation with a sample's name.
+    Switched(Switching<'a>),
     /// Relations that print their real names. The expansions hold each node's config.
     Spelled(&'a TiSlice<NodeId, Expansion>),
 }
@@ -106,6 +114,10 @@ pub(crate) struct Findings {
     pub asked_incremental: bool,
     /// A `source()` was called with a name that only a real run knows.
     pub has_open_source: bool,
+    /// Those of the render that is running.
+    pub inputs: Inputs,
+    pub(super) arms: Arms,
+    pub steps: u64,
 }
 
 pub(crate) struct Context<'a> {
@@ -122,6 +134,8 @@ pub(crate) struct Context<'a> {
     relations: Vec<Arc<RelationValue>>,
     /// A part of a relation's name was used, so the SQL may spell the name out.
     took_relation_apart: bool,
+    /// The names in each open list of columns that has been handed out.
+    open_lists: Vec<Vec<String>>,
     /// The regular expressions that have been paid for.
     patterns: FxHashSet<String>,
 }
@@ -144,6 +158,7 @@ impl<'a> Context<'a> {
             vars,
             relations,
             took_relation_apart: false,
+            open_lists: Vec::new(),
             patterns,
         }
     }
@@ -179,9 +194,17 @@ impl<'a> Render<'a> {
 
     /// Renders the node's own template.
     pub(crate) fn run(mut self, template: &'a Template) -> Outcome<Query> {
-        let rendered = self.render_template(Origin::Node, template)?;
+        let rendered = self.render_template(Origin::Node, template);
+        self.host.findings.steps += self.steps();
+        let rendered = rendered?;
+        let sql = self.host.with_placeholders(bulk::bounded(rendered.text)?);
         Ok(Query {
-            sql: opaque::settle(self.host.with_placeholders(rendered.text))?,
+            sql: opaque::settle(sql)?,
+            arm: if self.host.mode == Mode::Incremental {
+                Arm::Incremental
+            } else {
+                Arm::Full
+            },
             lines: rendered.lines,
         })
     }

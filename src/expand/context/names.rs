@@ -7,8 +7,9 @@ use std::sync::Arc;
 use minijinja::Value;
 use minijinja::value::{Object, ObjectRepr};
 
-use super::{Render, dates, node, patterns};
-use crate::expand::interpreter::{Args, Dict, Host, Outcome, Unknown, dict, list};
+use super::inputs::Input;
+use super::{Context, Render, dates, node, patterns};
+use crate::expand::interpreter::{Args, Dict, Host, Outcome, Unknown, dict, is_same_object, list};
 use crate::expand::macros::MacroId;
 use crate::expand::{NodeName, OPAQUE, opaque};
 use crate::jinja::calls::{ALIAS, CONDITION, SWITCH};
@@ -155,7 +156,15 @@ impl Render<'_> {
 
     fn target(&mut self) -> Outcome<Value> {
         if !self.host.globals.contains_key("target") {
-            let target = Dict::partial(self.pairs(&self.host.expander.target.to_value())?);
+            let target = Dict::partial(
+                self.pairs(
+                    &self
+                        .host
+                        .expander
+                        .project
+                        .target_value(&self.host.expander.target),
+                )?,
+            );
             self.host.globals.insert("target", target);
             self.host.findings.reads_target = true;
         }
@@ -212,5 +221,23 @@ impl Render<'_> {
         ))?;
         args.all().try_for_each(|value| self.weigh(value))?;
         Ok(Value::from_object(Unknown(opaque::call(args))))
+    }
+}
+
+impl Context<'_> {
+    /// `target.name`, and the others that differ from one target to the next.
+    pub(super) fn target_part(&mut self, value: &Value, key: &Value) -> Option<Value> {
+        let target = self.globals.get("target")?;
+        if !is_same_object(target, value) {
+            return None;
+        }
+        let part = match key.as_str()? {
+            "name" | "target_name" => "name",
+            "schema" | "dataset" => "schema",
+            "database" | "project" | "dbname" | "catalog" => "database",
+            _ => return None,
+        };
+        let real = target.get_attr(part).ok()?;
+        Some(self.findings.inputs.read(Input::Target(part), real))
     }
 }

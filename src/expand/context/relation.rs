@@ -1,4 +1,4 @@
-//! `source()`, `ref()` and `this`, and the relations that they give.
+//! dbt's relations, and `ref()` and `this`, which give them.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -8,26 +8,25 @@ use minijinja::Value;
 use minijinja::value::{DynObject, Object};
 use rustc_hash::FxHashMap;
 
+use super::Render;
 use super::node::default_name;
 use super::{Context, Relations};
-use super::{Origin, Render};
-use crate::expand::interpreter::Host;
-use crate::expand::interpreter::{Args, Frame, Outcome, dict};
+use crate::expand::interpreter::{Args, Host, Outcome, dict};
 use crate::expand::sql::replace_qualified;
-use crate::expand::{NodeName, OPAQUE, Read, RelationName, placeholder};
-use crate::jinja::calls::{RefScope, SWITCH, Usage};
-use crate::jinja::name::{Name, has_unset_variable};
-use crate::project::{Relation, TableId};
+use crate::expand::{NodeName, RelationName, placeholder};
+use crate::jinja::calls::RefScope;
+use crate::jinja::name::Name;
+use crate::project::Relation;
 
 /// Stands for the schema of the samples, and starts the identifier of each.
-const SAMPLE: &str = "thimble_sample";
+pub(super) const SAMPLE: &str = "thimble_sample";
 
 /// dbt's `Relation`. Unless it is spelled, the project's naming macros are not run for its parts.
 #[derive(Clone, Debug)]
 pub(crate) struct RelationValue {
     /// What it stands for, if that is a part of the project.
     pub known: Option<Relation>,
-    name: RelationName,
+    pub name: RelationName,
     /// It prints its name, and not a placeholder.
     is_spelled: bool,
 }
@@ -134,89 +133,6 @@ impl Context<'_> {
 }
 
 impl Render<'_> {
-    pub(super) fn source(&mut self, args: &Args) -> Outcome<Value> {
-        let project = self.host.expander.project;
-        let (source, name) = (args.value(0, "source_name"), args.value(1, "table_name"));
-        let (source, name) = (self.text(&source)?, self.text(&name)?);
-        let table = project.table(&source, &name);
-        let is_open = |text: &str| text.contains(OPAQUE) || has_unset_variable(text);
-        self.host.findings.has_open_source |= is_open(&source) || is_open(&name);
-        let read = table.and_then(|table| self.read(table));
-        let name = RelationName {
-            database: self.host.expander.target.database.clone(),
-            schema: source.into(),
-            identifier: table
-                .map_or(&*name, |table| &project.tables[table].identifier)
-                .into(),
-        };
-        let known = table.map(Relation::Table);
-        let (known, name) = match (self.host.subject.relations, &read) {
-            (Relations::Spelled(_), Some(read)) => {
-                (known, self.host.expander.table_name(read.table))
-            }
-            (Relations::Switched { every_call }, Some(read)) if every_call || read.switchable => {
-                if every_call || read.usage == Usage::Rows {
-                    let identifier = format!("{SAMPLE}_{}", usize::from(read.table)).into();
-                    (
-                        known,
-                        RelationName {
-                            schema: SAMPLE.into(),
-                            identifier,
-                            ..name
-                        },
-                    )
-                } else {
-                    // The real table, which is not what the other calls read.
-                    (None, name)
-                }
-            }
-            _ => (known, name),
-        };
-        if read.as_ref() != self.host.findings.reads.last() {
-            self.host.findings.reads.extend(read);
-        }
-        self.relation(known, name)
-    }
-
-    /// The frames outside the project's own `source` macro.
-    fn frames_outside_override(&self) -> &[Frame<'_, Origin>] {
-        let library = &self.host.expander.library;
-        let is_override = |frame: &Frame<Origin>| matches!(frame.origin, Origin::Macro(id) if library.name(id) == "source");
-        &self.frames[..self
-            .frames
-            .iter()
-            .position(is_override)
-            .unwrap_or(self.frames.len())]
-    }
-
-    /// The read that the current call makes. One through the project's own `source` macro counts
-    /// where that was called.
-    fn read(&self, table: TableId) -> Option<Read> {
-        let library = &self.host.expander.library;
-        let frames = self.frames_outside_override();
-        let caller = frames.last()?;
-        let is_writable = match caller.origin {
-            Origin::Node => self.host.subject.switchable,
-            Origin::Macro(id) => library.file(id).file.writable.is_some(),
-            Origin::Value(_) => false,
-        };
-        // A call through `builtins` or another name is not one that the switch rewrites.
-        let text = caller.template.text();
-        let callee = text.get(caller.at..)?.split('(').next()?.trim_end();
-        let is_plain = callee == "source" || callee.ends_with(SWITCH);
-        let usage = Usage::of(text, caller.at..caller.call_end);
-        let location = frames
-            .iter()
-            .rev()
-            .find_map(|frame| self.host.location(frame))?;
-        Some(Read {
-            table,
-            location,
-            switchable: is_writable && is_plain,
-            usage,
-        })
-    }
-
     pub(super) fn reference(&mut self, args: &Args) -> Outcome<Value> {
         let expander = self.host.expander;
         let (package, name) = match &args.positional[..] {
@@ -288,24 +204,11 @@ impl Render<'_> {
         self.relation(subject.id.map(Relation::Node), name)
     }
 
-    /// A relation that is put together from its parts, which are often those of a known one.
-    pub(super) fn relation_from_parts(&mut self, args: &Args) -> Outcome<Value> {
-        let part = |position, name| self.text(&args.value(position, name)).map(Name::from);
-        let name = RelationName {
-            database: part(0, "database")?,
-            schema: part(1, "schema")?,
-            identifier: part(2, "identifier")?,
-        };
-        self.spend(self.host.relations.len())?;
-        let same = self.host.relations.iter().rfind(|known| {
-            known.name.identifier.is_same_as(&name.identifier)
-                && (known.name.schema.known() == Some(SAMPLE))
-                    == (name.schema.known() == Some(SAMPLE))
-        });
-        self.relation(same.and_then(|same| same.known), name)
-    }
-
-    fn relation(&mut self, known: Option<Relation>, name: RelationName) -> Outcome<Value> {
+    pub(super) fn relation(
+        &mut self,
+        known: Option<Relation>,
+        name: RelationName,
+    ) -> Outcome<Value> {
         self.host
             .tolerate("other relations are not known while dbt names a node")?;
         self.spend(16)?;
@@ -330,6 +233,12 @@ impl Render<'_> {
         let relation = receiver.downcast_object_ref::<RelationValue>()?;
         Some(match name {
             "render" | "__str__" => receiver.to_string().into(),
+            "get" => receiver
+                .get_item(&args.value(0, "key"))
+                .ok()
+                .filter(|found| !found.is_undefined())
+                .or(args.get(1, "default").cloned())
+                .into(),
             "include" | "quote" | "render_limited" => receiver.clone(),
             "replace_path" | "incorporate" => {
                 let mut changed = relation.clone();

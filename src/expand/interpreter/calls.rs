@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use minijinja::Value;
-use minijinja::machinery::ast::{Call, CallArg, Expr, Macro, Spanned};
+use minijinja::machinery::ast::{BinOpKind, Call, CallArg, Expr, Macro, Spanned};
 use minijinja::value::{Kwargs, Object, ObjectRepr, Tuple};
 
+use super::{Helper, Loop};
 use super::{Host, Interpreter, OPAQUE, Outcome, Stop, Template, Unknown, dict, fail, is_unknown};
 
 /// A macro or `call` block within a template, by its position among those met.
@@ -103,6 +104,12 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
             .extend(caller.map(|caller| ("caller".into(), caller)));
         self.frame().at = call.span().start_offset as usize;
         self.frame().call_end = call.span().end_offset as usize;
+        if let (Some("startswith" | "endswith"), [CallArg::Pos(part)]) = (method, &call.args[..]) {
+            self.observe_comparison(
+                BinOpKind::In,
+                [(&call.expr, &receiver), (part, &args.positional[0])],
+            );
+        }
         let callee = match method {
             Some(name) if H::is_callable(&receiver) => self.item(&receiver, &name.into())?,
             Some(name) if !receiver.is_undefined() => return self.method(&receiver, name, args),
@@ -134,6 +141,14 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
     }
 
     pub(crate) fn call(&mut self, callee: &Value, args: Args) -> Outcome<Value> {
+        if let Some(turn) = callee.downcast_object_ref::<Loop>() {
+            return self.call_loop(turn, &args);
+        }
+        if let Some(helper) = callee.downcast_object_ref::<Helper>() {
+            return helper
+                .call(args)
+                .map_or_else(|| fail("cannot call a cycler"), Ok);
+        }
         match callee.downcast_object_ref::<Closure>() {
             Some(Closure(index)) => self.call_closure(*index, args),
             None if H::is_callable(callee) => H::call(self, callee, args),

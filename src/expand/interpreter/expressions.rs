@@ -6,6 +6,7 @@ use minijinja::machinery::ast::{
 };
 use minijinja::value::Tuple;
 
+use super::Decision;
 use super::values::is_hashable;
 use super::{Host, Interpreter, Outcome, Unknown, dict, fail, is_unknown, list};
 
@@ -53,6 +54,17 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
             Expr::Filter(_) => self.filter_chain(expression, &Value::UNDEFINED),
             Expr::Test(test) => {
                 let (value, args) = (self.evaluate(&test.expr)?, self.arguments(&test.args)?);
+                if test.name == "none" {
+                    let (operator, literal) = (BinOpKind::Eq, &().into());
+                    H::observe(
+                        self,
+                        Decision::Comparison {
+                            operator,
+                            value: &value,
+                            literal,
+                        },
+                    );
+                }
                 self.test(test.name, value, args).map(Value::from)
             }
             Expr::Call(call) => self.call_expression(call, None),
@@ -87,14 +99,17 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
             BinOpKind::ScAnd if !self.is_true(&left)? => Ok(left),
             BinOpKind::ScOr if self.is_true(&left)? => Ok(left),
             BinOpKind::ScAnd | BinOpKind::ScOr => self.evaluate(&binary.right),
-            operator => self
-                .evaluate(&binary.right)
-                .and_then(|right| self.operate(operator, &left, &right)),
+            operator => {
+                let right = self.evaluate(&binary.right)?;
+                self.observe_comparison(operator, [(&binary.left, &left), (&binary.right, &right)]);
+                self.operate(operator, &left, &right)
+            }
         }
     }
 
     fn comparisons(&mut self, chain: &'a Compare<'a>) -> Outcome<Value> {
         let mut left = self.evaluate(&chain.expr)?;
+        let mut written = &chain.expr;
         for link in &chain.ops {
             let right = self.evaluate(&link.expr)?;
             let (operator, expected) = match link.op {
@@ -107,6 +122,8 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
                 CompareOpKind::In => (BinOpKind::In, true),
                 CompareOpKind::NotIn => (BinOpKind::In, false),
             };
+            self.observe_comparison(operator, [(written, &left), (&link.expr, &right)]);
+            written = &link.expr;
             if self.operate(operator, &left, &right)?.is_true() != expected {
                 return Ok(false.into());
             }
@@ -153,7 +170,40 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
         Ok(item)
     }
 
-    pub(crate) fn is_true(&self, value: &Value) -> Outcome<bool> {
-        self.host.check_known(value).map(|()| value.is_true())
+    pub(crate) fn is_true(&mut self, value: &Value) -> Outcome<bool> {
+        self.host.check_known(value)?;
+        H::observe(self, Decision::Truth(value));
+        Ok(value.is_true())
+    }
+
+    /// Tells the host, if `operator` compares and one of the `sides` is a literal.
+    pub(super) fn observe_comparison(&mut self, operator: BinOpKind, sides: [(&Expr, &Value); 2]) {
+        use BinOpKind::{Eq, Gt, Gte, In, Lt, Lte, Ne};
+        let (value, literal) = match sides {
+            _ if !matches!(operator, Eq | Ne | Lt | Lte | Gt | Gte | In) => return,
+            [(_, value), (written, literal)] | [(written, literal), (_, value)]
+                if is_literal(written) =>
+            {
+                (value, literal)
+            }
+            _ => return,
+        };
+        H::observe(
+            self,
+            Decision::Comparison {
+                operator,
+                value,
+                literal,
+            },
+        );
+    }
+}
+
+fn is_literal(expression: &Expr) -> bool {
+    match expression {
+        Expr::Const(_) => true,
+        Expr::List(list) => list.items.iter().all(is_literal),
+        Expr::Tuple(tuple) => tuple.items.iter().all(is_literal),
+        _ => false,
     }
 }

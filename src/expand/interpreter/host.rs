@@ -8,6 +8,19 @@ use minijinja::{Environment, Value};
 use super::{Args, Frame, Interpreter, Outcome};
 use crate::support::diagnostic::Location;
 
+/// A value that decides which way a render goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Decision<'v> {
+    /// It is taken for true or false.
+    Truth(&'v Value),
+    /// It is compared with a `literal` of the template, on either side.
+    Comparison {
+        operator: BinOpKind,
+        value: &'v Value,
+        literal: &'v Value,
+    },
+}
+
 /// Supplies every name and kind of value that Jinja itself lacks, and decides what may be guessed.
 pub(crate) trait Host<'a>: Sized {
     /// Where a template comes from.
@@ -41,6 +54,11 @@ pub(crate) trait Host<'a>: Sized {
 
     /// Arithmetic on values that are not numbers.
     fn arithmetic(operator: BinOpKind, left: &Value, right: &Value) -> Option<Value>;
+
+    /// Whether `container` may hold more than it shows, so that whatever is looked for is in it.
+    fn is_open(&self, container: &Value) -> bool;
+
+    fn observe(run: &mut Interpreter<'a, Self>, decision: Decision);
 
     /// Goes on past something that might not be so in a real run, or fails with `doubt`.
     fn tolerate(&self, doubt: impl Display) -> Outcome<()>;

@@ -4,8 +4,9 @@ use minijinja::value::{Tuple, ValueKind};
 use minijinja::{ErrorKind, Value};
 use minijinja_contrib::pycompat::unknown_method_callback;
 
-use super::values::{Loop, is_hashable};
+use super::values::is_hashable;
 use super::{Args, Dict, Host, Interpreter, List, Outcome, Unknown, dict, fail, is_unknown, list};
+use super::{Helper, Loop};
 
 const NONE: Option<Value> = None;
 
@@ -19,14 +20,12 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
             (None, ValueKind::String) => self.string_method(receiver, name, &args)?,
             (None, ValueKind::Seq) => self.sequence_method(receiver, name, &args)?,
             (None, ValueKind::Map) => self.mapping_method(receiver, name, &args)?,
-            (None, _) => receiver
-                .downcast_object_ref::<Loop>()
-                .filter(|_| name == "cycle")
-                .and_then(|turn| {
-                    args.positional
-                        .get(turn.index.checked_rem(args.positional.len())?)
-                        .cloned()
-                }),
+            (None, _) => match receiver.downcast_object_ref::<Loop>() {
+                Some(turn) => self.loop_method(turn, name, &args)?,
+                None => receiver
+                    .downcast_object_ref::<Helper>()
+                    .and_then(|helper| helper.method(name)),
+            },
         };
         match (result, receiver.get_attr(name).unwrap_or_default()) {
             (Some(result), _) => Ok(result),

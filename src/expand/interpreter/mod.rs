@@ -6,7 +6,9 @@
 mod calls;
 mod expressions;
 mod filters;
+mod helpers;
 mod host;
+mod loops;
 mod methods;
 mod operators;
 mod output;
@@ -17,18 +19,21 @@ mod values;
 use std::borrow::Cow;
 use std::fmt;
 
-use minijinja::machinery::ast::{Expr, Macro};
+use minijinja::machinery::ast::{Expr, ForLoop, Macro};
 use minijinja::{ErrorKind, State, Value};
 use typed_arena::Arena;
 
 pub(crate) use self::calls::Args;
 pub(crate) use self::filters::with_jinja_habits;
-pub(crate) use self::host::Host;
+use self::helpers::Helper;
+pub(crate) use self::host::{Decision, Host};
+use self::loops::Loop;
 use self::output::Output;
 pub(crate) use self::output::Rendered;
 pub(crate) use self::template::{Template, tokens};
 pub(crate) use self::values::{
-    Dict, List, OPAQUE, Unknown, dict, fixed, fixed_from_json, from_json, is_unknown, list, to_json,
+    Dict, List, OPAQUE, Unknown, dict, fixed, fixed_from_json, from_json, is_same_object,
+    is_unknown, list, to_json,
 };
 
 /// The longest text that a render may make.
@@ -109,6 +114,7 @@ pub(crate) struct Interpreter<'a, H: Host<'a>> {
     pub frames: Vec<Frame<'a, H::Origin>>,
     /// Macros and `call` blocks met on the way, each with the frame that defined it.
     closures: Vec<(&'a Macro<'a>, usize)>,
+    recursive_loops: Vec<&'a ForLoop<'a>>,
     /// Keeps alive the templates that are parsed during the render.
     arena: &'a Arena<Template>,
     /// Applies filters, and counts the fuel that bounds the render.
@@ -122,6 +128,7 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
             host,
             frames: Vec::new(),
             closures: Vec::new(),
+            recursive_loops: Vec::new(),
             arena,
             state: H::environment().empty_state(),
             depth: 0,
@@ -225,6 +232,11 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
         self.state.consume_fuel(steps as u64).map_err(|_| TOO_SLOW)
     }
 
+    /// The steps that have been spent so far.
+    pub(crate) fn steps(&self) -> u64 {
+        self.state.fuel_levels().map_or(0, |(spent, _)| spent)
+    }
+
     /// Pays for a text of `length` bytes before it is made.
     pub(crate) fn spend_on_text(&self, length: usize) -> Outcome<()> {
         if length > MAX_TEXT {
@@ -243,7 +255,10 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
             }
             next = frame.parent.map(|parent| &self.frames[parent]);
         }
-        H::global(self, name)
+        match H::global(self, name)? {
+            value if value.is_undefined() => Ok(Helper::named(name).unwrap_or(value)),
+            value => Ok(value),
+        }
     }
 
     fn set(&mut self, name: &'a str, value: Value) {

@@ -20,6 +20,7 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
             (Eq | Ne | Lt | Lte | Gt | Gte, ..) => {
                 self.compare(operator, left, right).map(Value::from)
             }
+            (In, ..) if self.host.is_open(right) => Ok(true.into()),
             (In, ..) => self.contains(right, left).map(Value::from),
             (Concat, ..) | (Add, String, String) => self.concatenate(left, right),
             (Add, String, _) | (Add, _, String) if is_open => self.concatenate(left, right),

@@ -1,9 +1,9 @@
 //! Runs statements, and writes what they print.
 
 use minijinja::Value;
-use minijinja::machinery::ast::{Expr, ForLoop, Stmt};
+use minijinja::machinery::ast::{Expr, Stmt};
 
-use super::{Host, Interpreter, MAX_TEXT, Outcome, Output, Stop, TOO_LONG, fail, values};
+use super::{Host, Interpreter, MAX_TEXT, Outcome, Output, Stop, TOO_LONG, fail};
 
 impl<'a, H: Host<'a>> Interpreter<'a, H> {
     pub(super) fn capture(&mut self, body: &'a [Stmt<'a>]) -> Outcome<Value> {
@@ -29,14 +29,12 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
             }
             Stmt::IfCond(branch) => {
                 let condition = self.evaluate_at(&branch.expr)?;
-                self.statements(
-                    if self.is_true(&condition)? {
-                        &branch.true_body
-                    } else {
-                        &branch.false_body
-                    },
-                    output,
-                )
+                let arm = if self.is_true(&condition)? {
+                    &branch.true_body
+                } else {
+                    &branch.false_body
+                };
+                self.statements(arm, output)
             }
             Stmt::ForLoop(repeat) => self.for_loop(repeat, output),
             Stmt::Set(set) => self
@@ -74,49 +72,9 @@ impl<'a, H: Host<'a>> Interpreter<'a, H> {
         }
     }
 
-    fn evaluate_at(&mut self, expression: &'a Expr<'a>) -> Outcome<Value> {
+    pub(super) fn evaluate_at(&mut self, expression: &'a Expr<'a>) -> Outcome<Value> {
         self.frame().at = expression.span().start_offset as usize;
         self.evaluate(expression)
-    }
-
-    fn for_loop(&mut self, repeat: &'a ForLoop<'a>, output: &mut Output) -> Outcome<()> {
-        let sequence = self.evaluate_at(&repeat.iter)?;
-        let mut items = Vec::new();
-        for item in self.items(&sequence)? {
-            let passes = |condition| {
-                self.scoped(|run| {
-                    run.assign(&repeat.target, item.clone())?;
-                    run.evaluate(condition)
-                        .and_then(|value| run.is_true(&value))
-                })
-            };
-            if repeat.filter_expr.as_ref().map_or(Ok(true), passes)? {
-                items.push(item);
-            }
-        }
-        if items.is_empty() {
-            return self.statements(&repeat.else_body, output);
-        }
-        let items: std::sync::Arc<[Value]> = items.into();
-        for (index, item) in items.iter().enumerate() {
-            let turn = self.scoped(|run| {
-                run.set(
-                    "loop",
-                    Value::from_object(values::Loop {
-                        index,
-                        items: items.clone(),
-                    }),
-                );
-                run.assign(&repeat.target, item.clone())?;
-                run.statements(&repeat.body, output)
-            });
-            match turn {
-                Ok(()) | Err(Stop::Continue) => {}
-                Err(Stop::Break) => break,
-                Err(stop) => return Err(stop),
-            }
-        }
-        Ok(())
     }
 
     fn print(&mut self, value: &Value, origin: u32, output: &mut Output) -> Outcome<()> {

@@ -39,13 +39,6 @@ enum Kind {
 #[derive(Debug)]
 pub(crate) struct Unknown(pub String);
 
-/// The `loop` of one turn.
-#[derive(Debug)]
-pub(crate) struct Loop {
-    pub index: usize,
-    pub items: Arc<[Value]>,
-}
-
 pub(crate) fn list(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
     Value::from_object(List(Mutex::new(
         items.into_iter().map(Into::into).collect(),
@@ -70,6 +63,15 @@ pub(super) fn is_record(value: &Value) -> bool {
     value.kind() == ValueKind::Map
         && value.downcast_object_ref::<Dict>().is_none()
         && value.len() == Some(0)
+}
+
+/// Whether both are the very same list or dict.
+pub(crate) fn is_same_object(a: &Value, b: &Value) -> bool {
+    fn are_one<T: 'static>(a: &Value, b: &Value) -> bool {
+        let both = a.downcast_object_ref::<T>().zip(b.downcast_object_ref());
+        both.is_some_and(|(a, b)| std::ptr::eq(a, b))
+    }
+    are_one::<List>(a, b) || are_one::<Dict>(a, b)
 }
 
 pub(crate) fn from_json(json: &Json) -> Value {
@@ -267,33 +269,5 @@ impl Object for Unknown {
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
-    }
-}
-
-impl Object for Loop {
-    fn repr(self: &Arc<Self>) -> ObjectRepr {
-        ObjectRepr::Plain
-    }
-
-    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        let (index, length) = (self.index, self.items.len());
-        Some(match key.as_str()? {
-            "index" => (index + 1).into(),
-            "index0" => index.into(),
-            "revindex" => (length - index).into(),
-            "revindex0" => (length - index - 1).into(),
-            "first" => (index == 0).into(),
-            "last" => (index + 1 == length).into(),
-            "length" => length.into(),
-            "depth" => 1.into(),
-            "depth0" => 0.into(),
-            "previtem" => self.items.get(index.checked_sub(1)?)?.clone(),
-            "nextitem" => self.items.get(index + 1)?.clone(),
-            _ => return None,
-        })
-    }
-
-    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("<loop>")
     }
 }

@@ -64,6 +64,10 @@ const MODEL: &str = r#"
 {{ zip([1, 2], 'ab') | list }} {{ set([1, 1]) | list }} {{ modules.itertools.product([1, 2], [3]) | list }} {{ dict(a=1) }} {{ ["it's"] }}
 {{ modules.re.sub('(a+)', '<\\1>$', 'baac') }} {{ modules.re.match('B(.)', 'bc', modules.re.I).group(1) }} {{ modules.re.findall('\d', 'a1b2') }} {{ modules.re.search('z', 'a') }}
 {% set day = modules.datetime.datetime.strptime('2024-02-28', '%Y-%m-%d') %}{{ day + modules.datetime.timedelta(days=2) }} {{ day.date().replace(day=1).isoformat() }}
+{% set c = cycler('a', 'b') %}{{ c.next() }}{{ c.current }}{{ c.next() }}{{ c.next() }}{% do c.reset() %}{{ c.next() }} {% set j = joiner('+') %}{% for i in 'xyz' %}{{ j() }}{{ i }}{% endfor %}
+{% for n in [{'a': 1, 'k': [{'a': 2, 'k': [{'a': 3}]}, {'a': 4}]}, {'a': 5}] recursive %}{{ n.a }}@{{ loop.depth }}{% if n.k %}({{ loop(n.k) }}){% endif %}{% endfor %}
+{% for i in [1, 1, 2] %}{{ loop.changed(i) }}{% endfor %} {{ target.profile_name }} {{ default__generate_schema_name('x', model) }} {{ dbt.default__generate_alias_name(none, model) }}
+{% set t = source('erp', 'customers') %}{{ t.database }} {{ t.schema }} {{ t.identifier }} {{ t is mapping }} {{ t.get('metadata', {}).get('type') | lower is string }}
 {{ target.name }} {{ target.type }} {{ this.name }} {{ this.schema }} {{ model.name }} {{ model.config.materialized }} {{ execute }} {{ project_name }} {{ adapter.quote('a') }}
 "#;
 

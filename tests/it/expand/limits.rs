@@ -165,3 +165,35 @@ fn no_expression_panics_and_every_line_has_an_origin() {
         }
     }
 }
+
+#[test]
+fn a_very_large_query_loses_the_middle_of_its_literal_lists() {
+    let numbers = format!(
+        "select 1 from t where id in ({}2) and a = b",
+        "1234567,\n".repeat(130_000)
+    );
+    let rows = format!(
+        "select * from (values {}(2, 'z')) as t",
+        "(1, 'a'), ".repeat(130_000)
+    );
+    let names = format!("select {}a", "a,".repeat(600_000));
+    let fixture = Fixture::new(&[
+        ("models/numbers.sql", &numbers),
+        ("models/rows.sql", &rows),
+        ("models/names.sql", &names),
+    ]);
+    let all = fixture.all().unwrap();
+    let query = &all[fixture.id("numbers")].queries[0];
+    assert_eq!(query.sql.lines().count(), 130_001);
+    let sql = super::one_line(&query.sql);
+    assert!(sql.len() < 10_000 && sql.ends_with("1234567, thimble_opaque , 2) and a = b"));
+    let sql = &all[fixture.id("rows")].queries[0].sql;
+    assert!(sql.len() < 11_000 && sql.ends_with("(1, 'a'), (2, 'z')) as t"));
+    assert!(
+        all[fixture.id("names")]
+            .problem
+            .as_ref()
+            .unwrap()
+            .contains("more than a million")
+    );
+}

@@ -143,3 +143,20 @@ fn a_variable_that_another_target_needs_does_not_matter() {
     let body = "{% set user = env_var('USER') %}{{ user if target.name == 'own' else 'shared' }}";
     assert_eq!(with_schema_macro(body).unwrap(), "warehouse.shared.m");
 }
+
+#[test]
+fn a_naming_macro_may_call_dbts_own_and_look_at_the_profiles_name() {
+    let schema = |body| with_schema_macro(body).unwrap();
+    assert_eq!(
+        schema("{{ default__generate_schema_name('x', node) }}"),
+        "warehouse.dev_x.m"
+    );
+    assert_eq!(
+        schema("{{ dbt.default__generate_schema_name(custom, node) }}"),
+        "warehouse.dev.m"
+    );
+    assert_eq!(
+        schema("{{ 'ci' if target.profile_name == 'robots' else target.profile_name }}"),
+        "warehouse.shop.m"
+    );
+}

@@ -120,6 +120,7 @@ fn describes_a_hand_written_sample() {
             &Query {
                 sql: sql.into(),
                 lines: vec![5, 6],
+                ..Query::default()
             },
             warehouse(adapter),
         )

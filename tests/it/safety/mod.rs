@@ -3,6 +3,7 @@
 mod access;
 mod config;
 mod hooks;
+mod packages;
 mod places;
 mod production;
 mod property;

@@ -143,6 +143,7 @@ fn packages_and_variables_keep_a_table_whole_until_the_override_reaches_them() {
         ("dbt_packages/helpdesk/models/cases.sql", in_package),
     ]);
     project.sql("create schema tickets; create table tickets.cases as from range(50000)");
+    project.write("thimble.yml", "switch: macro\n");
     project.init_leaving_alone("prod");
     assert_eq!(
         project.roles(),
@@ -156,7 +157,9 @@ fn packages_and_variables_keep_a_table_whole_until_the_override_reaches_them() {
 
     project.write(
         "thimble.yml",
-        project.read("thimble.yml") + "switch: override\n",
+        project
+            .read("thimble.yml")
+            .replace("switch: macro", "switch: override"),
     );
     project.thimble(&["sync"]).ok();
     project.build_samples();
