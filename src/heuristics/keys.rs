@@ -91,6 +91,30 @@ impl TableNames {
             })
     }
 
+    /// Whether the table is named as following on another, as `store_returns` is.
+    pub(crate) fn is_sequel(&self, table: TableId) -> bool {
+        self.tables[table]
+            .last()
+            .is_some_and(|last| LEXICON.keys.sequels.has(last))
+    }
+
+    /// Whether `column = 'text'` says that `key` refers to `other`, as `owner_type = 'Order'` says of `owner_id`.
+    /// A condition `in_join` stands in the `on` itself, so it needs less to show for it.
+    pub(crate) fn tells_kind(
+        &self,
+        column: &str,
+        text: &str,
+        key: &str,
+        other: TableId,
+        in_join: bool,
+    ) -> bool {
+        let mut stem = singular_words(column);
+        let is_kind = stem.pop().is_some_and(|last| LEXICON.keys.kinds.has(&last));
+        let names_other = self.claim_of_subject(other, &singular_words(text).concat());
+        matches!(names_other, Claim::Whole | Claim::Ending)
+            || (is_kind && (in_join || subject(key) == Some(stem.concat())))
+    }
+
     fn claim_of_column(&self, table: TableId, name: &str) -> Claim {
         if LEXICON.keys.identities.has(name.trim_start_matches('_')) {
             return Claim::Identity;
@@ -120,7 +144,7 @@ impl TableNames {
                 Claim::Ending
             };
         }
-        let starts_name = matches!(&words[..], [only] if only.starts_with(subject));
+        let starts_name = words.last().is_some_and(|last| last.starts_with(subject));
         if starts_name && subject.len() > 3 && !self.by_name.contains_key(subject) {
             Claim::Abbreviation
         } else {
@@ -156,6 +180,19 @@ pub(crate) fn looks_like_key(column: &str) -> bool {
     LEXICON.keys.identities.has(name)
         || subject(name).is_some()
         || words(name).any(|word| LEXICON.keys.markers.has(word))
+}
+
+/// Whether both are named as keys, and of different things: `alt_id` and `member_id`, but not `id` and `member_id`.
+pub(crate) fn are_rival_keys(first: &str, second: &str) -> bool {
+    matches!((subject(first), subject(second)), (Some(a), Some(b)) if !a.contains(&b) && !b.contains(&a))
+}
+
+/// Whether `prefix` is the first letters of the table's words: `cr` for `catalog_returns`.
+pub(crate) fn has_initials(prefix: &str, table: &str) -> bool {
+    nouns(table)
+        .iter()
+        .filter_map(|word| word.chars().next())
+        .eq(prefix.chars())
 }
 
 /// `l` in `l_orderkey`.

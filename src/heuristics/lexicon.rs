@@ -58,6 +58,8 @@ pub(crate) struct KeyWords {
     pub identities: WordSet,
     pub affixes: WordSet,
     pub markers: WordSet,
+    pub kinds: WordSet,
+    pub sequels: WordSet,
     pub owners: FxHashMap<String, String>,
 }
 

@@ -12,9 +12,11 @@ mod targets;
 mod words;
 
 pub(crate) use dates::{DateTiming, is_surely_date, looks_like_date, timing};
-pub(crate) use keys::{Claim, TableNames, abbreviates, is_identity, looks_like_key, short_prefix};
+pub(crate) use keys::{
+    Claim, TableNames, abbreviates, are_rival_keys, has_initials, is_identity, looks_like_key, short_prefix,
+};
 pub(crate) use labels::{denies_protection, is_protection_label};
 pub(crate) use samples::{is_named_sample, is_named_sample_group};
 pub(crate) use tables::{Noun, Subject, has_few_values, noun, subject};
 pub(crate) use targets::{dev_rank, is_production_name, is_unchosen_name, may_be_production};
-pub(crate) use words::shared_words;
+pub(crate) use words::{plain_words, shared_words, telling_words};

@@ -43,6 +43,15 @@ pub(crate) fn shared_words(name: &str, other: &str) -> usize {
         .count()
 }
 
+/// For each name, the words that not all the others have: `north` and `south` for `north_orders` and `south_orders`.
+pub(crate) fn telling_words(names: &[String]) -> Vec<Vec<&str>> {
+    let is_common = |word: &str| names.iter().all(|name| words(name).any(|own| own == word));
+    names
+        .iter()
+        .map(|name| words(name).filter(|word| !is_common(word)).collect())
+        .collect()
+}
+
 /// Whether `word` is one of `endings`, or is run together with one. `orderdate` ends in the word
 /// `date`, and `candidate` does not.
 pub(crate) fn ends_in_word(word: &str, endings: &WordSet) -> bool {

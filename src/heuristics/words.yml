@@ -48,6 +48,10 @@ keys:
   markers: id key sku hash
   # Are the key of a table without naming it.
   owners: { sku: product }
+  # End the name of a column that says which table a key refers to, as `owner_type` does for `owner_id`.
+  kinds: type kind class model table entity object
+  # A table of this name refers to the table that it is joined with: a return to its sale.
+  sequels: return refund cancellation reversal chargeback
 
 dates:
   words: at date time timestamp datetime ts dt day month week year hour minute on data datum

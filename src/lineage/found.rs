@@ -109,6 +109,8 @@ pub struct Gap {
     /// The tables whose rows must be there for those of `from` to come out right. Never empty.
     pub looked_up: Vec<TableId>,
     pub cause: GapCause,
+    /// The table that the SQL names itself, where that is the cause.
+    pub hard_coded: Option<String>,
     pub node: NodeId,
     pub evidence: Location,
 }
@@ -120,6 +122,18 @@ pub enum GapCause {
     NoEquality,
     /// `on my_udf(a.x) = b.id`
     ComputedKey,
+    /// `from a join b on x = y`, where nothing shows which table has `x`.
+    UnknownColumn,
+    /// `join rates r on r.currency = accounts.currency and r.day = loans.day`
+    SplitKey,
+    /// `a join seed on a.x = seed.old join b on seed.new = b.id`
+    Bridge,
+    /// `from raw.loans l left join {{ source('raw', 'members') }} m`
+    HardCoded,
+    /// `left join cards c .. join members m on m.id = coalesce(c.member_id, -1)`
+    DefaultKey,
+    /// The model joins a table only in SQL that it builds from a query's result.
+    RunTime,
     /// The model does not render or does not parse.
     Unanalysed,
 }
@@ -127,10 +141,26 @@ pub enum GapCause {
 impl fmt::Display for GapCause {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
-            Self::NoEquality => "the condition is not an equality",
+            Self::NoEquality => "no equality of columns pairs their rows",
             Self::ComputedKey => "the key cannot be written over one row of a source table",
+            Self::UnknownColumn => "it is not known which source column the key is",
+            Self::SplitKey => "the parts of the key do not all come from one table",
+            Self::Bridge => "they meet through a table that is no source",
+            Self::HardCoded => "it is looked up from a hard-coded table",
+            Self::DefaultKey => "rows without a match in an outer join fall back to a default key",
+            Self::RunTime => "the join is only written when dbt runs",
             Self::Unanalysed => "the model could not be analysed",
         })
+    }
+}
+
+impl Gap {
+    /// The cause in words.
+    pub(crate) fn reason(&self) -> String {
+        match &self.hard_coded {
+            Some(table) => format!("{}, {table}", self.cause),
+            None => self.cause.to_string(),
+        }
     }
 }
 

@@ -37,6 +37,7 @@
 //! | label | Such a constant whose text may be unknown, as that of `_dbt_source_relation` is. |
 //! | meeting | A comparison between two inputs: `o.buyer_id = b.id`. |
 //! | link | The two keys that one place compares, over source tables. It is a candidate until pruning is done. |
+//! | gap | A meeting, or two inputs without one, for which there is no link. |
 //! | join | All the links between two keys, with a direction: `orders.buyer_id` refers to `users.id`. |
 
 mod found;

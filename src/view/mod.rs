@@ -137,7 +137,7 @@ impl GapView {
             from: ids(&gap.from),
             looked_up: ids(&gap.looked_up),
             cause: gap.cause,
-            reason: gap.cause.to_string(),
+            reason: gap.reason(),
             location: gap.evidence.clone(),
         }
     }

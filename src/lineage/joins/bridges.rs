@@ -44,7 +44,7 @@ impl Bridges {
     /// Takes note of the candidates of one select.
     pub(crate) fn add(&mut self, candidates: &[CandidateLink]) {
         let mut by_reading: IndexMap<u64, Vec<Neighbour>, FxBuildHasher> = IndexMap::default();
-        for candidate in candidates.iter().filter(|candidate| !candidate.in_arm) {
+        for candidate in candidates.iter().filter(|candidate| !candidate.in_arm()) {
             let JoinLink { from, to, .. } = &candidate.link;
             for (own, other, is_start) in [(from, to, true), (to, from, false)] {
                 by_reading

@@ -3,22 +3,33 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::connected::Connected;
 use super::link::{CandidateLink, JoinLink};
 use super::meetings::Meeting;
 use super::pairs::{Equality, OriginPair, pairs};
-use super::union_branches::UnionBranches;
+use super::union_branches::{UnionBranches, keep_like_shards};
 use crate::lineage::trace::origins::ValueOrigin;
 use crate::lineage::trace::resolve::Resolver;
 use crate::lineage::trace::unique_keys::TracedKey;
 
 /// What became of the meetings of one select.
-pub(crate) struct Candidates<'a> {
+pub(crate) struct Candidates {
     pub links: Vec<CandidateLink>,
-    /// The meetings that cannot be written as an equality of source columns.
-    pub unlinked: Vec<&'a Meeting>,
-    /// The inputs that the other meetings tie together.
-    pub connected: Connected,
+    /// One for each meeting.
+    pub outcomes: Vec<Outcome>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    /// Both sides have origins. Some branch of a union may still lack one.
+    Traced,
+    /// Both sides are a hash, and all of its arguments are traced.
+    Unwrapped,
+    /// Both sides are a hash, and only some of its arguments are traced.
+    Partial,
+    /// One side is a constant, so it only filters.
+    Filter,
+    /// It cannot be written as an equality of source columns.
+    Open,
 }
 
 /// Equalities that agree in all of this are parts of one key.
@@ -31,40 +42,42 @@ struct SameKey {
 
 type LinksByKey = IndexMap<SameKey, CandidateLink, FxBuildHasher>;
 
-pub(crate) fn of_meetings<'a>(resolver: &Resolver, meetings: &'a [Meeting]) -> Candidates<'a> {
-    let writer = resolver.writer();
+pub(crate) fn of_meetings(resolver: &Resolver, meetings: &[Meeting]) -> Candidates {
+    let (writer, project) = (resolver.writer(), resolver.catalog.project);
     let mut branches = UnionBranches::new(writer.values, meetings);
     let mut links = LinksByKey::default();
-    let mut unlinked = Vec::new();
-    let mut connected = Connected::default();
+    let mut outcomes = Vec::with_capacity(meetings.len());
     for (index, meeting) in meetings.iter().enumerate() {
-        if !meeting.equal {
-            unlinked.push(meeting);
-            continue;
-        }
-        let tags = branches.tags_beside(meeting);
-        let Equality { parts, has_labels } =
-            pairs(writer, meeting.left, meeting.right, &|left, right| {
+        let mut equality = Equality::default();
+        if meeting.is_equality() {
+            let tags = branches.tags_beside(meeting);
+            equality = pairs(writer, meeting.left, meeting.right, &|left, right| {
                 tags.can_meet(left, right)
             });
-        branches.note_labels(index, has_labels);
-        // A side that reads no source table, such as a date spine, is the same with samples as without.
-        let reads_sources = |side| !writer.tables(side).is_empty();
-        if parts.is_empty() && reads_sources(meeting.left) && reads_sources(meeting.right) {
-            unlinked.push(meeting);
-            continue;
+            branches.note_labels(index, equality.has_labels);
         }
-        connected.connect(meeting.inputs);
-        for pair in parts.into_iter().flatten() {
-            add(&mut links, pair, index, meeting);
+        let is_fixed = |side| writer.values.is_fixed(side);
+        outcomes.push(match equality.parts.is_empty() {
+            true if is_fixed(meeting.left) || is_fixed(meeting.right) => Outcome::Filter,
+            true => Outcome::Open,
+            false if equality.is_partial => Outcome::Partial,
+            false if equality.is_unwrapped => Outcome::Unwrapped,
+            false => Outcome::Traced,
+        });
+        for mut part in equality.parts {
+            keep_like_shards(&mut part, project);
+            part.into_iter()
+                .for_each(|pair| add(&mut links, pair, index, meeting));
         }
     }
-    let links = branches.keep_like_sources(links.into_values(), resolver.catalog.project);
-    Candidates {
-        links,
-        unlinked,
-        connected,
+    let mut links = branches.keep_like_sources(links.into_values(), project);
+    for candidate in &mut links {
+        let own = &meetings[candidate.first_meeting()];
+        let mut others = meetings.iter().zip(&outcomes);
+        candidate.link.is_narrowed =
+            others.any(|(other, outcome)| *outcome == Outcome::Open && other.inputs == own.inputs);
     }
+    Candidates { links, outcomes }
 }
 
 /// `index` is the position of `meeting` in its select.
@@ -100,12 +113,13 @@ fn add(links: &mut LinksByKey, pair: OriginPair, index: usize, meeting: &Meeting
                     from,
                     to,
                     basis: meeting.basis,
+                    is_narrowed: false,
                     in_test: meeting.in_test,
                     location,
                 },
                 comparisons: Vec::with_capacity(1),
                 clause: meeting.clause,
-                in_arm: meeting.arm != 0,
+                arm: meeting.arm,
             }
         });
     candidate.comparisons.push((index, place));

@@ -40,6 +40,8 @@ struct Evidence {
     start: usize,
     /// The other side comes grouped by the key.
     to_grouped: bool,
+    /// The query takes one row of the other side for each key, as it stands in the source.
+    expects_one: bool,
     spelling: usize,
 }
 
@@ -194,7 +196,11 @@ fn merge(
         pair.spellings.push(sides);
     }
     let to_grouped = link.to.parts.iter().all(|origin| origin.route.grouped);
+    let expects_one = link.basis < Basis::Inner
+        && !link.is_narrowed
+        && !link.to.parts.iter().any(|origin| origin.route.merged);
     pair.evidence.push(Evidence {
+        expects_one,
         in_test: link.in_test,
         basis: link.basis,
         location: link.location,
@@ -297,9 +303,16 @@ impl KeyPair {
         match self.declared_child {
             Some(child) => Some(child),
             None if first.max(second) == Uniqueness::Named(Claim::None) => None,
+            None if one_to_one && self.is_only_anti() => None,
             None if one_to_one => Some(self.start()),
             None => Some(usize::from(first > second)),
         }
+    }
+
+    fn is_only_anti(&self) -> bool {
+        self.evidence
+            .iter()
+            .all(|evidence| evidence.basis == Basis::Anti)
     }
 
     fn basis_of_parent(&self, parent: usize, keys: &UniqueKeys) -> JoinBasis {
@@ -313,11 +326,7 @@ impl KeyPair {
     fn uniqueness(&self, side: usize, keys: &UniqueKeys) -> Uniqueness {
         let other = 1 - side;
         let (table, other_table) = (self.tables[side], self.tables[other]);
-        // `visits.patient` is named after `patients`, so whatever it is compared with is their key.
-        let is_named_by_other = match &self.base_columns[other][..] {
-            [column] => table != other_table && keys.names.refers(other_table, column, table),
-            _ => false,
-        };
+        let is_named_by_other = keys.is_named_after(other_table, &self.base_columns[other], table);
         let named = Uniqueness::Named(if is_named_by_other {
             Claim::Abbreviation
         } else {
@@ -357,6 +366,9 @@ impl KeyPair {
 
         let lookup = |basis| Direction::new(start, JoinKind::Lookup, basis);
 
+        if self.is_only_anti() {
+            return lookup(JoinBasis::Shape);
+        }
         // A model keeps one row for each value of the key, so that side is the parent.
         if is_identity(end) {
             return Direction::new(start, JoinKind::Parent, JoinBasis::Shape);
@@ -386,8 +398,27 @@ impl KeyPair {
         if has_wider_key {
             return lookup(JoinBasis::Shape);
         }
-        if is_preserved {
+        // `sales left join returns`: a return refers to its sale.
+        let is_sequel = self.tables.map(|table| keys.names.is_sequel(table));
+        if is_sequel[0] != is_sequel[1]
+            && !self.base_columns[0]
+                .iter()
+                .all(|column| foreign_keys.contains(&(self.tables[0], &vec![column.clone()])))
+        {
+            return Direction {
+                basis: JoinBasis::Name,
+                ..Direction::guessed_parent(usize::from(is_sequel[1]))
+            };
+        }
+        if self
+            .evidence
+            .iter()
+            .any(|evidence| evidence.expects_one && evidence.start == start)
+        {
             return Direction::guessed_parent(start);
+        }
+        if is_preserved {
+            return lookup(JoinBasis::Shape);
         }
         Direction::new(start, JoinKind::Unknown, JoinBasis::Shape)
     }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::bridges::Bridges;
+use super::gaps::{self, NodeGaps};
 use super::link::JoinLink;
 use super::prune::Pruner;
-use super::{candidates, meetings, untraced};
+use super::{candidates, halves, meetings, special_keys, unread};
 use crate::lineage::Gap;
 use crate::lineage::sql::outline::selects;
 use crate::lineage::trace::resolve::Resolver;
@@ -30,28 +31,41 @@ pub(crate) fn links(resolver: &mut Resolver, keys: &UniqueKeys) -> FoundLinks {
     for relationship in &resolver.catalog.project.relationships {
         let meetings = meetings::of_relationship(resolver, relationship);
         let candidates = candidates::of_meetings(resolver, &meetings);
-        found.links.extend(pruner.prune(candidates.links));
+        let kept = pruner.prune(candidates.links);
+        found
+            .links
+            .extend(kept.into_iter().map(|candidate| candidate.link));
     }
 
     let mut bridges = Bridges::default();
-    for (id, select) in selects(resolver.outlines) {
-        let meetings = meetings::of_select(resolver, id, select);
-        let candidates = candidates::of_meetings(resolver, &meetings);
-        found.gaps.extend(untraced::of_meetings(
-            resolver,
-            id.node,
-            &meetings,
-            &candidates.unlinked,
-            candidates.connected,
-        ));
-        resolver.spend(CANDIDATE_COST * candidates.links.len());
-        if resolver.is_exhausted() && !select.comparisons.is_empty() {
-            found.cut_short.insert(id.node);
+    let selects: Vec<_> = selects(resolver.outlines).collect();
+    for of_node in selects.chunk_by(|(a, _), (b, _)| a.node == b.node) {
+        let node = of_node[0].0.node;
+        let mut gaps = NodeGaps::new(node);
+        for &(id, select) in of_node {
+            let meetings = meetings::of_select(resolver, id, select);
+            let mut candidates = candidates::of_meetings(resolver, &meetings);
+            resolver.spend(CANDIDATE_COST * candidates.links.len());
+            if resolver.is_exhausted() && !select.comparisons.is_empty() {
+                found.cut_short.insert(node);
+            }
+            gaps.add_meetings(resolver, id, select, &meetings, &candidates.outcomes);
+            bridges.add(&candidates.links);
+            for half in halves::take(&mut candidates, &meetings, keys) {
+                gaps.add_half(&half);
+            }
+            for mut candidate in pruner.prune(candidates.links) {
+                gaps.add_default(&candidate);
+                special_keys::spell(resolver, keys, id, &meetings, &mut candidate);
+                found.links.push(candidate.link);
+            }
         }
-        bridges.add(&candidates.links);
-        found.links.extend(pruner.prune(candidates.links));
+        found.gaps.extend(gaps.finish(resolver, of_node));
+    }
+    for node in resolver.outlines.keys() {
+        found.gaps.extend(unread::gap(resolver, node));
     }
     found.links.extend(bridges.into_links());
-    untraced::keep_first_of_each(&mut found.gaps);
+    gaps::keep_first_of_each(&mut found.gaps);
     found
 }

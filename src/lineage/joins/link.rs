@@ -10,6 +10,8 @@ pub(crate) struct JoinLink {
     pub from: TracedKey,
     pub to: TracedKey,
     pub basis: Basis,
+    /// The join has a further condition, such as a range, so the key may well find several rows.
+    pub is_narrowed: bool,
     /// It stands in a singular test, which says less about the project than a model does.
     pub in_test: bool,
     pub location: Location,
@@ -24,6 +26,8 @@ pub(crate) enum Basis {
     Preserved,
     /// `from a join b`
     Inner,
+    /// `from a where x not in (select y from b)`, in which no row of `a` need refer to `b`.
+    Anti,
 }
 
 /// A link within its select, before those that only filter are dropped.
@@ -34,11 +38,15 @@ pub(crate) struct CandidateLink {
     pub comparisons: Vec<(usize, u64)>,
     /// The input whose `on` holds it. `None` in `where`.
     pub clause: Option<usize>,
-    /// It stands in one arm of an `or`.
-    pub in_arm: bool,
+    /// The arm of an `or` that it stands in, or 0.
+    pub arm: usize,
 }
 
 impl CandidateLink {
+    pub(crate) fn in_arm(&self) -> bool {
+        self.arm != 0
+    }
+
     /// The position, among its select's meetings, of the first that it comes from.
     pub(crate) fn first_meeting(&self) -> usize {
         self.comparisons[0].0

@@ -1,9 +1,9 @@
 //! In `from a join b on a.x = b.y and a.z = a.w`, `a.x = b.y` is a meeting. `a.z = a.w` stays within one input.
 
 use super::link::Basis;
-use crate::lineage::sql::outline::{Attachment, BlockId, Comparison, Select};
+use crate::lineage::sql::outline::{Attachment, BlockId, Comparison, Select, SqlTerm, Test};
 use crate::lineage::trace::resolve::Resolver;
-use crate::lineage::trace::values::{InputId, ValueId};
+use crate::lineage::trace::values::{InputId, ValueId, Values};
 use crate::project::{NodeKind, Relationship};
 use crate::support::diagnostic::Location;
 
@@ -11,27 +11,85 @@ use crate::support::diagnostic::Location;
 pub(crate) struct Meeting {
     pub left: ValueId,
     pub right: ValueId,
-    pub equal: bool,
+    pub test: Test,
     /// As in [`Comparison`].
     pub clause: Option<usize>,
     /// As in [`Comparison`].
     pub arm: usize,
     /// The earlier input first. `None` where it is unknown which input a column belongs to.
     pub inputs: Option<(InputId, InputId)>,
+    /// The query starts from the later input, as in a right join.
+    pub is_reversed: bool,
     pub basis: Basis,
     pub in_test: bool,
     pub location: Location,
 }
 
+impl Meeting {
+    pub(crate) fn is_equality(&self) -> bool {
+        self.test != Test::Other
+    }
+
+    /// They stand in the same `on`, or relate the same two inputs.
+    pub(crate) fn is_same_join(&self, other: &Self) -> bool {
+        (self.clause.is_some() && self.clause == other.clause)
+            || (self.inputs.is_some() && self.inputs == other.inputs)
+    }
+}
+
 pub(crate) fn of_select(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<Meeting> {
-    let mut implied = Vec::new();
-    for &(input, line) in &select.naturals {
-        implied.extend(resolver.natural(id, select, input, line));
+    let mut implied = across_bridges(resolver, id, select);
+    for &(input, kind) in &select.implied {
+        implied.extend(resolver.implied(id, select, input, kind));
     }
     let comparisons = select.comparisons.iter().chain(&implied);
     comparisons
         .filter_map(|comparison| of_comparison(resolver, id, select, comparison))
         .collect()
+}
+
+/// `a.x = seed.k and seed.k = b.y` means `a.x = b.y`.
+fn across_bridges(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<Comparison> {
+    let (mut implied, mut known) = (Vec::new(), Vec::<(&SqlTerm, &SqlTerm)>::new());
+    if select.inputs.len() < 3 {
+        return implied;
+    }
+    for comparison in select
+        .comparisons
+        .iter()
+        .filter(|own| own.test == Test::Equal && own.arm == 0)
+    {
+        for (own, other) in [
+            (&comparison.left, &comparison.right),
+            (&comparison.right, &comparison.left),
+        ] {
+            let value = resolver.value(own, None);
+            let Some(input) = resolver
+                .values
+                .input(value)
+                .filter(|input| input.select == id)
+            else {
+                continue;
+            };
+            if !resolver.value_sources(value).is_empty()
+                || !resolver
+                    .row_sources(select.inputs[input.index].rows)
+                    .tables
+                    .is_empty()
+            {
+                continue;
+            }
+            match known.iter().find(|(bridge, _)| bridge.is_same(own)) {
+                Some(&(_, first)) => implied.push(Comparison {
+                    left: other.clone(),
+                    right: first.clone(),
+                    ..*comparison
+                }),
+                None => known.push((own, other)),
+            }
+        }
+    }
+    implied
 }
 
 /// One meeting for each pair of columns, as if they all stood in one `on`.
@@ -48,7 +106,8 @@ pub(crate) fn of_relationship(
         meetings.push(Meeting {
             left: resolver.declared(relationship.child, child),
             right: resolver.declared(relationship.parent, parent),
-            equal: true,
+            test: Test::Equal,
+            is_reversed: false,
             clause: Some(0),
             arm: 0,
             inputs: None,
@@ -68,7 +127,7 @@ fn of_comparison(
     comparison: &Comparison,
 ) -> Option<Meeting> {
     let &Comparison {
-        equal, clause, arm, ..
+        test, clause, arm, ..
     } = comparison;
     let [left, right] =
         sides(resolver, id, select, comparison).map(|value| resolver.compared(id, clause, value));
@@ -76,7 +135,8 @@ fn of_comparison(
     let mut meeting = Meeting {
         left,
         right,
-        equal,
+        test,
+        is_reversed: false,
         clause,
         arm,
         inputs: None,
@@ -87,7 +147,7 @@ fn of_comparison(
     let (Some(left_input), Some(right_input)) =
         (resolver.values.input(left), resolver.values.input(right))
     else {
-        let is_meant_to_join = clause.is_some() || (equal && has_cross_join(select));
+        let is_meant_to_join = clause.is_some() || (test != Test::Other && has_cross_join(select));
         return if is_meant_to_join {
             Some(meeting)
         } else {
@@ -95,24 +155,51 @@ fn of_comparison(
         };
     };
     if left_input == right_input {
-        return None;
+        // In `exists (select 1 from b where x = y)`, either column may belong to the select around it.
+        let outer = select
+            .outer
+            .filter(|_| meeting.is_equality() && clause.is_none())?;
+        if resolver.is_surely_own(&comparison.left, left)
+            && resolver.is_surely_own(&comparison.right, right)
+        {
+            return None;
+        }
+        let around = InputId {
+            select: outer,
+            index: 0,
+        };
+        return Some(Meeting {
+            left: Values::UNKNOWN,
+            inputs: Some((around, left_input)),
+            ..meeting
+        });
     }
 
     let (earlier, later) = (left_input.min(right_input), left_input.max(right_input));
-    let attachment = resolver.select(later.select)?.inputs[later.index].attachment;
-    let (start, basis) = match attachment {
+    let input = resolver.select(later.select)?.inputs[later.index];
+    let (start, mut basis) = match input.attachment {
         // A correlated subquery runs for each row of the select around it.
         _ if earlier.select != later.select => (earlier, Basis::Preserved),
         Attachment::Left | Attachment::Subquery => (earlier, Basis::Preserved),
         Attachment::Right => (later, Basis::Preserved),
-        Attachment::Cross | Attachment::Inner => (earlier, Basis::Inner),
+        Attachment::Cross | Attachment::Inner | Attachment::Full => (earlier, Basis::Inner),
     };
+    // A test looks for the rows without a match because there should be none.
+    let is_anti = if earlier.select == later.select {
+        input.is_anti
+    } else {
+        select.is_negated
+    };
+    if is_anti && !meeting.in_test {
+        basis = Basis::Anti;
+    }
     if start != left_input {
         (meeting.left, meeting.right) = (right, left);
     }
     Some(Meeting {
         inputs: Some((earlier, later)),
         basis,
+        is_reversed: start == later,
         ..meeting
     })
 }
@@ -129,7 +216,7 @@ fn sides(
     let mut values = terms.map(|term| resolver.value(term, None));
     let is_meant_to_join =
         comparison.clause.is_some() || has_cross_join(select) || select.outer.is_some();
-    if !comparison.equal || !is_meant_to_join {
+    if comparison.test == Test::Other || !is_meant_to_join {
         return values;
     }
     let no_input = InputId {

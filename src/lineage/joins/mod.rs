@@ -1,8 +1,10 @@
 //! `from lines l join orders o on l.order_id = o.id` becomes a join from `lines` to its parent `orders`.
 //!
 //! 1. `find` goes through the selects. In each, `meetings` takes the comparisons between two inputs,
-//!    and `candidates` makes a link of each or leaves it to `untraced`.
-//! 2. `prune` drops the links that only filter, and `bridges` adds those that a split key hides.
+//!    and `candidates` makes a link of each that it can. `gaps` accounts for the rest, and `unread` for
+//!    the models that have no outline.
+//! 2. `halves` drops the links that are half a key, and `prune` those that only filter. `bridges` adds those
+//!    that a split key hides, and `special_keys` writes guards and nulls into the keys.
 //! 3. `direct` merges the links of the whole project, and decides which side is the parent.
 
 mod bridges;
@@ -10,9 +12,12 @@ mod candidates;
 mod connected;
 pub(crate) mod direct;
 pub(crate) mod find;
+mod gaps;
+mod halves;
 mod link;
 mod meetings;
 mod pairs;
 mod prune;
+mod special_keys;
 mod union_branches;
-mod untraced;
+mod unread;

@@ -33,6 +33,10 @@ pub(crate) struct Equality {
     pub parts: Vec<Vec<OriginPair>>,
     /// On both sides, some part is a constant for each branch of a union.
     pub has_labels: bool,
+    /// Some part cannot be traced.
+    pub is_partial: bool,
+    /// The sides were taken apart, so their own origins are not the key.
+    pub is_unwrapped: bool,
 }
 
 pub(crate) fn pairs(
@@ -57,20 +61,25 @@ pub(crate) fn pairs(
         let (lefts, rights) = (origins(left), origins(right));
         if lefts.is_empty() || rights.is_empty() {
             found.has_labels |= is_label(writer, left.1) && is_label(writer, right.1);
-            pending.extend(unwrapped(writer, left, right, place).into_iter().rev());
+            let arguments = unwrapped(writer, left, right, place);
+            found.is_unwrapped |= !arguments.is_empty();
+            found.is_partial |= arguments.is_empty()
+                && !writer.values.is_fixed(left.1)
+                && !writer.values.is_fixed(right.1);
+            pending.extend(arguments.into_iter().rev());
         } else {
             found
                 .parts
                 .extend(product(&lefts, &rights, place, can_meet));
         }
     }
-
+    found.is_partial |= !pending.is_empty();
     found
 }
 
 /// Such as `_dbt_source_relation`, or the region that a model cuts out of it.
 fn is_label(writer: OriginWriter, value: ValueId) -> bool {
-    writer.values.has_union(value) && writer.tables(value).is_empty()
+    writer.values.has_union(value) && writer.values.is_fixed(value)
 }
 
 type Routed = (Route, ValueId);

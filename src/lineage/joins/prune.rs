@@ -41,7 +41,7 @@ impl<'a> Pruner<'a> {
     }
 
     /// The links of one select that join, each pair of keys once.
-    pub(crate) fn prune(&mut self, candidates: Vec<CandidateLink>) -> Vec<JoinLink> {
+    pub(crate) fn prune(&mut self, candidates: Vec<CandidateLink>) -> Vec<CandidateLink> {
         let mut parents = Parents::default();
         let mut ranked: Vec<_> = candidates
             .into_iter()
@@ -57,9 +57,11 @@ impl<'a> Pruner<'a> {
             }
         }
         let mut seen = FxHashSet::default();
-        let links = kept.links.into_iter().map(|rated| rated.candidate.link);
+        let links = kept.links.into_iter().map(|rated| rated.candidate);
         links
-            .filter(|link| seen.insert((link.from.id(), link.to.id(), link.location.line)))
+            .filter(|CandidateLink { link, .. }| {
+                seen.insert((link.from.id(), link.to.id(), link.location.line))
+            })
             .collect()
     }
 
@@ -67,7 +69,7 @@ impl<'a> Pruner<'a> {
         let JoinLink { from, to, .. } = &candidate.link;
         let [own, other] = [from, to].map(|key| self.rating(key));
         for (child, parent, rating) in [(from, to, other), (to, from, own)] {
-            if rating.is_unique && !candidate.in_arm {
+            if rating.is_unique && !candidate.in_arm() {
                 parents.add(child, parent);
             }
         }
@@ -104,7 +106,7 @@ impl Rated {
     /// The best first: outside of any `or`, named as a key, no date, and of many parts.
     fn rank(&self) -> impl Ord + use<> {
         (
-            self.candidate.in_arm,
+            self.candidate.in_arm(),
             !self.is_keylike,
             self.on_date,
             Reverse(self.candidate.link.from.parts.len()),
@@ -128,8 +130,11 @@ impl Rated {
     /// `join prices p on p.sku = l.sku and p.day = o.day`, the link to `l` replaces that to `o`.
     fn replaces(&self, other: &Self) -> bool {
         let (own, theirs) = (&self.candidate, &other.candidate);
-        let is_further_key = self.has_parent && other.is_keylike && !theirs.in_arm;
-        !own.in_arm && !is_further_key && !own.shares_comparison(theirs) && own.is_same_join(theirs)
+        let is_further_key = self.has_parent && other.is_keylike && !theirs.in_arm();
+        !own.in_arm()
+            && !is_further_key
+            && !own.shares_comparison(theirs)
+            && own.is_same_join(theirs)
     }
 }
 

@@ -3,15 +3,18 @@
 //! Where `region` is a tag such as `'eu'`, that is certain. Where it is a label that cannot be worked
 //! out, such as a piece of `_dbt_source_relation`, tables are paired by the names of their sources.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::connected::Connected;
 use super::link::{CandidateLink, JoinLink};
 use super::meetings::Meeting;
-use crate::heuristics::shared_words;
+use super::pairs::OriginPair;
+use crate::heuristics::{shared_words, telling_words};
 use crate::lineage::trace::union_tags::Tags;
 use crate::lineage::trace::values::{InputId, ValueId, Values};
-use crate::project::Project;
+use crate::project::{Project, TableId};
 
 /// What the meetings of one select say about the branches of unions.
 pub(crate) struct UnionBranches<'a> {
@@ -165,6 +168,46 @@ impl<'a> UnionBranches<'a> {
     }
 }
 
+/// Between a union of `north_lines` and `south_lines` and one of `north_orders` and `south_orders`, keeps the
+/// pairs of one shard. Shards with a number in their name may be years, whose rows do meet.
+pub(crate) fn keep_like_shards(pairs: &mut Vec<OriginPair>, project: &Project) {
+    let tables = |side: fn(&OriginPair) -> TableId| -> Vec<_> {
+        pairs
+            .iter()
+            .map(side)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    };
+    let (lefts, rights) = (
+        tables(|pair| pair.left.table),
+        tables(|pair| pair.right.table),
+    );
+    if lefts.len() < 2 || lefts.len() != rights.len() {
+        return;
+    }
+    let names = [&lefts, &rights].map(|side| {
+        side.iter()
+            .map(|&table| project.tables[table].id())
+            .collect::<Vec<_>>()
+    });
+    let (own, other) = (telling_words(&names[0]), telling_words(&names[1]));
+    let shards: BTreeSet<_> = own.iter().collect();
+    let has_number = own
+        .iter()
+        .flatten()
+        .any(|word| word.contains(char::is_numeric));
+    if has_number || shards.len() < own.len() || shards != other.iter().collect() {
+        return;
+    }
+    let shard: FxHashMap<_, _> = lefts
+        .iter()
+        .zip(&own)
+        .chain(rights.iter().zip(&other))
+        .collect();
+    pairs.retain(|pair| shard[&pair.left.table] == shard[&pair.right.table]);
+}
+
 /// For each side of a link, its meeting's position and its reading.
 fn ends(candidate: &CandidateLink) -> [(usize, u64); 2] {
     [&candidate.link.from, &candidate.link.to].map(|key| (candidate.first_meeting(), key.reading()))
@@ -174,7 +217,7 @@ fn tag_equalities(meetings: &[Meeting], tags_of: impl Fn(ValueId) -> Tags) -> Ve
     let mut found = Vec::new();
     for meeting in meetings
         .iter()
-        .filter(|meeting| meeting.equal && meeting.arm == 0)
+        .filter(|meeting| meeting.is_equality() && meeting.arm == 0)
     {
         let (left, right) = (tags_of(meeting.left), tags_of(meeting.right));
         if !left.is_empty() && !right.is_empty() {

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use sqlparser::ast::ObjectName;
 
 use super::grammar::Grammar;
+use super::marker::Marker;
 use super::outline::Effect;
-use crate::expand::OPAQUE;
 use crate::support::date_type::DateType;
 
 /// The functions that are known to depend on one row and nothing else. Any other may be an
@@ -84,7 +84,6 @@ static KNOWN: LazyLock<FxHashMap<&str, (Effect, bool)>> = LazyLock::new(|| {
         (Effect::Carry, CARRY),
         (Effect::Rank, RANK),
         (Effect::Moment, PRESENT),
-        (Effect::Encode, OPAQUE),
     ];
     let lists = ROW_LEVEL
         .iter()
@@ -107,8 +106,12 @@ pub(crate) fn function_name(name: &ObjectName) -> String {
 
 /// The effect of the function `name`, given in lower case, and whether it is portable.
 pub(crate) fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Effect, bool) {
+    if Marker::of(name) == Some(Marker::Unknown) {
+        return (Effect::Encode, false);
+    }
     let (effect, portable) = KNOWN.get(name).copied().unwrap_or((Effect::Other, false));
     let effect = match (name, arguments) {
+        ("equal_null", 2) => return (Effect::Equal, true),
         ("date" | "to_date", 1) => Effect::Cast(DateType::Date),
         ("date" | "datetime" | "timestamp", _) => match DateType::of(name) {
             Some(kind) if arguments == 1 || (arguments == 2 && grammar.rules.unit_last) => {

@@ -137,14 +137,6 @@ pub(crate) fn fingerprint(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// Whether `expand` put part of the text there, for a relation or for something it could not know.
-pub(crate) fn has_placeholder(text: &str) -> bool {
-    const START: &[u8] = b"thimble_";
-    text.as_bytes()
-        .windows(START.len())
-        .any(|window| window.eq_ignore_ascii_case(START))
-}
-
 pub(crate) fn is_word(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && text

@@ -72,6 +72,8 @@ pub(crate) enum QueryBlock {
     Renamed(Rows, Vec<ColumnName>),
     /// Keeps some columns, and adds others whose names are data.
     Pivot(Rows),
+    /// A table that the SQL names itself, without `source()` or `ref()`.
+    HardCoded(String),
 }
 
 #[derive(Debug, Default)]
@@ -82,8 +84,14 @@ pub(crate) struct Select {
     pub outer: Option<BlockId>,
     pub comparisons: Vec<Comparison>,
     pub restrictions: Vec<Restriction>,
-    /// The input and the line of each natural join.
-    pub naturals: Vec<(usize, usize)>,
+    /// The joins whose columns are not written out, each with its input.
+    pub implied: Vec<(usize, Implied)>,
+    /// The and-ed parts of its conditions, each with its clause as in [`Comparison`].
+    pub conditions: Vec<(SqlTerm, Option<usize>)>,
+    /// For the arms from 1 on, the arm that each stands in.
+    pub arms: Vec<usize>,
+    /// It is the subquery of a `not exists`.
+    pub is_negated: bool,
     pub grain: Grain,
     /// The short prefixes, as in `l_orderkey`, if every unqualified column has one.
     pub prefixes: Vec<String>,
@@ -93,6 +101,20 @@ pub(crate) struct Select {
 pub(crate) struct SelectInput {
     pub rows: Rows,
     pub attachment: Attachment,
+    /// The query keeps the rows that have no match in it.
+    pub is_anti: bool,
+    /// In the node's file.
+    pub line: usize,
+    /// The positions of the blocks that are written within it, the last excluded.
+    pub blocks: (usize, usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Implied {
+    /// `natural join` compares the columns of one name.
+    ByName,
+    /// `except` and `intersect` compare the columns at one position.
+    ByPosition,
 }
 
 /// How an input meets the inputs before it.
@@ -104,7 +126,8 @@ pub(crate) enum Attachment {
     /// A left, semi or anti join: the rows before it decide which of its own matter.
     Left,
     Right,
-    /// The subquery of an `in`, whose columns the select cannot name.
+    Full,
+    /// A subquery in an expression, whose columns the select cannot name.
     Subquery,
 }
 
@@ -139,11 +162,19 @@ pub(crate) enum OutputItem {
 pub(crate) struct Comparison {
     pub left: SqlTerm,
     pub right: SqlTerm,
-    pub equal: bool,
+    pub test: Test,
     /// The input whose `on` holds it. `None` in `where`.
     pub clause: Option<usize>,
     /// Tells the arms of an `or` apart, and is 0 outside of one.
     pub arm: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Test {
+    Equal,
+    /// Null equals null, as in `is not distinct from`.
+    NullSafe,
+    Other,
 }
 
 /// A condition that allows a column a few texts only: `region in ('eu', 'us')`.
@@ -277,6 +308,52 @@ impl Operation {
         self.effect == Effect::Encode && self.template.starts_with("cast(")
     }
 
+    /// Whether so many constant arguments give a constant, which `unnest` and `row_number` do not.
+    pub(crate) fn is_steady(&self, arguments: usize) -> bool {
+        match self.effect {
+            _ if self.portable => true,
+            Effect::Moment => true,
+            Effect::Carry | Effect::Encode => arguments > 0,
+            // A text with a relation's name in it.
+            _ => arguments == 0 && !self.template.is_empty(),
+        }
+    }
+
+    /// A cast or a parse that ends the query on text of the wrong form.
+    pub(crate) fn can_fail(&self) -> bool {
+        let starts = |names: &[&str]| names.iter().any(|name| self.template.starts_with(name));
+        if self.is_plain_cast() {
+            return !["char", "text", "string"]
+                .iter()
+                .any(|text| self.template.contains(text));
+        }
+        let converts = matches!(self.effect, Effect::Cast(_) | Effect::Parse(_))
+            || starts(&[
+                "to_number(",
+                "to_numeric(",
+                "to_decimal(",
+                "parse_json(",
+                "from_hex(",
+            ]);
+        converts && !starts(&["try_", "safe"])
+    }
+
+    /// A portable operation of our own, with `{}` for each argument.
+    pub(crate) fn written(sql: &str, effect: Effect) -> Arc<Self> {
+        let mut template = String::new();
+        for (index, piece) in sql.split("{}").enumerate() {
+            if index > 0 {
+                template += &format!("{HOLE}{}{HOLE}", index - 1);
+            }
+            template += piece;
+        }
+        Arc::new(Self {
+            template,
+            portable: true,
+            ..Self::opaque(effect)
+        })
+    }
+
     /// An operation that cannot be written over one row of a table.
     pub(crate) fn opaque(effect: Effect) -> Self {
         Self {
@@ -317,12 +394,77 @@ impl SqlTerm {
         }
     }
 
+    /// `a` in `a is null`.
+    pub(crate) fn null_tested(&self) -> Option<&SqlTerm> {
+        match self {
+            Self::Call(operation, arguments) if operation.template.ends_with("\0 is null") => {
+                arguments.first()
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether both are written alike.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Column(a), Self::Column(b)) => {
+                (a.name.hash, a.select, a.among) == (b.name.hash, b.select, b.among)
+            }
+            (Self::Call(a, lefts), Self::Call(b, rights)) => {
+                a == b
+                    && lefts.len() == rights.len()
+                    && lefts.iter().zip(rights.iter()).all(|(a, b)| a.is_same(b))
+            }
+            _ => false,
+        }
+    }
+
+    /// A column of one input of a select, which the SQL does not spell out.
+    pub(crate) fn implied(select: BlockId, among: Among, name: ColumnName, line: usize) -> Self {
+        Self::Column(ColumnUse {
+            name,
+            select: Some(select),
+            among,
+            aliased: false,
+            line,
+        })
+    }
+
     pub(crate) fn is_literal(&self, sql: &str) -> bool {
         matches!(self, Self::Call(operation, _) if operation.template == sql)
     }
 }
 
+impl OutputItem {
+    /// A plain `*`.
+    pub(crate) fn star(input: Option<usize>) -> Self {
+        Self::Star {
+            input,
+            except: Vec::new(),
+            replace: Vec::new(),
+        }
+    }
+}
+
 impl Select {
+    /// Whether the arm `inner` is `outer`, or stands in it.
+    pub(crate) fn is_within(&self, mut inner: usize, outer: usize) -> bool {
+        while inner > outer {
+            inner = self.arms[inner - 1];
+        }
+        inner == outer
+    }
+
+    /// Whether an outer join can leave the input's columns null.
+    pub(crate) fn is_optional(&self, input: usize) -> bool {
+        matches!(
+            self.inputs[input].attachment,
+            Attachment::Left | Attachment::Full
+        ) || self.inputs[input + 1..]
+            .iter()
+            .any(|later| matches!(later.attachment, Attachment::Right | Attachment::Full))
+    }
+
     /// The term that the select itself gives this name.
     pub(crate) fn item(&self, name: NameHash) -> Option<&SqlTerm> {
         self.items.iter().find_map(|item| match item {

@@ -1,4 +1,5 @@
-//! `select a from b` becomes a syntax tree: in the warehouse's dialect, else with repairs, else in another dialect.
+//! `select a from b` becomes a syntax tree: in the warehouse's dialect, else with repairs, else in another
+//! dialect, else without the expressions that do not parse.
 
 use sqlparser::ast::{self, Expr};
 use sqlparser::dialect::{
@@ -10,7 +11,7 @@ use sqlparser::parser::{Parser, ParserError, ParserOptions};
 use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 
 use super::grammar::Grammar;
-use super::repair;
+use super::{marker, recover, repair};
 
 /// Leaves room for a few calls inside subqueries that are nested 200 deep.
 const MAX_NESTING: usize = 220;
@@ -37,7 +38,19 @@ pub(crate) struct ParseFailure {
 }
 
 pub(crate) fn query(sql: &str, grammar: Grammar) -> Result<Box<ast::Query>, ParseFailure> {
-    parse(sql, grammar, |parser| parser.parse_query())
+    let rule = |parser: &mut Parser| parser.parse_query();
+    parse(sql, grammar, rule).or_else(|failure| {
+        let (read, unreadable) = tokens(sql, grammar);
+        if unreadable.is_some() || beyond_limits(&read).is_some() {
+            return Err(failure);
+        }
+        let dialect = grammar.dialect();
+        let read = recover::recovered(&repair::repaired(&read).unwrap_or(read), &*dialect);
+        let mut dialects = [&*dialect].into_iter().chain(FALLBACKS);
+        dialects
+            .find_map(|dialect| attempt(read.clone(), dialect, rule).ok())
+            .ok_or(failure)
+    })
 }
 
 pub(crate) fn expression(sql: &str, grammar: Grammar) -> Option<Expr> {
@@ -77,7 +90,18 @@ pub(crate) fn tokens(sql: &str, grammar: Grammar) -> (Vec<TokenWithSpan>, Option
         {
             token.span.start.line += lines_before;
             token.span.end.line += lines_before;
-            tokens.push(token);
+            if let Token::Word(word) = &token.token
+                && word.quote_style.is_none()
+                && let Some(words) = marker::unglued(&word.value)
+            {
+                tokens.extend(
+                    words
+                        .into_iter()
+                        .map(|word| TokenWithSpan::new(word, token.span)),
+                );
+            } else {
+                tokens.push(token);
+            }
         }
         if let Err(error) = outcome {
             return (
@@ -119,7 +143,7 @@ fn parse<T>(
         .ok_or_else(|| explain(&error))
 }
 
-fn attempt<T>(
+pub(super) fn attempt<T>(
     tokens: Vec<TokenWithSpan>,
     dialect: &dyn Dialect,
     rule: impl Fn(&mut Parser) -> Result<T, ParserError>,

@@ -5,6 +5,9 @@
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
+use super::marker;
+use super::recover::closing;
+
 /// Replaces so many tokens by others.
 type TokenEdit = (usize, Vec<Token>);
 
@@ -19,16 +22,24 @@ pub(crate) fn repaired(tokens: &[TokenWithSpan]) -> Option<Vec<TokenWithSpan>> {
         sample,
         numbered_field,
         unpivot_label,
+        asof_join,
+        asof_using,
+        positional_join,
     ];
     let (mut kept, mut at, mut changed) = (Vec::with_capacity(tokens.len()), 0, false);
-    let mut in_unpivot = false;
+    let (mut in_unpivot, mut in_asof) = (false, false);
     while let Some(token) = tokens.get(at) {
         in_unpivot = keyword(&token.token) == Keyword::UNPIVOT
             || (in_unpivot && keyword(&token.token) != Keyword::SELECT);
+        if keyword(&token.token) == Keyword::JOIN {
+            in_asof = false;
+        }
+        in_asof |= keyword(&token.token) == Keyword::ASOF;
         let cursor = Cursor {
             tokens: &tokens[at..],
             previous: at.checked_sub(1).map(|before| &tokens[before].token),
             in_unpivot,
+            in_asof,
         };
         let edit = rules.iter().find_map(|rule| rule(&cursor));
         changed |= edit.is_some();
@@ -47,6 +58,7 @@ struct Cursor<'a> {
     tokens: &'a [TokenWithSpan],
     previous: Option<&'a Token>,
     in_unpivot: bool,
+    in_asof: bool,
 }
 
 impl Cursor<'_> {
@@ -63,14 +75,7 @@ impl Cursor<'_> {
 
     /// The position after the parenthesis that closes the one at `open`.
     fn after_group(&self, open: usize) -> Option<usize> {
-        let mut depth = 0;
-        let closes = |token: &TokenWithSpan| {
-            depth +=
-                i32::from(token.token == Token::LParen) - i32::from(token.token == Token::RParen);
-            depth == 0
-        };
-        let length = self.tokens.get(open..)?.iter().position(closes)?;
-        (length > 0).then_some(open + length + 1)
+        Some(closing(self.tokens, open)? + 1)
     }
 }
 
@@ -140,8 +145,7 @@ fn row_type(at: &Cursor) -> Option<TokenEdit> {
     let is_type =
         at.is(0, &["array", "row", "map"]) && at.previous.map(keyword) == Some(Keyword::AS);
     let length = is_type.then(|| at.after_group(1)).flatten()?;
-    (*at.token(length) == Token::RParen)
-        .then(|| (length, vec![Token::make_word(crate::expand::OPAQUE, None)]))
+    (*at.token(length) == Token::RParen).then(|| (length, vec![marker::unknown()]))
 }
 
 /// Postgres's `cycle id set seen using path`, after a recursive query.
@@ -205,6 +209,39 @@ fn numbered_field(at: &Cursor) -> Option<TokenEdit> {
 fn unpivot_label(at: &Cursor) -> Option<TokenEdit> {
     (at.in_unpivot && at.is(0, &["as"]) && matches!(at.token(1), Token::Number(..)))
         .then(|| (2, Vec::new()))
+}
+
+/// DuckDB's `asof left join b on ..`, which looks rows of `b` up. Snowflake's has a `match_condition`, and parses.
+fn asof_join(at: &Cursor) -> Option<TokenEdit> {
+    if !at.is(0, &["asof"]) {
+        return None;
+    }
+    let join = (1..4).find(|&ahead| at.is(ahead, &["join"]))?;
+    let condition =
+        (join..at.tokens.len()).find(|&ahead| at.is(ahead, &["on", "using", "match_condition"]))?;
+    if at.is(condition, &["match_condition"]) {
+        return None;
+    }
+    Some((join + 1, ["LEFT", "JOIN"].map(Token::make_keyword).into()))
+}
+
+/// In `asof join b using (id, at)`, the last column is compared by order, and is no part of the key.
+fn asof_using(at: &Cursor) -> Option<TokenEdit> {
+    if !at.in_asof || !at.is(0, &["using"]) {
+        return None;
+    }
+    let end = at.after_group(1)?;
+    let Some(comma) = (2..end).rfind(|&ahead| *at.token(ahead) == Token::Comma) else {
+        return Some((end, ["ON", "TRUE"].map(Token::make_keyword).into()));
+    };
+    let kept = (0..comma).map(|ahead| at.token(ahead).clone());
+    Some((end, kept.chain([Token::RParen]).collect()))
+}
+
+/// DuckDB's `positional join`, which has no key.
+fn positional_join(at: &Cursor) -> Option<TokenEdit> {
+    (at.is(0, &["positional"]) && at.is(1, &["join"]))
+        .then(|| (1, vec![Token::make_keyword("CROSS")]))
 }
 
 pub(crate) fn keyword(token: &Token) -> Keyword {

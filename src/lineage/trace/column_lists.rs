@@ -7,54 +7,65 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::resolve::{Deferrable, FoundColumn, MAX_DEPTH, Presence, Resolver};
-use super::values::{Route, TracedValue};
+use super::values::{Route, TracedValue, Values};
+use crate::heuristics::plain_words;
 use crate::lineage::sql::grammar::ColumnName;
 use crate::lineage::sql::outline::{
-    Among, Attachment, BlockId, ColumnUse, Comparison, OutputItem, QueryBlock, Rows, Select,
-    SqlTerm,
+    Among, Attachment, BlockId, Comparison, Implied, OutputItem, QueryBlock, Rows, Select, SqlTerm,
+    Test,
 };
 
 impl Resolver<'_> {
-    /// The equalities of a natural join, as far as the columns of one of its sides are known.
-    pub(crate) fn natural(
+    /// The equalities of a natural join or a set operation. There are none unless all of them are known.
+    pub(crate) fn implied(
         &mut self,
         id: BlockId,
         select: &Select,
         index: usize,
-        line: usize,
+        implied: Implied,
     ) -> Vec<Comparison> {
-        let listed = select.inputs[..=index]
-            .iter()
-            .filter_map(|input| self.names(input.rows, 0))
-            .collect::<Vec<_>>();
-        let mut comparisons = Vec::new();
-        for name in listed.iter().flat_map(|names| names.iter()) {
-            let [left, right] = [Among::First(index), Among::Input(index)].map(|among| {
-                SqlTerm::Column(ColumnUse {
-                    name: name.clone(),
-                    select: Some(id),
-                    among,
-                    aliased: false,
-                    line,
-                })
-            });
-            let is_shared = [&left, &right].into_iter().all(|side| {
-                let value = self.value(side, None);
-                let is_open =
-                    matches!(self.values[self.values.split(value).1], TracedValue::Column(_, ref own) if own == name);
-                !is_open || self.is_certain(FoundColumn { value, ..FoundColumn::MAYBE }, name)
-            });
-            if is_shared {
-                comparisons.push(Comparison {
-                    left,
-                    right,
-                    equal: true,
-                    clause: Some(index),
-                    arm: 0,
-                });
+        let pairs = match implied {
+            Implied::ByName => self.shared_names(select, index),
+            Implied::ByPosition => {
+                let lists = self
+                    .names(select.inputs[0].rows, 0)
+                    .zip(self.names(select.inputs[index].rows, 0));
+                lists.map(|(left, right)| left.iter().cloned().zip(right.iter().cloned()).collect())
             }
+        };
+        let pairs: Vec<_> = pairs.unwrap_or_default();
+        // Set operations take null for equal to null, which matters once a row has other columns.
+        let test = if implied == Implied::ByPosition && pairs.len() > 1 {
+            Test::NullSafe
+        } else {
+            Test::Equal
+        };
+        let line = select.inputs[index].line;
+        let comparison = |(left, right)| Comparison {
+            left: SqlTerm::implied(id, Among::First(index), left, line),
+            right: SqlTerm::implied(id, Among::Input(index), right, line),
+            test,
+            clause: Some(index),
+            arm: 0,
+        };
+        pairs.into_iter().map(comparison).collect()
+    }
+
+    fn shared_names(
+        &mut self,
+        select: &Select,
+        index: usize,
+    ) -> Option<Vec<(ColumnName, ColumnName)>> {
+        let mut earlier = Vec::new();
+        for input in select.inputs[..index]
+            .iter()
+            .filter(|input| input.attachment != Attachment::Subquery)
+        {
+            earlier.extend(self.names(input.rows, 0)?.iter().map(|name| name.hash));
         }
-        comparisons
+        let own = self.names(select.inputs[index].rows, 0)?;
+        let shared = own.iter().filter(|name| earlier.contains(&name.hash));
+        Some(shared.map(|name| (name.clone(), name.clone())).collect())
     }
 
     /// Branches pair up by position. Where a `*` hides the positions, equal names stand in.
@@ -84,26 +95,32 @@ impl Resolver<'_> {
                 own.is_some(),
             ));
         }
-        // In `select * from a union all select * from b`, both tables are taken to have the column. If some
-        // branch cannot have it, the others are trusted only where they are tables of one name.
+        // In `select * from a union all select * from b`, `b` may call the column something else. It is
+        // trusted only where the tables have one name, apart from a number.
         let possible: Vec<_> = all
             .iter()
             .map(|(found, _)| *found)
             .filter(|found| found.presence >= Presence::Maybe)
             .collect();
-        let is_one_kind = possible.windows(2).all(|pair| {
-            self.table_name(pair[0]).is_some()
-                && self.table_name(pair[0]) == self.table_name(pair[1])
-        });
-        let are_alike = position.is_none() && (possible.len() == all.len() || is_one_kind);
+        let kind = |found: FoundColumn| self.table_name(found).map(plain_words);
+        let is_one_kind = position.is_none()
+            && possible
+                .windows(2)
+                .all(|pair| kind(pair[0]).is_some() && kind(pair[0]) == kind(pair[1]));
         let mut values = Vec::new();
         for (index, &(found, is_by_position)) in all.iter().enumerate() {
-            if is_by_position
-                || (are_alike && found.presence >= Presence::Maybe)
-                || self.is_certain(found, name)
-            {
-                values.push(self.values.via(Route::through(id, index), found.value));
-            }
+            let is_trusted = is_by_position
+                || (index == 0 && !by_name)
+                || (is_one_kind && found.presence >= Presence::Maybe)
+                || self.is_certain(found, name);
+            let value = if is_trusted && self.values.split(found.value).1 != Values::UNKNOWN {
+                found.value
+            } else if by_name && found.presence < Presence::Maybe {
+                continue;
+            } else {
+                self.values.add(TracedValue::Row(branches[index]))
+            };
+            values.push(self.values.via(Route::through(id, index), value));
         }
         let mut presence = first.presence;
         if by_name {
@@ -182,7 +199,7 @@ impl Resolver<'_> {
                             .collect(),
                     )
                 }
-                QueryBlock::Union { .. } | QueryBlock::Pivot(_) => None,
+                QueryBlock::Union { .. } | QueryBlock::Pivot(_) | QueryBlock::HardCoded(_) => None,
             },
         };
         self.spend(names.as_ref().map_or(0, |names| 10 * names.len()));

@@ -12,6 +12,7 @@ use super::resolve::Resolver;
 use super::unique_keys::texts;
 use super::values::{TracedValue, ValueId};
 use crate::heuristics::{DateTiming, is_surely_date, timing};
+use crate::lineage::sql::grammar::ColumnName;
 use crate::lineage::sql::outline::{Effect, SqlTerm};
 use crate::lineage::{DateColumn, DateOrigin, Expression};
 use crate::project::{NodeId, Relation, TableId};
@@ -131,6 +132,13 @@ impl DateFinder<'_, '_> {
             .iter()
             .filter(|column| column.data_type.as_deref().and_then(DateType::of).is_some())
         {
+            // YAML goes stale, and a column that is gone would break the sample's build.
+            if !self
+                .resolver
+                .is_witnessed(id, &ColumnName::bare(&column.name))
+            {
+                continue;
+            }
             let at = Location::new(&table.location.file, column.line);
             self.named(
                 Relation::Table(id),

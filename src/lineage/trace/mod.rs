@@ -6,10 +6,13 @@
 
 mod column_lists;
 pub(crate) mod dates;
+pub(crate) mod guards;
 pub(crate) mod labels;
 pub(crate) mod origins;
+mod prefixes;
 pub(crate) mod resolve;
 pub(crate) mod row_uses;
+pub(crate) mod sources;
 pub(crate) mod union_tags;
 pub(crate) mod unique_keys;
 mod unqualified;

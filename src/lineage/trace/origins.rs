@@ -1,7 +1,6 @@
 //! `lower(id)`, over a union of `a` and `b`, has two origins: `lower(id)` in `a`, and `lower(id)` in `b`.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -69,20 +68,6 @@ impl OriginWriter<'_> {
 
     pub(crate) fn is_constant(self, id: ValueId) -> bool {
         self.values.size(id) <= MAX_SIZE && matches!(self.write(id), WrittenValue::Constant(_))
-    }
-
-    /// Every table that the value depends on, except through an aggregate over all of its rows.
-    pub(crate) fn tables(self, id: ValueId) -> BTreeSet<TableId> {
-        let (mut pending, mut seen, mut tables) = (vec![id], FxHashSet::default(), BTreeSet::new());
-        while let Some(id) = pending.pop().filter(|_| seen.len() < 2 * MAX_SIZE) {
-            match &self.values[id] {
-                _ if !seen.insert(id) => {}
-                TracedValue::Column(table, _) => tables.extend([table]),
-                TracedValue::Via(route, _) if route.total => {}
-                value => pending.extend(value.parts()),
-            }
-        }
-        tables
     }
 
     fn write(self, id: ValueId) -> WrittenValue {
@@ -162,7 +147,28 @@ impl OriginWriter<'_> {
                 });
         }
         // `coalesce(o.id, u.id)` spans two readings, so it gives `o.id` and `u.id` apart.
-        let mut origins = same_rows(operation, &written);
+        // So does `coalesce(a.kind, b.kind)` where `a.kind` is a constant, which only an outer join makes null.
+        let is_optional_constant = |(value, written): (&ValueId, &WrittenValue)| {
+            written.constant().is_some() && self.values.split(*value).0.optional
+        };
+        let mut origins = if arguments.iter().zip(&written).any(is_optional_constant) {
+            Vec::new()
+        } else {
+            same_rows(operation, &written)
+        };
+        let has_default = operation.effect == Effect::Choose
+            && written
+                .last()
+                .and_then(WrittenValue::constant)
+                .is_some_and(|last| last.expression.sql != "null");
+        let can_fail = operation.can_fail();
+        for ValueOrigin { route, .. } in &mut origins {
+            route.defaulted =
+                (has_default && route.optional) || (route.defaulted && operation.is_plain_cast());
+            if can_fail && route.cast.is_none() {
+                route.cast = route.input.map(|input| (input.select, route.reading));
+            }
+        }
         let whole: FxHashSet<_> = origins.iter().map(|origin| origin.route.reading).collect();
         let passed = written
             .into_iter()
@@ -274,6 +280,25 @@ impl KeyPart {
             outermost: None,
             open: None,
         }
+    }
+
+    /// What its outermost operation does.
+    pub(crate) fn effect(&self) -> Effect {
+        self.outermost
+            .as_ref()
+            .map_or(Effect::Other, |operation| operation.effect)
+    }
+
+    /// The same key, written as `sql`. That has a `{}` for each of `before`, and a last one for the key.
+    pub(crate) fn wrapped(&self, sql: &str, before: &[&Self]) -> Option<Self> {
+        let arguments = [before, &[self]].concat();
+        let wrapped = Self::call(&Operation::written(sql, Effect::Other), &arguments)?;
+        Some(Self {
+            id: wrapped.id,
+            expression: wrapped.expression,
+            open: None,
+            ..self.clone()
+        })
     }
 
     /// `None` if the operation cannot be pasted into another query, or the result is too long.

@@ -8,14 +8,17 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_index_collections::TiSlice;
 
-use super::origins::{MAX_SIZE, Memo, OriginWriter};
+use super::origins::{MAX_SIZE, Memo, OriginWriter, ValueOrigin};
+use super::prefixes::PrefixOwners;
+use super::sources::RowSources;
 use super::union_tags::{self, Tags};
 use super::unqualified::Witnesses;
 use super::values::{InputId, Route, TracedValue, ValueId, Values};
 use crate::lineage::sql::catalog::ProjectCatalog;
 use crate::lineage::sql::grammar::ColumnName;
 use crate::lineage::sql::outline::{
-    BlockId, Effect, Grain, OutputItem, QueryBlock, QueryOutline, Rows, Select, SqlTerm, selects,
+    BlockId, Effect, Grain, HOLE, Operation, OutputItem, QueryBlock, QueryOutline, Rows, Select,
+    SqlTerm, selects,
 };
 use crate::project::{NodeId, Relation};
 
@@ -41,6 +44,10 @@ pub(crate) struct Resolver<'a> {
     pub(super) names: FxHashMap<Rows, Option<Rc<[ColumnName]>>>,
     /// By select and clause, the branches that its conditions rule out.
     excluded: FxHashMap<(BlockId, Option<usize>), FxHashSet<u64>>,
+    pub(super) prefix_owners: PrefixOwners<'a>,
+    pub(super) row_sources: FxHashMap<Rows, RowSources>,
+    /// The filters that each reading in these rows has passed.
+    pub(super) conditions: FxHashMap<Rows, Rc<[ValueOrigin]>>,
     written: Memo,
     depth: usize,
     budget: usize,
@@ -107,7 +114,10 @@ impl<'a> Resolver<'a> {
             .map(|(_, select)| select.comparisons.len())
             .sum();
         let budget = BUDGET + ALLOWANCE * (blocks + 2 * comparisons);
-        Self {
+        let mut resolver = Self {
+            prefix_owners: PrefixOwners::new(),
+            row_sources: FxHashMap::default(),
+            conditions: FxHashMap::default(),
             catalog,
             outlines,
             values: Values::new(),
@@ -118,7 +128,9 @@ impl<'a> Resolver<'a> {
             written,
             depth: 0,
             budget,
-        }
+        };
+        resolver.prefix_owners = resolver.find_prefix_owners();
+        resolver
     }
 
     /// Whether long ways are no longer followed.
@@ -220,11 +232,44 @@ impl<'a> Resolver<'a> {
                     .map(|argument| self.evaluate(argument, context))
                     .collect();
                 self.depth -= 1;
+                let arguments: Vec<_> = arguments?;
+                if let [whole] = arguments[..]
+                    && let Some(field) = self.struct_field(operation, whole)
+                {
+                    return Ok(field);
+                }
                 Ok(self
                     .values
-                    .add(TracedValue::Call(operation.clone(), arguments?)))
+                    .add(TracedValue::Call(operation.clone(), arguments)))
             }
         }
+    }
+
+    /// `struct(a as x, b as y).x` is `a`.
+    fn struct_field(&mut self, access: &Operation, whole: ValueId) -> Option<ValueId> {
+        if access.effect != Effect::Extract {
+            return None;
+        }
+        let name = access
+            .template
+            .strip_prefix(&format!("{HOLE}0{HOLE}."))?
+            .to_ascii_lowercase();
+        let (route, inner) = self.values.split(whole);
+        let TracedValue::Call(built, fields) = &self.values[inner] else {
+            return None;
+        };
+        if !built.template.starts_with("struct(") {
+            return None;
+        }
+        let value = fields.iter().find_map(|field| match &self.values[*field] {
+            TracedValue::Call(named, value)
+                if named.template.strip_prefix(&format!("{HOLE}0{HOLE} as ")) == Some(&name) =>
+            {
+                value.first()
+            }
+            _ => None,
+        })?;
+        Some(self.values.via(route, *value))
     }
 
     pub(super) fn column(&mut self, rows: Rows, name: &ColumnName) -> Deferrable<FoundColumn> {
@@ -301,6 +346,7 @@ impl<'a> Resolver<'a> {
                     self.united(id, branches, *by_name, name)
                 }
                 QueryBlock::Renamed(rows, names) => self.renamed(*rows, names, name),
+                QueryBlock::HardCoded(_) => Ok(FoundColumn::MAYBE),
                 QueryBlock::Pivot(rows) => {
                     let found = self.column(*rows, name)?;
                     let value = self.values.via(
@@ -344,7 +390,7 @@ impl<'a> Resolver<'a> {
                         _ => {}
                     }
                 }
-                self.choose(select, candidates, name)
+                self.choose(candidates, name)
             }
         };
         let found = FoundColumn {
@@ -434,7 +480,7 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    pub(super) fn block(&self, id: BlockId) -> &'a QueryBlock {
+    pub(crate) fn block(&self, id: BlockId) -> &'a QueryBlock {
         &self.outlines[id.node].blocks[id.index]
     }
 

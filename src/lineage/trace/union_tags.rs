@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origins::MAX_SIZE;
 use super::values::{TracedValue, ValueId, Values};
-use crate::lineage::sql::grammar::has_placeholder;
+use crate::lineage::sql::marker::Marker;
 
 /// The hash of the text that a column has in each branch of a union.
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl Tags {
                 self.read(values, *inner, reading.wrapping_add(route.reading))
             }
             TracedValue::Call(operation, arguments) => match arguments[..] {
-                [] if self.of_relations => has_placeholder(&operation.template).then_some(0),
+                [] if self.of_relations => Marker::is_in(&operation.template).then_some(0),
                 [first, ref rest @ ..]
                     if self.of_relations && rest.iter().all(|other| is_literal(values, *other)) =>
                 {

@@ -163,6 +163,24 @@ impl UniqueKeys {
         }
     }
 
+    /// Whether anything shows that `key`, which is compared with `other`, has one row for each value.
+    pub(crate) fn identifies(&self, key: &TracedKey, other: &TracedKey) -> bool {
+        let columns = key.base_columns();
+        self.uniqueness(key.table, &columns) > Uniqueness::Named(Claim::None)
+            || self.is_identity(key.table, &columns)
+            || self.is_named_after(other.table, &other.base_columns(), key.table)
+    }
+
+    /// `visits.patient` is named after `patients`, so whatever it is compared with is their key.
+    pub(crate) fn is_named_after(
+        &self,
+        table: TableId,
+        columns: &[String],
+        other: TableId,
+    ) -> bool {
+        matches!(columns, [column] if table != other && self.names.refers(table, column, other))
+    }
+
     /// Whether some model keeps one row for each value of these columns. That shows nothing if the table
     /// has another declared key: the latest order of each `user_id` does not make it the key of `orders`.
     pub(crate) fn is_identity(&self, table: TableId, base_columns: &[String]) -> bool {

@@ -9,10 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resolve::{Deferrable, FoundColumn, Presence, Question, Resolver, WHEN_EXHAUSTED};
 use super::values::{InputId, Route, TracedValue, ValueId, Values};
-use crate::heuristics::{abbreviates, short_prefix};
+use crate::heuristics::{are_rival_keys, short_prefix};
 use crate::lineage::sql::grammar::{ColumnName, NameHash};
 use crate::lineage::sql::outline::{
-    Among, Attachment, BlockId, ColumnUse, OutputItem, QueryBlock, Rows, Select,
+    Among, Attachment, BlockId, ColumnUse, OutputItem, QueryBlock, Rows, Select, SqlTerm,
 };
 use crate::project::TableId;
 
@@ -47,27 +47,33 @@ impl Resolver<'_> {
             Among::First(count) => count,
         };
         let mut candidates = self.candidates(id, 0..count, name)?;
-        let found = self.choose(select, candidates.clone(), name);
+        let found = self.choose(candidates.clone(), name);
         if column.aliased && !self.is_certain(found, name) {
-            return Ok(self.ask(Question::Alias(id, name.clone()))?.value);
+            let alias = self.ask(Question::Alias(id, name.clone()))?.value;
+            // After `alt_id as member_id`, a `member_id` of the table itself would still come first.
+            let is_doubtful = found.presence == Presence::Maybe
+                && self.values.table(found.value).is_some()
+                && matches!(select.item(name.hash), Some(SqlTerm::Column(renamed)) if are_rival_keys(&renamed.name.plain, &name.plain));
+            return Ok(if is_doubtful {
+                self.values.derived(vec![alias])
+            } else {
+                alias
+            });
         }
         if found.presence == Presence::No {
             return Ok(self.outside(select, name)?.value);
         }
-        if avoid.is_none()
-            || self.is_certain(found, name)
-            || self.has_prefix_of(select, found, name)
-        {
+        if avoid.is_none() || self.is_certain(found, name) || self.has_prefix_of(found, name) {
             return Ok(found.value);
         }
         let outer = self.outside(select, name)?;
-        if self.is_certain(outer, name) || self.has_prefix_of(select, outer, name) {
+        if self.is_certain(outer, name) || self.has_prefix_of(outer, name) {
             return Ok(outer.value);
         }
         candidates.retain(|candidate| {
             self.values.input(candidate.value) != avoid && select.outer.is_none()
         });
-        let other = self.choose(select, candidates, name);
+        let other = self.choose(candidates, name);
         Ok(if other.presence >= Presence::Maybe {
             other.value
         } else {
@@ -80,7 +86,7 @@ impl Resolver<'_> {
         let mut enclosing = select.outer;
         while let Some((id, outer)) = enclosing.and_then(|id| Some((id, self.select(id)?))) {
             let candidates = self.candidates(id, 0..outer.inputs.len(), name)?;
-            let found = self.choose(outer, candidates, name);
+            let found = self.choose(candidates, name);
             if found.presence != Presence::No {
                 return Ok(found);
             }
@@ -125,6 +131,7 @@ impl Resolver<'_> {
         let route = Route {
             input: Some(InputId { select: id, index }),
             joined,
+            optional: select.is_optional(index),
             ..Route::through(id, index)
         };
         Ok(FoundColumn {
@@ -136,7 +143,6 @@ impl Resolver<'_> {
     /// The one candidate that has the column. Several have it only after `using`, which makes them equal.
     pub(super) fn choose(
         &mut self,
-        select: &Select,
         mut candidates: Vec<FoundColumn>,
         name: &ColumnName,
     ) -> FoundColumn {
@@ -155,7 +161,7 @@ impl Resolver<'_> {
             .copied()
             .find(|candidate| self.is_certain(*candidate, name));
         certain
-            .or_else(|| self.by_prefix(select, &candidates, name))
+            .or_else(|| self.by_prefix(&candidates, name))
             .unwrap_or_else(|| {
                 let values = candidates
                     .iter()
@@ -169,49 +175,50 @@ impl Resolver<'_> {
             })
     }
 
-    /// `l_orderkey` belongs to `lineitem`. Every candidate table must have a prefix that the select uses,
-    /// so that `is_active` never points to `items`.
-    fn by_prefix(
-        &self,
-        select: &Select,
-        candidates: &[FoundColumn],
-        name: &ColumnName,
-    ) -> Option<FoundColumn> {
-        let tables: Option<Vec<_>> = candidates
-            .iter()
-            .map(|found| Some((self.table_name(*found)?, *found)))
-            .collect();
-        let mut tables = tables?;
-        if !tables.iter().all(|(table, _)| {
-            select
-                .prefixes
-                .iter()
-                .any(|prefix| abbreviates(prefix, table))
-        }) {
-            return None;
+    /// `l_orderkey` belongs to `lineitem`. Every candidate table must have a prefix of its own, so that
+    /// `is_active` never points to `issues`.
+    fn by_prefix(&self, candidates: &[FoundColumn], name: &ColumnName) -> Option<FoundColumn> {
+        let owner = *self.prefix_owners.get(short_prefix(&name.plain)?)?;
+        let mut owned = Vec::new();
+        for candidate in candidates {
+            let table = self.table_name(*candidate)?;
+            if table == owner {
+                owned.push(*candidate);
+            } else if self.prefix_owners.values().all(|other| *other != table) {
+                return None;
+            }
         }
-        let prefix = short_prefix(&name.plain)?;
-        tables.retain(|(table, _)| abbreviates(prefix, table));
-        // `p_` is `part` where `ps_` is `partsupp`.
-        let has_longer = |table: &str| {
-            select
-                .prefixes
-                .iter()
-                .any(|other| other.len() > prefix.len() && abbreviates(other, table))
-        };
-        if tables.len() > 1 {
-            tables.retain(|(table, _)| !has_longer(table));
-        }
-        if let [(_, only)] = tables[..] {
+        if let [only] = owned[..] {
             Some(only)
         } else {
             None
         }
     }
 
-    fn has_prefix_of(&self, select: &Select, found: FoundColumn, name: &ColumnName) -> bool {
-        let pair = short_prefix(&name.plain).zip(self.table_name(found));
-        select.prefixes.len() > 1 && pair.is_some_and(|(prefix, table)| abbreviates(prefix, table))
+    fn has_prefix_of(&self, found: FoundColumn, name: &ColumnName) -> bool {
+        self.prefix_owners.len() > 1 && self.by_prefix(&[found], name).is_some()
+    }
+
+    /// Whether it is sure that an unqualified column of a subquery is its own, and not of the select around it.
+    pub(crate) fn is_surely_own(&mut self, term: &SqlTerm, value: ValueId) -> bool {
+        let SqlTerm::Column(ColumnUse {
+            name,
+            among: Among::First(_),
+            ..
+        }) = term
+        else {
+            return true;
+        };
+        let found = FoundColumn {
+            value,
+            ..FoundColumn::MAYBE
+        };
+        match self.values.table(value) {
+            Some(table) if self.catalog.has_column(table, &name.plain).is_none() => {
+                self.is_certain(found, name) || self.has_prefix_of(found, name)
+            }
+            _ => true,
+        }
     }
 
     pub(super) fn table_name(&self, found: FoundColumn) -> Option<&str> {
@@ -225,9 +232,13 @@ impl Resolver<'_> {
         if found.presence != Presence::Maybe {
             return found.presence == Presence::Yes;
         }
-        let Some(table) = self.values.table(found.value) else {
-            return false;
-        };
+        self.values
+            .table(found.value)
+            .is_some_and(|table| self.is_witnessed(table, name))
+    }
+
+    /// Whether some query reads this column of the table.
+    pub(super) fn is_witnessed(&mut self, table: TableId, name: &ColumnName) -> bool {
         if !self.witnesses.tables.contains_key(&name.hash) {
             let tables = self.witnessed(name);
             self.witnesses.tables.insert(name.hash, tables);
@@ -287,7 +298,7 @@ impl Resolver<'_> {
 }
 
 /// The one input from which the select can have the column `name`: `a` in `select a.*, b.other from a join b`.
-fn only_star(select: &Select, name: NameHash) -> Option<Rows> {
+pub(super) fn only_star(select: &Select, name: NameHash) -> Option<Rows> {
     let mut open = select.items.iter().filter(|item| match item {
         OutputItem::Named(own, _) => own.hash == name,
         OutputItem::Star { except, .. } => !except.contains(&name),

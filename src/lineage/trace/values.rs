@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use super::origins::MAX_SIZE;
 use crate::lineage::sql::grammar::{ColumnName, fingerprint};
 use crate::lineage::sql::outline::{BlockId, Effect, Operation, Rows};
 use crate::project::TableId;
@@ -53,6 +54,12 @@ pub(crate) struct Route {
     pub deduplicated: bool,
     /// It is an aggregate over a whole relation: `select max(day) from orders`.
     pub total: bool,
+    /// It passed an outer join, which may have made it null.
+    pub optional: bool,
+    /// A constant stands in for that null: `coalesce(cards.member_id, -1)`.
+    pub defaulted: bool,
+    /// The first select that applied a cast which can fail, and the reading that the value had there.
+    pub cast: Option<(BlockId, u64)>,
 }
 
 impl Route {
@@ -77,6 +84,9 @@ impl Route {
             grouped: earlier.grouped || (self.grouped && !earlier.joined),
             deduplicated: self.deduplicated || earlier.deduplicated,
             total: self.total || earlier.total,
+            optional: self.optional || earlier.optional,
+            defaulted: earlier.defaulted,
+            cast: earlier.cast,
         }
     }
 }
@@ -180,6 +190,27 @@ impl Values {
             }
         }
         None
+    }
+
+    /// Whether it is the same for all rows, or for all those of each branch of a union.
+    pub(crate) fn is_fixed(&self, id: ValueId) -> bool {
+        let mut pending = vec![id];
+        for _ in 0..MAX_SIZE {
+            let Some(id) = pending.pop() else { return true };
+            match &self[id] {
+                TracedValue::Unknown | TracedValue::Column(..) | TracedValue::Row(_) => {
+                    return false;
+                }
+                TracedValue::Via(route, _) if route.total => {}
+                TracedValue::Call(operation, arguments)
+                    if !operation.is_steady(arguments.len()) =>
+                {
+                    return false;
+                }
+                value => pending.extend(value.parts()),
+            }
+        }
+        false
     }
 
     /// The input that the value's first column was taken from.

@@ -5,7 +5,8 @@ use sqlparser::ast::Ident;
 use super::{InputLabel, Lowering};
 use crate::heuristics::short_prefix;
 use crate::lineage::sql::functions::bare_word;
-use crate::lineage::sql::grammar::{has_placeholder, name_hash};
+use crate::lineage::sql::grammar::name_hash;
+use crate::lineage::sql::marker::Marker;
 use crate::lineage::sql::outline::{
     Among, Attachment, ColumnUse, Effect, HOLE, Operation, Rows, SqlTerm,
 };
@@ -36,7 +37,7 @@ impl Lowering<'_> {
         let template = fields.iter().fold(format!("{HOLE}0{HOLE}"), |path, field| {
             format!("{path}.{field}")
         });
-        let portable = !has_placeholder(&template);
+        let portable = !Marker::is_in(&template);
         let field = Operation {
             template,
             effect: Effect::Extract,
@@ -126,7 +127,7 @@ impl Lowering<'_> {
         if let Some(effect) = bare_word(&name.plain).filter(|_| ident.quote_style.is_none()) {
             return SqlTerm::Call(Operation::opaque(effect).into(), [].into());
         }
-        let is_unknown = has_placeholder(&name.plain) || name.plain.starts_with(['@', '#']);
+        let is_unknown = Marker::is_in(&name.plain) || name.plain.starts_with(['@', '#']);
         let select = self.scopes.get(scope).map(|scope| scope.id);
         let column = ColumnUse {
             name,

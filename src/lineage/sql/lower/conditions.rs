@@ -1,11 +1,8 @@
 //! `where a.x = b.y and a.kind = 'web' and rank = 1` is a comparison, a restriction and a choice of first rows.
 
-use sqlparser::ast;
-
-use super::{InputLabel, Lowering};
-use crate::lineage::sql::grammar::ColumnName;
+use super::Lowering;
 use crate::lineage::sql::outline::{
-    Among, Attachment, ColumnUse, Comparison, Effect, QueryBlock, Restriction, Rows, SqlTerm,
+    Among, Attachment, Comparison, Effect, Restriction, SqlTerm, Test,
 };
 
 impl Lowering<'_> {
@@ -35,78 +32,85 @@ impl Lowering<'_> {
 
     /// Records the comparisons in a condition. `clause` is the input whose `on` it is.
     pub(super) fn relate(&mut self, condition: &SqlTerm, clause: Option<usize>) {
-        self.restrict(condition, clause);
+        self.note_parts(condition, clause);
         if self.input_count() > 1 || self.scopes.len() > 1 {
             self.relate_arm(condition, clause, 0);
         }
     }
 
+    /// Records each and-ed part of a condition.
+    fn note_parts(&mut self, condition: &SqlTerm, clause: Option<usize>) {
+        if condition.effect() == Effect::And {
+            return condition
+                .arguments()
+                .iter()
+                .for_each(|part| self.note_parts(part, clause));
+        }
+        self.restrict(condition, clause);
+        let Some(scope) = self.scopes.last_mut() else {
+            return;
+        };
+        scope.select.conditions.push((condition.clone(), clause));
+        // `left join b on .. where b.id is null`
+        if let (Some(SqlTerm::Column(column)), None) = (condition.null_tested(), clause)
+            && let (Among::Input(input), true) = (column.among, column.select == Some(scope.id))
+            && scope.select.inputs[input].attachment == Attachment::Left
+        {
+            self.mark_anti(input);
+        }
+    }
+
     fn restrict(&mut self, condition: &SqlTerm, clause: Option<usize>) {
-        match (condition.effect(), condition.arguments()) {
-            (Effect::And, parts) => parts.iter().for_each(|part| self.restrict(part, clause)),
-            (Effect::Equal, [column @ SqlTerm::Column(_), texts @ ..]) => {
-                let tag = |text: &SqlTerm| {
-                    if let SqlTerm::Call(literal, _) = text {
-                        literal.tag()
-                    } else {
-                        None
-                    }
-                };
-                if let (Some(allowed), Some(scope)) =
-                    (texts.iter().map(tag).collect(), self.scopes.last_mut())
-                {
-                    scope.select.restrictions.push(Restriction {
-                        column: column.clone(),
-                        allowed,
-                        clause,
-                    });
+        if let (Effect::Equal, [column @ SqlTerm::Column(_), texts @ ..]) =
+            (condition.effect(), condition.arguments())
+        {
+            let tag = |text: &SqlTerm| {
+                if let SqlTerm::Call(literal, _) = text {
+                    literal.tag()
+                } else {
+                    None
                 }
+            };
+            if let (Some(allowed), Some(scope)) =
+                (texts.iter().map(tag).collect(), self.scopes.last_mut())
+            {
+                scope.select.restrictions.push(Restriction {
+                    column: column.clone(),
+                    allowed,
+                    clause,
+                });
             }
-            _ => {}
         }
     }
 
     fn relate_arm(&mut self, condition: &SqlTerm, clause: Option<usize>, arm: usize) {
+        if let Some([left, right]) = null_safe_equality(condition) {
+            return self.compare(left.clone(), right.clone(), Test::NullSafe, clause, arm);
+        }
         match (condition.effect(), condition.arguments()) {
             (Effect::And, parts) => parts
                 .iter()
                 .for_each(|part| self.relate_arm(part, clause, arm)),
-            (effect @ (Effect::Or | Effect::Branch | Effect::Choose), parts) => {
-                for (_, part) in parts
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, _)| effect == Effect::Or || effect.passes(*at, parts.len()))
-                {
-                    let arm = self
-                        .scopes
-                        .last()
-                        .map_or(0, |scope| scope.select.comparisons.len())
-                        + 1;
-                    self.relate_arm(part, clause, arm);
-                }
+            (Effect::Or | Effect::Branch | Effect::Choose, _) => {
+                self.relate_alternatives(condition, clause, arm)
             }
             (Effect::Not, _) => {}
             (Effect::Equal, [left, right])
                 if left.effect() == Effect::Tuple && right.effect() == Effect::Tuple =>
             {
                 for (left, right) in left.arguments().iter().zip(right.arguments()) {
-                    self.compare(left.clone(), right.clone(), true, clause, arm);
+                    self.compare(left.clone(), right.clone(), Test::Equal, clause, arm);
                 }
             }
             // `a in (b, c)` has an arm for each of its values.
             (Effect::Equal, [left, values @ ..]) => {
-                for value in values {
-                    let count = self
-                        .scopes
-                        .last()
-                        .map_or(0, |scope| scope.select.comparisons.len());
-                    self.compare(
-                        left.clone(),
-                        value.clone(),
-                        true,
-                        clause,
-                        if values.len() > 1 { count + 1 } else { arm },
-                    );
+                for value in values.iter().filter(|value| value.first_column().is_some()) {
+                    let arm = if values.len() > 1 {
+                        self.new_arm(arm)
+                    } else {
+                        arm
+                    };
+                    self.compare(left.clone(), value.clone(), Test::Equal, clause, arm);
                 }
             }
             (_, arguments) => {
@@ -115,18 +119,51 @@ impl Lowering<'_> {
                     .filter(|side| side.first_column().is_some());
                 if let Some(left) = sides.next() {
                     sides.for_each(|right| {
-                        self.compare(left.clone(), right.clone(), false, clause, arm)
+                        self.compare(left.clone(), right.clone(), Test::Other, clause, arm)
                     });
                 }
             }
         }
     }
 
+    fn relate_alternatives(&mut self, condition: &SqlTerm, clause: Option<usize>, arm: usize) {
+        let (effect, parts) = (condition.effect(), condition.arguments());
+        let (first, mut has_open_arm) = (self.comparisons().len(), false);
+        for (at, part) in parts.iter().enumerate() {
+            let is_alternative = effect == Effect::Or || effect.passes(at, parts.len());
+            if is_alternative && !part.is_literal("false") && !part.is_literal("null") {
+                let (before, own) = (self.comparisons().len(), self.new_arm(arm));
+                self.relate_arm(part, clause, own);
+                has_open_arm |= self.comparisons().len() == before;
+            }
+        }
+        // In `a.k = b.k or b.k is null`, some rows meet without any key.
+        if has_open_arm && let Some(sibling) = self.comparisons().get(first) {
+            let (left, right) = (sibling.left.clone(), sibling.right.clone());
+            let own = self.new_arm(arm);
+            self.compare(left, right, Test::Other, clause, own);
+        }
+    }
+
+    fn comparisons(&self) -> &[Comparison] {
+        self.scopes
+            .last()
+            .map_or(&[], |scope| &scope.select.comparisons)
+    }
+
+    fn new_arm(&mut self, outer: usize) -> usize {
+        let Some(scope) = self.scopes.last_mut() else {
+            return 0;
+        };
+        scope.select.arms.push(outer);
+        scope.select.arms.len()
+    }
+
     pub(super) fn compare(
         &mut self,
         left: SqlTerm,
         right: SqlTerm,
-        equal: bool,
+        test: Test,
         clause: Option<usize>,
         arm: usize,
     ) {
@@ -138,40 +175,10 @@ impl Lowering<'_> {
             scope.select.comparisons.push(Comparison {
                 left,
                 right,
-                equal,
+                test,
                 clause,
                 arm,
             });
-        }
-    }
-
-    /// Reads `left in (subquery)` as a join to one more input.
-    pub(super) fn semi_join(&mut self, left: &SqlTerm, subquery: ast::Query) {
-        let rows = self.query(subquery);
-        let (Some(scope), Some(line)) = (
-            self.scopes.last(),
-            left.first_column().map(|column| column.line),
-        ) else {
-            return;
-        };
-        let (select, input) = (Some(scope.id), self.input_count());
-        let parts = if left.effect() == Effect::Tuple {
-            left.arguments()
-        } else {
-            std::slice::from_ref(left)
-        };
-        let names: Vec<_> = (0..parts.len()).map(ColumnName::position).collect();
-        let rows = Rows::Block(self.add(QueryBlock::Renamed(rows, names.clone())));
-        self.attach(rows, Attachment::Subquery, InputLabel::default());
-        for (part, name) in parts.iter().zip(names) {
-            let right = SqlTerm::Column(ColumnUse {
-                name,
-                select,
-                among: Among::Input(input),
-                aliased: false,
-                line,
-            });
-            self.compare(part.clone(), right, true, Some(input), 0);
         }
     }
 
@@ -188,4 +195,39 @@ impl Lowering<'_> {
             _ => None,
         }
     }
+}
+
+/// The sides of `a is not distinct from b`, however the dialect spells it.
+fn null_safe_equality(condition: &SqlTerm) -> Option<&[SqlTerm; 2]> {
+    let SqlTerm::Call(operation, arguments) = condition else {
+        return None;
+    };
+    match (operation.effect, &arguments[..]) {
+        (Effect::Equal, sides) => {
+            let is_null_safe = ["distinct", "<=>", "equal_null"]
+                .iter()
+                .any(|word| operation.template.contains(word));
+            sides.try_into().ok().filter(|_| is_null_safe)
+        }
+        (Effect::Or, [first, second]) => {
+            or_both_null(first, second).or(or_both_null(second, first))
+        }
+        _ => None,
+    }
+}
+
+/// The sides of `a = b`, if `nulls` is `a is null and b is null`.
+fn or_both_null<'a>(equality: &'a SqlTerm, nulls: &SqlTerm) -> Option<&'a [SqlTerm; 2]> {
+    let sides: &[SqlTerm; 2] = equality.arguments().try_into().ok()?;
+    let is_tested = |side: &SqlTerm| {
+        nulls
+            .arguments()
+            .iter()
+            .filter_map(SqlTerm::null_tested)
+            .any(|tested| tested.is_same(side))
+    };
+    let fits = equality.effect() == Effect::Equal
+        && nulls.effect() == Effect::And
+        && sides.iter().all(is_tested);
+    fits.then_some(sides)
 }

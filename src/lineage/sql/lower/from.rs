@@ -2,18 +2,19 @@
 
 use rustc_hash::FxHashMap;
 use sqlparser::ast::{
-    Expr, FunctionArg, Ident, JoinConstraint, JoinOperator, LateralView, ObjectName, Spanned,
+    Expr, FunctionArg, Ident, Join, JoinConstraint, JoinOperator, LateralView, ObjectName,
     TableAlias, TableFactor, TableWithJoins,
 };
 
 use super::select::idents;
 use super::terms::argument;
-use super::{InputLabel, Lowering, file_line};
-use crate::expand;
+use super::{InputLabel, Lowering};
 use crate::lineage::sql::functions::function_name;
 use crate::lineage::sql::grammar::{ColumnName, name_hash};
+use crate::lineage::sql::marker::Marker;
 use crate::lineage::sql::outline::{
-    Among, Attachment, Grain, OutputItem, QueryBlock, Rows, SelectInput, SqlTerm,
+    Among, Attachment, Effect, Grain, Implied, Operation, OutputItem, QueryBlock, Rows,
+    SelectInput, SqlTerm, Test,
 };
 use crate::project::Relation;
 
@@ -27,32 +28,62 @@ impl Lowering<'_> {
 
     fn joined(&mut self, from: TableWithJoins, attachment: Attachment) {
         self.factor(from.relation, attachment);
-        for join in from.joins {
-            let (attachment, constraint) = split(join.join_operator);
-            let input = self.input_count();
-            let start = matches!(constraint, JoinConstraint::Natural)
-                .then(|| join.relation.span().start.line as usize);
-            self.factor(join.relation, attachment);
-            match constraint {
-                JoinConstraint::On(condition) => {
-                    let condition = self.term(condition);
-                    self.relate(&condition, Some(input));
-                }
-                JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
-                    names
-                        .into_iter()
-                        .filter_map(|name| idents(name).pop())
-                        .for_each(|name| self.using(&name, input));
-                }
-                JoinConstraint::Natural | JoinConstraint::None => {
-                    if let (Some(scope), Some(start)) = (self.scopes.last_mut(), start) {
-                        scope
-                            .select
-                            .naturals
-                            .push((input, file_line(self.lines, start)));
-                    }
-                }
+        from.joins.into_iter().for_each(|join| self.join(join));
+    }
+
+    pub(super) fn join(&mut self, join: Join) {
+        use JoinOperator::{Anti, AsOf, LeftAnti};
+        let is_anti = matches!(join.join_operator, Anti(_) | LeftAnti(_));
+        let order = match &join.join_operator {
+            AsOf {
+                match_condition, ..
+            } => Some(match_condition.clone()),
+            _ => None,
+        };
+        let (attachment, constraint) = split(join.join_operator);
+        let before = self.input_count();
+        self.factor(join.relation, attachment);
+        // A subquery among the arguments of a table function is attached before it.
+        let inputs = self
+            .scopes
+            .last()
+            .map_or(&[][..], |scope| &scope.select.inputs);
+        let input = (before..inputs.len())
+            .find(|&input| inputs[input].attachment != Attachment::Subquery)
+            .unwrap_or(before);
+        if is_anti {
+            self.mark_anti(input);
+        }
+        match constraint {
+            JoinConstraint::On(condition) => self.on(condition, input),
+            JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
+                names
+                    .into_iter()
+                    .filter_map(|name| idents(name).pop())
+                    .for_each(|name| self.using(&name, input));
             }
+            JoinConstraint::Natural => self.imply(input, Implied::ByName),
+            JoinConstraint::None => {}
+        }
+        if let Some(order) = order {
+            self.on(order, input);
+        }
+    }
+
+    fn on(&mut self, condition: Expr, input: usize) {
+        let condition = self.term(condition);
+        self.relate(&condition, Some(input));
+    }
+
+    pub(super) fn imply(&mut self, input: usize, implied: Implied) {
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.select.implied.push((input, implied));
+        }
+    }
+
+    pub(super) fn mark_anti(&mut self, input: usize) {
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.select.inputs[input].is_anti = true;
         }
     }
 
@@ -60,7 +91,7 @@ impl Lowering<'_> {
         let scope = self.scopes.len() - 1;
         let right = self.column(Some((scope, input)), name);
         let left = self.column_among(scope, Among::First(input), name, false);
-        self.compare(left, right, true, Some(input), 0);
+        self.compare(left, right, Test::Equal, Some(input), 0);
     }
 
     pub(super) fn lateral_view(&mut self, view: LateralView) {
@@ -83,6 +114,7 @@ impl Lowering<'_> {
                 alias,
                 ..InputLabel::default()
             },
+            self.outline.blocks.len(),
         );
     }
 
@@ -94,8 +126,9 @@ impl Lowering<'_> {
         {
             return self.joined(*table_with_joins, attachment);
         }
+        let start = self.outline.blocks.len();
         let (rows, label) = self.rows(factor);
-        self.attach(rows, attachment, label);
+        self.attach(rows, attachment, label, start);
     }
 
     fn rows(&mut self, factor: TableFactor) -> (Rows, InputLabel) {
@@ -116,6 +149,9 @@ impl Lowering<'_> {
                 name, args, alias, ..
             } => return self.function(name, args, alias),
             TableFactor::TableFunction { expr, alias } => {
+                if let Some(name) = quoted_relation(&expr) {
+                    return self.named(name, alias);
+                }
                 let flattens =
                     matches!(&expr, Expr::Function(function) if is_flatten(&function.name));
                 let source = self.term(expr);
@@ -153,37 +189,29 @@ impl Lowering<'_> {
                 table_with_joins,
                 alias,
             } => (
-                self.all_of(Vec::new(), |this| this.from(*table_with_joins)),
+                self.all_of(|this| {
+                    this.from(*table_with_joins);
+                    Vec::new()
+                }),
                 alias,
             ),
             TableFactor::Unpivot {
                 table,
                 value,
                 name,
+                columns,
                 alias,
                 ..
             } => {
-                let values = if let Expr::Tuple(values) = value {
-                    values
-                } else {
-                    vec![value]
-                };
-                let names = values.into_iter().filter_map(|value| {
-                    if let Expr::Identifier(name) = value {
-                        Some(name)
-                    } else {
-                        None
-                    }
+                let rows = self.all_of(|this| {
+                    this.factor(*table, Attachment::Cross);
+                    this.unpivoted(
+                        value,
+                        &name,
+                        columns.into_iter().map(|column| column.expr).collect(),
+                    )
                 });
-                let added = names
-                    .chain([name])
-                    .map(|name| OutputItem::Named(self.grammar.name(&name), SqlTerm::Unknown));
-                (
-                    self.all_of(added.collect(), |this| {
-                        this.factor(*table, Attachment::Cross)
-                    }),
-                    alias,
-                )
+                (rows, alias)
             }
             TableFactor::Pivot { table, alias, .. }
             | TableFactor::MatchRecognize { table, alias, .. } => {
@@ -198,17 +226,33 @@ impl Lowering<'_> {
         self.aliased(rows, alias, InputLabel::default())
     }
 
-    /// Selects `items`, and every column of the inputs that `read` adds.
-    fn all_of(&mut self, mut items: Vec<OutputItem>, read: impl FnOnce(&mut Self)) -> Rows {
-        items.push(OutputItem::Star {
-            input: None,
-            except: Vec::new(),
-            replace: Vec::new(),
-        });
+    /// Selects every column of the inputs that `read` adds, and the items that it gives.
+    fn all_of(&mut self, read: impl FnOnce(&mut Self) -> Vec<OutputItem>) -> Rows {
         self.within(FxHashMap::default(), |this| {
-            read(this);
+            let mut items = read(this);
+            items.insert(0, OutputItem::star(None));
             (items, Grain::Row)
         })
+    }
+
+    /// In `unpivot (value for name in (a, b))`, `value` is `a` or `b`. Each may be a tuple.
+    pub(super) fn unpivoted(
+        &mut self,
+        value: Expr,
+        name: &Ident,
+        columns: Vec<Expr>,
+    ) -> Vec<OutputItem> {
+        let columns: Vec<_> = columns.into_iter().map(members).collect();
+        let mut items = vec![OutputItem::Named(self.grammar.name(name), SqlTerm::Unknown)];
+        for (position, value) in members(value).iter().enumerate() {
+            if let Expr::Identifier(value) = value {
+                let sources = columns.iter().filter_map(|tuple| tuple.get(position));
+                let sources = sources.map(|column| self.term(column.clone())).collect();
+                let any = SqlTerm::Call(Operation::opaque(Effect::Choose).into(), sources);
+                items.push(OutputItem::Named(self.grammar.name(value), any));
+            }
+        }
+        items
     }
 
     fn named(&mut self, name: ObjectName, alias: Option<TableAlias>) -> (Rows, InputLabel) {
@@ -220,29 +264,34 @@ impl Lowering<'_> {
             alias: Some(name_hash(&last.value)),
             ..InputLabel::default()
         };
-        let rows = match expand::relation(&last.value) {
-            Some(relation) => {
+        let line = self.line(last);
+        let cte = self
+            .ctes
+            .get(&name_hash(&last.value))
+            .and_then(|meanings| meanings.last().copied());
+        let rows = match (Marker::of(&last.value), cte) {
+            (Some(Marker::Relation(relation)), _) => {
                 label.identifier = Some(name_hash((self.identifiers)(relation)));
                 match relation {
                     Relation::Table(table) => {
-                        label.table = Some((table, self.line(last)));
+                        label.table = Some((table, line));
                         Rows::Table(table)
                     }
                     Relation::Node(node) if node == self.node => Rows::Unknown,
                     Relation::Node(node) => Rows::Node(node),
                 }
             }
-            None if parts.len() == 1 => self
-                .ctes
-                .get(&name_hash(&last.value))
-                .and_then(|meanings| meanings.last().copied())
-                .unwrap_or_default(),
+            (_, Some(rows)) if parts.len() == 1 => rows,
             // `from orders, orders.lines` unnests an array.
-            None if self.qualifier(&parts[..1]).is_some() => {
+            _ if parts.len() > 1 && self.qualifier(&parts[..1]).is_some() => {
                 let source = self.path(&parts);
                 return self.unnest(source, true, alias, None);
             }
-            None => Rows::Unknown,
+            _ if parts.iter().any(|part| Marker::is_in(&part.value)) => Rows::Unknown,
+            _ => {
+                let names: Vec<_> = parts.iter().map(|part| part.value.as_str()).collect();
+                Rows::Block(self.add(QueryBlock::HardCoded(names.join("."))))
+            }
         };
         self.aliased(rows, alias, label)
     }
@@ -265,11 +314,13 @@ impl Lowering<'_> {
         arguments: Vec<FunctionArg>,
         alias: Option<TableAlias>,
     ) -> (Rows, InputLabel) {
-        let arguments = arguments
-            .into_iter()
-            .filter_map(argument)
-            .map(|expr| self.term(expr))
-            .collect();
+        let arguments: Vec<_> = arguments.into_iter().filter_map(argument).collect();
+        if let ([only], "identifier" | "table") = (&arguments[..], function_name(&name).as_str())
+            && let Some(name) = quoted_relation(only)
+        {
+            return self.named(name, alias);
+        }
+        let arguments = arguments.into_iter().map(|expr| self.term(expr)).collect();
         self.table_function(SqlTerm::derived(arguments), is_flatten(&name), alias)
     }
 
@@ -325,9 +376,22 @@ impl Lowering<'_> {
         )
     }
 
-    pub(super) fn attach(&mut self, rows: Rows, attachment: Attachment, label: InputLabel) {
+    /// `start` is the number of blocks that there were before `rows` was read.
+    pub(super) fn attach(
+        &mut self,
+        rows: Rows,
+        attachment: Attachment,
+        label: InputLabel,
+        start: usize,
+    ) {
         if let Some(scope) = self.scopes.last_mut() {
-            scope.select.inputs.push(SelectInput { rows, attachment });
+            scope.select.inputs.push(SelectInput {
+                rows,
+                attachment,
+                is_anti: false,
+                line: self.last_line,
+                blocks: (start, self.outline.blocks.len()),
+            });
             scope.labels.push(label);
         }
     }
@@ -341,6 +405,21 @@ fn label(alias: Option<&TableAlias>) -> InputLabel {
     InputLabel {
         alias: alias.map(|alias| name_hash(&alias.name.value)),
         ..InputLabel::default()
+    }
+}
+
+/// The relation that a text names, as in `identifier('{{ ref("orders") }}')`.
+fn quoted_relation(expr: &Expr) -> Option<ObjectName> {
+    let Expr::Value(text) = expr else { return None };
+    let name = text.value.clone().into_string()?;
+    Some(ObjectName::from(vec![Ident::with_span(text.span, name)]))
+}
+
+fn members(tuple: Expr) -> Vec<Expr> {
+    match tuple {
+        Expr::Tuple(members) => members,
+        Expr::Nested(only) => vec![*only],
+        only => vec![only],
     }
 }
 
@@ -364,7 +443,8 @@ fn is_flatten(name: &ObjectName) -> bool {
 fn split(operator: JoinOperator) -> (Attachment, JoinConstraint) {
     use JoinOperator::*;
     match operator {
-        Join(on) | Inner(on) | StraightJoin(on) | FullOuter(on) => (Attachment::Inner, on),
+        Join(on) | Inner(on) | StraightJoin(on) => (Attachment::Inner, on),
+        FullOuter(on) => (Attachment::Full, on),
         Left(on)
         | LeftOuter(on)
         | Semi(on)

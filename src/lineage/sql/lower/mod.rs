@@ -5,8 +5,10 @@
 mod columns;
 mod conditions;
 mod from;
+mod pipes;
 mod row_uses;
 mod select;
+mod subqueries;
 mod terms;
 
 use rustc_hash::FxHashMap;
@@ -42,6 +44,8 @@ pub(crate) struct Lowering<'a> {
     depth: usize,
     /// The next term is a `where`, or one of its and-ed parts.
     is_required: bool,
+    /// The line of the name that was read last.
+    last_line: usize,
 }
 
 struct Scope {
@@ -114,6 +118,7 @@ impl<'a> Lowering<'a> {
             bounded: Vec::new(),
             depth: 0,
             is_required: false,
+            last_line: 1,
         }
     }
 
@@ -159,15 +164,12 @@ impl<'a> Lowering<'a> {
             }
         }
         let rows = match *query.body {
+            body if !query.pipe_operators.is_empty() => self.pipes(body, query.pipe_operators),
             SetExpr::Select(select) => self.select(*select, query.order_by),
             body => self.set(body, recursive),
         };
         defined.into_iter().for_each(|name| self.forget(name));
-        if query.pipe_operators.is_empty() {
-            rows
-        } else {
-            Rows::Unknown
-        }
+        rows
     }
 
     fn define(&mut self, alias: &TableAlias, rows: Rows) -> NameHash {
@@ -211,21 +213,29 @@ impl<'a> Lowering<'a> {
         let defined = recursive.map(|alias| self.define(alias, first));
         let (mut branches, mut by_name) = (vec![first], false);
         for (operator, quantifier, branch) in later.into_iter().rev() {
+            let start = self.outline.blocks.len();
             let rows = self.set(branch, None);
-            by_name |= matches!(
-                quantifier,
-                SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName
-            );
-            // `except` and `intersect` return rows of their first branch alone.
             if operator == SetOperator::Union {
+                by_name |= is_by_name(quantifier);
                 branches.push(rows);
+            } else {
+                let left = self.united(std::mem::take(&mut branches), std::mem::take(&mut by_name));
+                branches.push(self.compared_sets(
+                    left,
+                    rows,
+                    start,
+                    operator != SetOperator::Intersect,
+                ));
             }
         }
         defined.into_iter().for_each(|name| self.forget(name));
-        if branches.len() == 1 {
-            first
-        } else {
-            Rows::Block(self.add(QueryBlock::Union { branches, by_name }))
+        self.united(branches, by_name)
+    }
+
+    fn united(&mut self, branches: Vec<Rows>, by_name: bool) -> Rows {
+        match branches[..] {
+            [only] => only,
+            _ => Rows::Block(self.add(QueryBlock::Union { branches, by_name })),
         }
     }
 
@@ -258,9 +268,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn line(&self, ident: &Ident) -> usize {
-        file_line(self.lines, ident.span.start.line as usize)
+    fn line(&mut self, ident: &Ident) -> usize {
+        self.last_line = file_line(self.lines, ident.span.start.line as usize);
+        self.last_line
     }
+}
+
+fn is_by_name(quantifier: SetQuantifier) -> bool {
+    matches!(
+        quantifier,
+        SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName
+    )
 }
 
 /// The line of the node's file that produced a line of its SQL.

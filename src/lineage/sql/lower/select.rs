@@ -4,14 +4,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sqlparser::ast::{
     self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, NamedWindowDefinition,
     NamedWindowExpr, ObjectName, OrderBy, OrderByKind, RenameSelectItem, SelectItem,
-    SelectItemQualifiedWildcardKind, WildcardAdditionalOptions,
+    SelectItemQualifiedWildcardKind, ValueTableMode, WildcardAdditionalOptions,
 };
 
 use super::{Lowering, Scope};
-use crate::expand::OPAQUE;
 use crate::lineage::GroupingUse;
 use crate::lineage::sql::functions::function_name;
-use crate::lineage::sql::grammar::{ColumnName, has_placeholder, name_hash};
+use crate::lineage::sql::grammar::{ColumnName, name_hash};
+use crate::lineage::sql::marker::Marker;
 use crate::lineage::sql::outline::{Effect, Grain, OutputItem, QueryBlock, Rows, Select, SqlTerm};
 
 /// A `group by` over more terms only removes duplicates.
@@ -34,7 +34,18 @@ impl Lowering<'_> {
                 this.is_required = true;
                 this.term(condition)
             });
-            let items = this.items(select.projection);
+            let mut items = this.items(select.projection);
+            match (&items[..], select.value_table_mode) {
+                // `from orders`, without a `select`.
+                ([], _) => items.push(OutputItem::star(None)),
+                (
+                    [OutputItem::Named(_, value)],
+                    Some(ValueTableMode::AsValue | ValueTableMode::DistinctAsValue),
+                ) => {
+                    items = vec![OutputItem::Fields(value.clone())];
+                }
+                _ => {}
+            }
             for NamedWindowDefinition(_, window) in select.named_window {
                 if let NamedWindowExpr::WindowSpec(window) = window {
                     for key in window.partition_by {
@@ -108,7 +119,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn items(&mut self, projection: Vec<SelectItem>) -> Vec<OutputItem> {
+    pub(super) fn items(&mut self, projection: Vec<SelectItem>) -> Vec<OutputItem> {
         let mut items = Vec::with_capacity(projection.len());
         let mut taken = FxHashSet::default();
         for (position, item) in projection.into_iter().enumerate() {
@@ -120,14 +131,14 @@ impl Lowering<'_> {
             let (name, expr) = match item {
                 // `"ID" as id`, written by a macro for each column of a table whose columns are unknown, is a `*`.
                 SelectItem::ExprWithAlias { expr, alias }
-                    if has_placeholder(&alias.value)
+                    if Marker::is_in(&alias.value)
                         && is_any_column(&alias)
                         && implied_name(&expr).is_some_and(is_any_column) =>
                 {
                     self.star(None, WildcardAdditionalOptions::default(), &mut items);
                     continue;
                 }
-                SelectItem::ExprWithAlias { expr, alias } if has_placeholder(&alias.value) => {
+                SelectItem::ExprWithAlias { expr, alias } if Marker::is_in(&alias.value) => {
                     items.push(OutputItem::Fields(self.term(expr)));
                     continue;
                 }
@@ -319,12 +330,12 @@ fn implied_name(expr: &Expr) -> Option<&Ident> {
 
 /// `expand` lists one stand-in for all the columns of a table that documents none.
 fn is_any_column(name: &Ident) -> bool {
-    name.value.to_lowercase().strip_prefix(OPAQUE) == Some("_column")
+    Marker::of(&name.value) == Some(Marker::AnyColumn)
 }
 
 /// An unknown macro may stand for any number of columns.
 fn is_opaque(expr: &Expr) -> bool {
-    matches!(expr, Expr::Function(function) if function_name(&function.name) == OPAQUE)
+    matches!(expr, Expr::Function(function) if Marker::of(&function_name(&function.name)) == Some(Marker::Unknown))
 }
 
 /// Whether a column reaches the term's value through portable operations alone.

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    self, AccessExpr, BinaryOperator, CastKind, Expr, Function, FunctionArg, FunctionArgExpr,
+    AccessExpr, BinaryOperator, CastKind, Expr, Function, FunctionArg, FunctionArgExpr,
     FunctionArguments, Ident, InTarget, JsonPathElem, Subscript, UnaryOperator, Value,
     ValueWithSpan, VisitMut, VisitorMut, WindowType,
 };
@@ -11,7 +11,7 @@ use sqlparser::ast::{
 use super::Lowering;
 use crate::lineage::sql::date_bounds::is_iso_date;
 use crate::lineage::sql::functions::{self, function_name};
-use crate::lineage::sql::grammar::has_placeholder;
+use crate::lineage::sql::marker::Marker;
 use crate::lineage::sql::outline::{Effect, HOLE, Operation, SqlTerm};
 use crate::support::date_type::DateType;
 
@@ -40,6 +40,8 @@ impl Lowering<'_> {
     }
 
     fn lower(&mut self, expr: Expr, is_required: bool) -> SqlTerm {
+        let (expr, is_negated) = without_not(expr);
+        let is_all = matches!(expr, Expr::AllOp { .. });
         match expr {
             Expr::Identifier(name) => self.column(None, &name),
             Expr::CompoundIdentifier(parts) => self.path(&parts),
@@ -67,39 +69,31 @@ impl Lowering<'_> {
             Expr::BinaryOp { left, op, right } => self.binary(*left, &op, *right, is_required),
             Expr::Function(function) => self.call(function),
             Expr::CompoundFieldAccess { root, access_chain } => self.access(*root, access_chain),
-            Expr::Subquery(query)
-            | Expr::Exists {
-                subquery: query, ..
-            } => self.subquery(*query),
+            Expr::Subquery(query) => self.scalar(*query),
+            Expr::Exists { subquery, negated } => self.exists(*subquery, negated != is_negated),
             Expr::In {
                 expr,
                 target: InTarget::Subquery(query),
+                negated,
                 ..
-            } => {
-                let left = self.term(*expr);
-                self.semi_join(&left, *query);
-                SqlTerm::Unknown
-            }
+            } => self.semi_join(*expr, *query, negated != is_negated),
             Expr::AnyOp {
                 left,
                 compare_op: BinaryOperator::Eq,
                 right,
                 ..
-            } if matches!(*right, Expr::Subquery(_)) => {
-                let left = self.term(*left);
-                if let Expr::Subquery(query) = *right {
-                    self.semi_join(&left, *query);
-                }
-                SqlTerm::Unknown
             }
+            | Expr::AllOp {
+                left,
+                compare_op: BinaryOperator::NotEq,
+                right,
+            } if matches!(*right, Expr::Subquery(_)) => match *right {
+                Expr::Subquery(query) => self.semi_join(*left, *query, is_all != is_negated),
+                _ => SqlTerm::Unknown,
+            },
             Expr::Lambda(_) | Expr::Wildcard(_) | Expr::QualifiedWildcard(..) => SqlTerm::Unknown,
             other => self.operator(other),
         }
-    }
-
-    fn subquery(&mut self, query: ast::Query) -> SqlTerm {
-        self.query(query);
-        SqlTerm::Unknown
     }
 
     /// Walks a chain of one operator in a loop, since it can be thousands long.
@@ -196,8 +190,12 @@ impl Lowering<'_> {
             }
             Expr::Extract { .. } => (Effect::Measure, true, true),
             Expr::Tuple(_) => (Effect::Tuple, true, true),
+            Expr::Struct { values, fields } if fields.is_empty() => {
+                name_fields(values);
+                (Effect::Encode, true, true)
+            }
             Expr::Array(_) | Expr::Struct { .. } => (Effect::Encode, true, true),
-            Expr::Named { .. } => (Effect::Encode, true, false),
+            Expr::Named { .. } => (Effect::Encode, true, true),
             Expr::Substring { .. } => (Effect::Extract, true, true),
             Expr::Case { .. } | Expr::Trim { .. } | Expr::Floor { .. } | Expr::Ceil { .. } => {
                 (Effect::Other, true, true)
@@ -240,7 +238,7 @@ impl Lowering<'_> {
                 let FunctionArguments::Subquery(query) = function.args else {
                     return SqlTerm::Unknown;
                 };
-                return self.subquery(*query);
+                return SqlTerm::derived(vec![self.scalar(*query)]);
             }
         };
         let (effect, portable) = functions::classify(&name, list.len(), self.grammar);
@@ -303,7 +301,7 @@ impl Lowering<'_> {
             }
             template += &access.to_string();
         }
-        let portable = !has_placeholder(&template);
+        let portable = !Marker::is_in(&template);
         let operation = Operation {
             template,
             effect: Effect::Extract,
@@ -335,7 +333,7 @@ impl Lowering<'_> {
                     operation.template[start..].make_ascii_lowercase();
                 }
             }
-            operation.portable &= !has_placeholder(&printed);
+            operation.portable &= !Marker::is_in(&printed);
         }
         SqlTerm::Call(operation.into(), arguments.into())
     }
@@ -380,7 +378,47 @@ impl VisitorMut for Holes {
     }
 }
 
-fn hole(index: usize) -> String {
+/// Takes the `not` off `not (a in (select ..))`, and says whether it did.
+fn without_not(expr: Expr) -> (Expr, bool) {
+    let Expr::UnaryOp {
+        op: UnaryOperator::Not,
+        expr: operand,
+    } = &expr
+    else {
+        return (expr, false);
+    };
+    let mut inner = &**operand;
+    while let Expr::Nested(nested) = inner {
+        inner = nested;
+    }
+    match inner {
+        Expr::Exists { .. }
+        | Expr::In {
+            target: InTarget::Subquery(_),
+            ..
+        } => (inner.clone(), true),
+        _ => (expr, false),
+    }
+}
+
+/// `struct(t.a)` names its field after the column, which tracing may replace by an expression.
+fn name_fields(values: &mut [Expr]) {
+    for value in values {
+        let name = match &*value {
+            Expr::Identifier(name) => Some(name),
+            Expr::CompoundIdentifier(parts) => parts.last(),
+            _ => None,
+        };
+        if let Some(name) = name.cloned() {
+            *value = Expr::Named {
+                expr: Box::new(value.clone()),
+                name,
+            };
+        }
+    }
+}
+
+pub(super) fn hole(index: usize) -> String {
     format!("{HOLE}{index}{HOLE}")
 }
 
@@ -406,7 +444,7 @@ fn literal(sql: String) -> SqlTerm {
 
 fn literal_as(template: String, effect: Effect) -> SqlTerm {
     // Placeholders and parameters mean nothing in another query.
-    let portable = !has_placeholder(&template)
+    let portable = !Marker::is_in(&template)
         && !template.contains(HOLE)
         && !template.starts_with(['$', '?', ':', '@']);
     SqlTerm::Call(
