@@ -148,7 +148,7 @@ impl fmt::Display for GapCause {
             Self::Bridge => "they meet through a table that is no source",
             Self::HardCoded => "it is looked up from a hard-coded table",
             Self::DefaultKey => "rows without a match in an outer join fall back to a default key",
-            Self::RunTime => "the join is only written when dbt runs",
+            Self::RunTime => "the model's SQL depends on a query that dbt runs first",
             Self::Unanalysed => "the model could not be analysed",
         })
     }

@@ -380,6 +380,20 @@ impl KeyPair {
         if refers_to_third[end] || (refers_to_third[start] && !is_preserved) {
             return lookup(JoinBasis::Name);
         }
+        // `sales left join returns` on the whole of a sale's key: a return refers to its sale.
+        let is_sequel = self.tables.map(|table| keys.names.is_sequel(table));
+        let is_foreign =
+            |column: &String| foreign_keys.contains(&(self.tables[end], &vec![column.clone()]));
+        let has_own_part = !self.base_columns[end].iter().all(is_foreign);
+        if is_sequel[0] != is_sequel[1]
+            && has_own_part
+            && (!has_wider_key || self.base_columns[end].len() > 1)
+        {
+            return Direction {
+                basis: JoinBasis::Name,
+                ..Direction::guessed_parent(usize::from(is_sequel[1]))
+            };
+        }
         // The side that is looked up has several rows for a key, and the other is no parent either.
         if repeats[end] && (repeats[start] || self.on_date || refers_to_third[start]) {
             return lookup(JoinBasis::Shape);
@@ -398,18 +412,6 @@ impl KeyPair {
         if has_wider_key {
             return lookup(JoinBasis::Shape);
         }
-        // `sales left join returns`: a return refers to its sale.
-        let is_sequel = self.tables.map(|table| keys.names.is_sequel(table));
-        if is_sequel[0] != is_sequel[1]
-            && !self.base_columns[0]
-                .iter()
-                .all(|column| foreign_keys.contains(&(self.tables[0], &vec![column.clone()])))
-        {
-            return Direction {
-                basis: JoinBasis::Name,
-                ..Direction::guessed_parent(usize::from(is_sequel[1]))
-            };
-        }
         if self
             .evidence
             .iter()
@@ -417,7 +419,7 @@ impl KeyPair {
         {
             return Direction::guessed_parent(start);
         }
-        if is_preserved {
+        if is_preserved || !has_own_part {
             return lookup(JoinBasis::Shape);
         }
         Direction::new(start, JoinKind::Unknown, JoinBasis::Shape)

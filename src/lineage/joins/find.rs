@@ -51,7 +51,7 @@ pub(crate) fn links(resolver: &mut Resolver, keys: &UniqueKeys) -> FoundLinks {
             }
             gaps.add_meetings(resolver, id, select, &meetings, &candidates.outcomes);
             bridges.add(&candidates.links);
-            for half in halves::take(&mut candidates, &meetings, keys) {
+            for half in halves::take(&mut candidates, &meetings, keys, resolver.writer()) {
                 gaps.add_half(&half);
             }
             for mut candidate in pruner.prune(candidates.links) {

@@ -81,6 +81,11 @@ impl NodeGaps {
                 Outcome::Traced => self.add_lost(resolver, meeting),
                 Outcome::Open if keyed.iter().any(narrows) => {}
                 Outcome::Open if meeting.clause.is_none() && by_keys.has(meeting.inputs) => {}
+                Outcome::Open
+                    if !meeting.is_equality()
+                        && all().any(|(other, outcome)| {
+                            *outcome == Outcome::Open && other.is_equality() && narrows(&other)
+                        }) => {}
                 Outcome::Open => self.add_open(resolver, meeting, earlier, later),
                 _ => {}
             }

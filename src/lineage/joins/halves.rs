@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::candidates::{Candidates, Outcome};
 use super::link::CandidateLink;
 use super::meetings::Meeting;
-use crate::lineage::trace::origins::ValueOrigin;
+use crate::lineage::trace::origins::{OriginWriter, ValueOrigin};
 use crate::lineage::trace::unique_keys::{TracedKey, UniqueKeys};
 
 /// More links than this come from large unions, and are not tried against each other.
@@ -18,6 +18,7 @@ pub(crate) fn take(
     candidates: &mut Candidates,
     meetings: &[Meeting],
     keys: &UniqueKeys,
+    writer: OriginWriter,
 ) -> Vec<CandidateLink> {
     let Candidates { links, outcomes } = candidates;
     if links.len() <= MAX_TO_COMPLETE {
@@ -30,6 +31,12 @@ pub(crate) fn take(
             meeting.is_equality() && matches!(outcome, Outcome::Open | Outcome::Partial)
         })
         .map(|(meeting, _)| meeting)
+        // Where neither side is a source's value, such as two labels, the key has no part in it.
+        .filter(|meeting| {
+            [meeting.left, meeting.right]
+                .iter()
+                .any(|side| !writer.origins(*side).is_empty())
+        })
         .collect();
     if open.is_empty()
         && links

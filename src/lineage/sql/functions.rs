@@ -67,12 +67,12 @@ const ROW_LEVEL: [(Effect, &str); 11] = [
 
 const CARRY: &str = "any_value arbitrary arg_max arg_min first first_value lag last last_value lead max max_by min min_by \
                      mode nth_value";
-/// The aggregates besides those in [`CARRY`].
-const SUMMARIZE: &str = "approx_count_distinct approx_distinct approx_percentile approx_quantiles array_agg \
-                         array_concat_agg avg bit_and bit_or bit_xor bool_and bool_or collect_list collect_set corr \
-                         count count_if countif covar_pop covar_samp every group_concat json_agg jsonb_agg list \
-                         listagg logical_and logical_or map_agg median object_agg percentile_cont percentile_disc \
-                         stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance";
+const SUMMARIZE: &str = "approx_count_distinct approx_distinct approx_percentile avg bit_and bit_or bit_xor bool_and \
+                         bool_or corr count count_if countif covar_pop covar_samp every logical_and logical_or median \
+                         percentile_cont percentile_disc stddev stddev_pop stddev_samp sum var_pop var_samp variance";
+/// The aggregates whose result still holds the value of each row.
+const COLLECT: &str = "approx_quantiles array_agg array_concat_agg collect_list collect_set group_concat json_agg \
+                       jsonb_agg list listagg map_agg object_agg string_agg";
 const RANK: &str = "dense_rank rank row_number";
 const PRESENT: &str = "curdate current_date current_datetime current_timestamp getdate localtimestamp now sysdate today";
 /// Words that look like columns, and are functions without parentheses.
@@ -82,6 +82,7 @@ const SESSION: &str =
 static KNOWN: LazyLock<FxHashMap<&str, (Effect, bool)>> = LazyLock::new(|| {
     let others = [
         (Effect::Carry, CARRY),
+        (Effect::Summarize, SUMMARIZE),
         (Effect::Rank, RANK),
         (Effect::Moment, PRESENT),
     ];
@@ -133,7 +134,7 @@ pub(crate) fn classify(name: &str, arguments: usize, grammar: Grammar) -> (Effec
 
 /// Whether the function `name`, given in lower case, is known to read several rows.
 pub(crate) fn is_aggregate(name: &str) -> bool {
-    [SUMMARIZE, CARRY, RANK]
+    [SUMMARIZE, COLLECT, CARRY, RANK]
         .iter()
         .flat_map(|names| names.split(' '))
         .any(|known| known == name)

@@ -254,6 +254,8 @@ pub(crate) enum Effect {
     Branch,
     /// Gives its first argument's value from some row, as `max` and `lag` do.
     Carry,
+    /// Gives one number for many rows, as `count` and `sum` do.
+    Summarize,
     /// Numbers the rows that share its arguments.
     Rank,
     /// Casts its first argument to a date or a time.
@@ -313,7 +315,7 @@ impl Operation {
         match self.effect {
             _ if self.portable => true,
             Effect::Moment => true,
-            Effect::Carry | Effect::Encode => arguments > 0,
+            Effect::Carry | Effect::Choose | Effect::Encode => arguments > 0,
             // A text with a relation's name in it.
             _ => arguments == 0 && !self.template.is_empty(),
         }
@@ -370,6 +372,11 @@ impl SqlTerm {
     /// A value that depends on `arguments` in a way that cannot be followed.
     pub(crate) fn derived(arguments: Vec<SqlTerm>) -> Self {
         Self::Call(Operation::opaque(Effect::Other).into(), arguments.into())
+    }
+
+    /// A value that is any one of `choices`.
+    pub(crate) fn any_of(choices: Vec<SqlTerm>) -> Self {
+        Self::Call(Operation::opaque(Effect::Choose).into(), choices.into())
     }
 
     pub(crate) fn first_column(&self) -> Option<&ColumnUse> {

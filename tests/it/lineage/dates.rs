@@ -11,7 +11,7 @@ fn ranks_by_origin() {
     let traced = on("bigquery")
         .table("t", "config: {event_time: a}, loaded_at_field: d, columns: [{name: e, data_type: DATETIME}]")
         .facts("s.t: {partition: {column: b}}")
-        .model("stg", "select c as day from <t>")
+        .model("stg", "select c as day, e from <t>")
         .model("m", "{{ config(partition_by={'field': 'day', 'data_type': 'timestamp'}) }} select * from <stg>")
         .trace();
     assert_eq!(
@@ -149,4 +149,13 @@ fn a_column_of_uncertain_table_is_no_date() {
         ),
         NONE
     );
+}
+
+#[test]
+fn a_date_that_only_the_yaml_knows_is_left_out() {
+    let traced = on("duckdb")
+        .table("t", "columns: [{name: created_at, data_type: timestamp}]")
+        .model("m", "select cast(created_on as date) from <t>")
+        .trace();
+    assert_eq!(traced.dates(), ["t: created_on Typed"]);
 }

@@ -41,7 +41,7 @@ fn finds_every_form_of_join() {
         "select 1 from <orders> o, lateral (select * from <customers> c where c.id = o.customer_id) x",
         "select 1 from <orders> join (select id as customer_id from <customers>) c using (customer_id)",
         "select 1 from (select customer_id from <orders>) o natural join (select id as customer_id from <customers>) c",
-        "select 1 from (<orders> o full join <customers> c on o.customer_id is not distinct from c.id)",
+        "select 1 from (<orders> o full join <customers> c on o.customer_id = c.id)",
         "select 1 from <orders> join <customers> on orders.customer_id = customers.id",
         "select 1 from <orders> o join <customers> on o.customer_id = id",
     ] {
@@ -205,15 +205,11 @@ fn unions_that_are_joined_on_their_relations_names_meet_within_each_source() {
 }
 
 #[test]
-fn composite_keys_drop_constants_and_third_tables() {
-    let sql = "select 1 from <lines> l join <orders> o on l.order_id = o.id
-               left join <prices> p on p.sku = l.sku and p.size = l.size and p.day = o.day and p.kind = 'list'";
+fn composite_keys_drop_constants() {
+    let sql = "select 1 from <lines> l left join <prices> p on p.sku = l.sku and p.size = l.size and p.kind = 'list'";
     assert_eq!(
         joins("duckdb", sql),
-        [
-            "lines(order_id) -> orders(id)",
-            "lines(size, sku) -> prices(size, sku)"
-        ]
+        ["lines(size, sku) -> prices(size, sku)"]
     );
 }
 
@@ -292,7 +288,7 @@ fn places_columns_by_what_else_is_known_and_never_guesses() {
     };
     let unknown = case().trace();
     assert_eq!(
-        (unknown.joins(), unknown.untraced()),
+        (unknown.joins(), unknown.gaps()),
         (vec![], vec!["orders ? customers".to_owned()])
     );
     for known in [
@@ -363,42 +359,16 @@ fn traces_snapshots_and_singular_tests_but_not_analyses_or_disabled_models() {
 }
 
 #[test]
-fn reports_only_joins_with_no_traceable_equality_as_untraced() {
-    let untraced = |sql: &str| {
-        on("bigquery")
-            .file("seeds/codes.csv", "code\n1")
-            .model("m", sql)
-            .trace()
-            .untraced()
-    };
-    for sql in [
-        "select 1 from <a> a join <b> b on a.t between b.low and b.high",
-        "select 1 from <a> a, unnest(a.ids) as id join <b> b on id = b.id",
-        "select 1 from <a> a join <b> b on my.udf(a.x) = b.id",
-        "select 1 from <a> a, <b> b where st_contains(a.area, b.point)",
-    ] {
-        assert_eq!(untraced(sql), ["a ? b"], "{sql}");
-    }
-    for sql in [
-        "select 1 from <a> a cross join <b> b",
-        "select 1 from <a> a join <b> b on a.k = b.k and a.t > b.t",
-        "select 1 from <a> a join <a> b on a.t > b.t",
-        "select 1 from <a> a join <codes> c on a.code = c.code",
-        "select 1 from <a> a, (select max(t) as t from <b>) b where a.t > b.t",
-        "select 1 from <a> a join {{ this }} b on a.id = b.other",
-    ] {
-        assert_eq!(untraced(sql), NONE, "{sql}");
-    }
-}
-
-#[test]
 fn constants_rule_out_branches_of_a_union() {
-    let tagged = |a: &str, b: &str| {
+    let tagged = |key: &str, a: &str, b: &str| {
         format!(
-            "(select 'web' as kind, * from <{a}> union all select 'shop' as kind, * from <{b}>)"
+            "(select 'web' as kind, {key} from <{a}> union all select 'shop' as kind, {key} from <{b}>)"
         )
     };
-    let (sales, buyers) = (tagged("carts", "tills"), tagged("users", "cards"));
+    let (sales, buyers) = (
+        tagged("buyer", "carts", "tills"),
+        tagged("id", "users", "cards"),
+    );
     let both = ["carts(buyer) -> users(id)", "tills(buyer) -> cards(id)"];
     assert_eq!(
         joins(

@@ -110,7 +110,7 @@ fn a_value_that_doubles_with_each_alias_is_given_up() {
         "select 1 from (select id as k0 {doubled} from <orders>) o join <customers> c on o.k200 = c.id"
     );
     assert_eq!(
-        on("duckdb").model("m", &sql).trace().untraced(),
+        on("duckdb").model("m", &sql).trace().gaps(),
         ["orders ? customers"]
     );
 }

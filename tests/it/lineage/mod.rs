@@ -3,10 +3,14 @@
 
 mod dates;
 mod direction;
+mod gaps;
 mod joins;
 mod limits;
 mod mentions;
+mod row_uses;
 mod snippets;
+mod special_keys;
+mod syntax;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -176,7 +180,7 @@ impl Traced {
             .collect()
     }
 
-    fn untraced(&self) -> Vec<String> {
+    fn gaps(&self) -> Vec<String> {
         let names = |tables: &[TableId]| {
             tables
                 .iter()

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sqlparser::ast::{
     Expr, FunctionArg, Ident, Join, JoinConstraint, JoinOperator, LateralView, ObjectName,
-    TableAlias, TableFactor, TableWithJoins,
+    TableAlias, TableFactor, TableWithJoins, Value,
 };
 
 use super::select::idents;
@@ -13,8 +13,7 @@ use crate::lineage::sql::functions::function_name;
 use crate::lineage::sql::grammar::{ColumnName, name_hash};
 use crate::lineage::sql::marker::Marker;
 use crate::lineage::sql::outline::{
-    Among, Attachment, Effect, Grain, Implied, Operation, OutputItem, QueryBlock, Rows,
-    SelectInput, SqlTerm, Test,
+    Among, Attachment, Grain, Implied, OutputItem, QueryBlock, Rows, SelectInput, SqlTerm, Test,
 };
 use crate::project::Relation;
 
@@ -243,12 +242,14 @@ impl Lowering<'_> {
         columns: Vec<Expr>,
     ) -> Vec<OutputItem> {
         let columns: Vec<_> = columns.into_iter().map(members).collect();
-        let mut items = vec![OutputItem::Named(self.grammar.name(name), SqlTerm::Unknown)];
+        // The name is one of a few constants.
+        let constant = SqlTerm::any_of(vec![self.term(Expr::value(Value::Null))]);
+        let mut items = vec![OutputItem::Named(self.grammar.name(name), constant)];
         for (position, value) in members(value).iter().enumerate() {
             if let Expr::Identifier(value) = value {
                 let sources = columns.iter().filter_map(|tuple| tuple.get(position));
                 let sources = sources.map(|column| self.term(column.clone())).collect();
-                let any = SqlTerm::Call(Operation::opaque(Effect::Choose).into(), sources);
+                let any = SqlTerm::any_of(sources);
                 items.push(OutputItem::Named(self.grammar.name(value), any));
             }
         }
@@ -365,7 +366,17 @@ impl Lowering<'_> {
 
     /// Rows made out of `source`, with these columns and, if `open`, others.
     fn elements(&mut self, source: SqlTerm, names: Vec<ColumnName>, open: bool) -> Rows {
-        let element = SqlTerm::derived(vec![source]);
+        // An element of `[a, b]` is `a` or `b`.
+        let element = match source.arguments() {
+            [SqlTerm::Call(list, members)]
+                if !open
+                    && names.len() == 1
+                    && list.template.trim_start_matches("array").starts_with('[') =>
+            {
+                SqlTerm::any_of(members.to_vec())
+            }
+            _ => SqlTerm::derived(vec![source]),
+        };
         let named = names
             .into_iter()
             .map(|name| OutputItem::Named(name, element.clone()));

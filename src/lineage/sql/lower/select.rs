@@ -350,7 +350,8 @@ fn is_row_level(term: &SqlTerm) -> bool {
 }
 
 fn has_aggregate(term: &SqlTerm) -> bool {
-    term.effect() == Effect::Carry || term.arguments().iter().any(has_aggregate)
+    matches!(term.effect(), Effect::Carry | Effect::Summarize)
+        || term.arguments().iter().any(has_aggregate)
 }
 
 pub(super) fn idents(name: ObjectName) -> Vec<Ident> {

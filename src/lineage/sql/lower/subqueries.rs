@@ -6,11 +6,13 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 use sqlparser::ast::{
-    self, Expr, Ident, SetExpr, TableFactor, TableWithJoins, visit_expressions, visit_relations,
+    self, Expr, FunctionArg, FunctionArgExpr, Ident, SetExpr, TableFactor, TableWithJoins,
+    visit_expressions, visit_relations,
 };
 
 use super::terms::hole;
 use super::{InputLabel, Lowering};
+use crate::lineage::sql::functions::function_name;
 use crate::lineage::sql::grammar::ColumnName;
 use crate::lineage::sql::marker::Marker;
 use crate::lineage::sql::outline::{
@@ -136,7 +138,11 @@ impl Lowering<'_> {
             _ => ControlFlow::Continue(()),
         });
         let template = format!("({query})");
-        let reads_table = visit_relations(&*query, |_| ControlFlow::Break(())).is_break();
+        let reads_table = visit_relations(&*query, |name| match function_name(name).as_str() {
+            "unnest" => ControlFlow::Continue(()),
+            _ => ControlFlow::Break(()),
+        })
+        .is_break();
         if stranger.is_break() || reads_table || Marker::is_in(&template) {
             *only_array(query)?.0 = array;
             return None;
@@ -155,18 +161,26 @@ fn only_array(query: &mut ast::Query) -> Option<(&mut Expr, Option<&ast::TableAl
     let SetExpr::Select(select) = &mut *query.body else {
         return None;
     };
-    match &mut select.from[..] {
-        [
-            TableWithJoins {
-                relation:
-                    TableFactor::UNNEST {
-                        alias, array_exprs, ..
-                    },
-                joins,
-            },
-        ] if joins.is_empty() && array_exprs.len() == 1 => {
-            Some((&mut array_exprs[0], alias.as_ref()))
-        }
+    let [TableWithJoins { relation, joins }] = &mut select.from[..] else {
+        return None;
+    };
+    match relation {
+        _ if !joins.is_empty() => None,
+        TableFactor::UNNEST {
+            alias, array_exprs, ..
+        } => match &mut array_exprs[..] {
+            [array] => Some((array, alias.as_ref())),
+            _ => None,
+        },
+        TableFactor::Table {
+            name,
+            alias,
+            args: Some(arguments),
+            ..
+        } if function_name(name) == "unnest" => match &mut arguments.args[..] {
+            [FunctionArg::Unnamed(FunctionArgExpr::Expr(array))] => Some((array, alias.as_ref())),
+            _ => None,
+        },
         _ => None,
     }
 }

@@ -261,6 +261,12 @@ impl Lowering<'_> {
                 .for_each(|by| drop(self.term(by.expr)));
             return SqlTerm::Call(Operation::opaque(effect).into(), partition.into());
         }
+        // Over a window, it leaves each row in place.
+        let effect = if effect == Effect::Summarize && function.over.is_some() {
+            Effect::Other
+        } else {
+            effect
+        };
         let operation = Operation {
             portable: portable && function.over.is_none(),
             ..Operation::opaque(effect)
