@@ -149,7 +149,7 @@ impl fmt::Display for GapCause {
             Self::HardCoded => "it is looked up from a hard-coded table",
             Self::DefaultKey => "rows without a match in an outer join fall back to a default key",
             Self::RunTime => "the model's SQL depends on a query that dbt runs first",
-            Self::Unanalysed => "the model could not be analysed",
+            Self::Unanalysed => "the SQL that reads them could not be analysed",
         })
     }
 }

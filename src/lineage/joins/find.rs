@@ -55,7 +55,7 @@ pub(crate) fn links(resolver: &mut Resolver, keys: &UniqueKeys) -> FoundLinks {
                 gaps.add_half(&half);
             }
             for mut candidate in pruner.prune(candidates.links) {
-                gaps.add_default(&candidate);
+                gaps.add_default(resolver, select, &candidate);
                 special_keys::spell(resolver, keys, id, &meetings, &mut candidate);
                 found.links.push(candidate.link);
             }

@@ -110,12 +110,22 @@ impl NodeGaps {
     }
 
     /// A link's parent must keep its default row even if no kept row of the child has a null key.
-    pub(crate) fn add_default(&mut self, candidate: &CandidateLink) {
+    pub(crate) fn add_default(
+        &mut self,
+        resolver: &mut Resolver,
+        select: &Select,
+        candidate: &CandidateLink,
+    ) {
         let link = &candidate.link;
         let mut parts = link.from.parts.iter().zip(&link.to.parts);
         if parts.any(|(from, to)| from.route.defaulted && to.part.effect() != Effect::Choose) {
+            let from = select
+                .inputs
+                .first()
+                .map(|first| resolver.row_sources(first.rows).tables)
+                .unwrap_or_default();
             self.add(
-                &[link.from.table].into(),
+                &from,
                 &[link.to.table].into(),
                 GapCause::DefaultKey,
                 &link.location,
@@ -210,21 +220,37 @@ impl NodeGaps {
     fn add_lost(&mut self, resolver: &mut Resolver, meeting: &Meeting) {
         let [from, looked_up] =
             [meeting.left, meeting.right].map(|side| resolver.lost_sources(side));
-        if !from.is_empty() {
-            self.add(
-                &from,
-                &resolver.value_sources(meeting.right),
-                cause(resolver, meeting),
-                &meeting.location,
-            );
+        if from.tables.is_empty() && from.hard_coded.is_none() && looked_up.tables.is_empty() {
+            return;
         }
-        if !looked_up.is_empty() {
-            self.add(
-                &resolver.value_sources(meeting.left),
-                &looked_up,
-                cause(resolver, meeting),
-                &meeting.location,
-            );
+        let [left, right] = [meeting.left, meeting.right].map(|side| resolver.value_sources(side));
+        let cause = cause(resolver, meeting);
+        self.add(&from.tables, &right, cause, &meeting.location);
+        self.add(&left, &looked_up.tables, cause, &meeting.location);
+        if let Some(name) = from.hard_coded {
+            self.add_hard_coded(resolver, meeting, &name, &right);
+        }
+    }
+
+    fn add_hard_coded(
+        &mut self,
+        resolver: &Resolver,
+        meeting: &Meeting,
+        name: &str,
+        looked_up: &Tables,
+    ) {
+        if !looked_up.is_empty() && !is_date(resolver, meeting.right) {
+            let looked_up = looked_up.iter().copied().collect();
+            self.gaps.push(Gap {
+                hard_coded: Some(name.to_owned()),
+                ..gap(
+                    self.node,
+                    Vec::new(),
+                    looked_up,
+                    GapCause::HardCoded,
+                    &meeting.location,
+                )
+            });
         }
     }
 
@@ -270,19 +296,8 @@ impl NodeGaps {
             }
             return;
         }
-        if let Some(name) =
-            hard_coded.filter(|_| from.is_empty() && !is_date(resolver, meeting.right))
-        {
-            self.gaps.push(Gap {
-                hard_coded: Some(name),
-                ..gap(
-                    self.node,
-                    Vec::new(),
-                    looked_up.into_iter().collect(),
-                    GapCause::HardCoded,
-                    &meeting.location,
-                )
-            });
+        if let Some(name) = hard_coded.filter(|_| from.is_empty()) {
+            self.add_hard_coded(resolver, meeting, &name, &looked_up);
         }
         self.met.entry(bridge).or_default().append(&mut tables);
     }

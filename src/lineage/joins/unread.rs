@@ -5,11 +5,12 @@
 use rustc_hash::FxHashSet;
 
 use super::gaps::between;
+use crate::expand::{Expansion, placeholder};
 use crate::lineage::sql::outline::{QueryBlock, Rows};
 use crate::lineage::trace::resolve::Resolver;
 use crate::lineage::trace::sources::Tables;
 use crate::lineage::{Gap, GapCause};
-use crate::project::NodeId;
+use crate::project::{NodeId, Relation};
 
 /// The Jinja that reads from the warehouse while dbt compiles.
 const QUERIES: [&str; 5] = [
@@ -34,15 +35,23 @@ pub(crate) fn gap(resolver: &mut Resolver, id: NodeId) -> Option<Gap> {
             .iter()
             .position(|rows| !resolver.row_sources(*rows).tables.is_empty())?;
         (unread.remove(first), GapCause::Unanalysed)
-    } else if QUERIES.iter().any(|call| node.template.contains(call))
-        && node.template.to_lowercase().contains("join")
-    {
-        let read: FxHashSet<_> = outline.blocks.iter().flat_map(inputs).collect();
-        unread.retain(|rows| !read.contains(rows));
-        (outline.output, GapCause::RunTime)
     } else {
-        return None;
+        let inputs: Vec<_> = outline.blocks.iter().flat_map(inputs).collect();
+        let read: FxHashSet<_> = inputs.iter().collect();
+        unread.retain(|rows| !read.contains(rows));
+        if QUERIES.iter().any(|call| node.template.contains(call))
+            && node.template.to_lowercase().contains("join")
+        {
+            (outline.output, GapCause::RunTime)
+        } else {
+            // Syntax that is not understood may hold a relation, as `from some_function('<orders>')` does.
+            unread.retain(|rows| is_in_sql(&resolver.catalog.expansions[id], *rows));
+            (outline.output, GapCause::Unanalysed)
+        }
     };
+    if unread.is_empty() {
+        return None;
+    }
     let mut looked_up = Tables::new();
     for rows in unread {
         looked_up.extend(resolver.row_sources(rows).tables.iter());
@@ -54,6 +63,22 @@ pub(crate) fn gap(resolver: &mut Resolver, id: NodeId) -> Option<Gap> {
         cause,
         &node.location(),
     )
+}
+
+/// Whether the relation stands in the node's SQL, and not only in a comment such as `-- depends_on:`.
+fn is_in_sql(expansion: &Expansion, rows: Rows) -> bool {
+    let name = match rows {
+        Rows::Table(table) => placeholder(Relation::Table(table)),
+        Rows::Node(node) => placeholder(Relation::Node(node)),
+        Rows::Block(_) | Rows::Unknown => return false,
+    };
+    expansion.queries.iter().any(|query| {
+        query.sql.match_indices(&name).any(|(at, _)| {
+            let before = &query.sql[..at];
+            let line = before.rsplit('\n').next().unwrap_or_default();
+            !line.contains("--") && before.rfind("/*") <= before.rfind("*/")
+        })
+    })
 }
 
 /// Where the node's text first has the relation's name in quotes.

@@ -21,6 +21,17 @@ pub(crate) struct RowSources {
     pub hard_coded: Option<Rc<str>>,
 }
 
+impl RowSources {
+    fn add(&mut self, other: &Self) {
+        if self.tables.is_empty() {
+            self.tables = other.tables.clone();
+        } else if !other.tables.is_subset(&self.tables) {
+            Rc::make_mut(&mut self.tables).extend(other.tables.iter());
+        }
+        self.hard_coded = self.hard_coded.take().or(other.hard_coded.clone());
+    }
+}
+
 impl Resolver<'_> {
     /// The tables that decide which rows there are. An aggregate over all rows has none.
     pub(crate) fn row_sources(&mut self, rows: Rows) -> RowSources {
@@ -109,14 +120,9 @@ impl Resolver<'_> {
 
     fn merged(&self, parts: &[Rows]) -> RowSources {
         let mut merged = RowSources::default();
-        for part in parts.iter().map(|part| &self.row_sources[part]) {
-            if merged.tables.is_empty() {
-                merged.tables = part.tables.clone();
-            } else if !part.tables.is_subset(&merged.tables) {
-                Rc::make_mut(&mut merged.tables).extend(part.tables.iter());
-            }
-            merged.hard_coded = merged.hard_coded.or(part.hard_coded.clone());
-        }
+        parts
+            .iter()
+            .for_each(|part| merged.add(&self.row_sources[part]));
         merged
     }
 
@@ -137,8 +143,8 @@ impl Resolver<'_> {
     }
 
     /// The tables whose share of a value has no origin, as when one branch of a union calls an unknown function.
-    pub(crate) fn lost_sources(&mut self, value: ValueId) -> Tables {
-        let (mut pending, mut lost) = (vec![value], Tables::new());
+    pub(crate) fn lost_sources(&mut self, value: ValueId) -> RowSources {
+        let (mut pending, mut lost) = (vec![value], RowSources::default());
         if self.values.size(value) > MAX_SIZE {
             return lost;
         }
@@ -161,7 +167,8 @@ impl Resolver<'_> {
                     });
                     pending.extend(given.map(|(_, argument)| argument));
                 }
-                _ => lost.extend(self.value_sources(id)),
+                &TracedValue::Row(rows) => lost.add(&self.row_sources(rows)),
+                _ => Rc::make_mut(&mut lost.tables).extend(self.value_sources(id)),
             }
         }
         lost

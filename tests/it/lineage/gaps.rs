@@ -82,7 +82,11 @@ fn a_meeting_without_a_key_is_a_gap_with_its_cause() {
             "<a> a join raw.codes c on a.k = c.old left join <b> b on c.new = b.id",
         ),
         (Unanalysed, "<a> a ) join ( <b> b"),
-        (Unanalysed, "<a> a join <b> b {{ 1 // 0 }}"),
+        (
+            Unanalysed,
+            "<a> a join <b> b {{ exceptions.raise_compiler_error('no') }}",
+        ),
+        (Unanalysed, "<a> a join query_table('<b>') b using (k)"),
     ] {
         let traced = traced(&format!("select 1 from {from}"));
         assert_eq!(
@@ -247,6 +251,6 @@ fn a_default_after_an_outer_join_is_a_gap_beside_its_join() {
     );
     assert_eq!(
         (traced.gaps(), causes(&traced)),
-        (vec!["c ? b".to_owned()], vec![DefaultKey])
+        (vec!["a ? b".to_owned()], vec![DefaultKey])
     );
 }

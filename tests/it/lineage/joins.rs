@@ -229,13 +229,6 @@ fn each_arm_of_an_or_is_a_join() {
 fn a_shared_wrapper_is_taken_off_where_it_cannot_be_written() {
     let sql = "select 1 from <orders> o join <customers> c on {{ other.key('o.customer_id') }} = {{ other.key('c.id') }}";
     assert_eq!(joins("duckdb", sql), ORDERS_CUSTOMERS);
-    let mixed =
-        "with x as (select md5(o.shop || '-' || l.sku) as k from <lines> l join <orders> o on l.order_id = o.id)
-                 select 1 from x left join <stock> s on x.k = md5(s.shop || '-' || s.sku)";
-    assert_eq!(
-        joins("duckdb", mixed),
-        ["lines(order_id) -> orders(id)", "lines(sku) -> stock(sku)"]
-    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 
 mod dates;
 mod direction;
+mod forms;
 mod gaps;
 mod joins;
 mod limits;

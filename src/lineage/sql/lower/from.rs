@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sqlparser::ast::{
     Expr, FunctionArg, Ident, Join, JoinConstraint, JoinOperator, LateralView, ObjectName,
-    TableAlias, TableFactor, TableWithJoins, Value,
+    ObjectNamePart, TableAlias, TableFactor, TableWithJoins, Value,
 };
 
 use super::select::idents;
@@ -257,6 +257,13 @@ impl Lowering<'_> {
     }
 
     fn named(&mut self, name: ObjectName, alias: Option<TableAlias>) -> (Rows, InputLabel) {
+        if let [ObjectNamePart::Function(call)] = &name.0[..] {
+            return self.function(
+                ObjectName::from(vec![call.name.clone()]),
+                call.args.clone(),
+                alias,
+            );
+        }
         let parts = idents(name);
         let Some(last) = parts.last() else {
             return (Rows::Unknown, InputLabel::default());
@@ -369,8 +376,7 @@ impl Lowering<'_> {
         // An element of `[a, b]` is `a` or `b`.
         let element = match source.arguments() {
             [SqlTerm::Call(list, members)]
-                if !open
-                    && names.len() == 1
+                if names.len() == 1
                     && list.template.trim_start_matches("array").starts_with('[') =>
             {
                 SqlTerm::any_of(members.to_vec())
