@@ -18,6 +18,8 @@ mod families;
 mod graph;
 mod place;
 mod spread;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 
