@@ -22,6 +22,9 @@ const NAMES: [&str; 8] = [
     "gamma",
 ];
 
+/// Each of these is on a list of words that mark a key as having few values, or as a person's.
+const KEY_WORDS: [&str; 6] = ["link", "link", "category", "status", "type", "user"];
+
 struct Table {
     name: &'static str,
     rows: usize,
@@ -44,12 +47,17 @@ struct Edge {
     parent: usize,
     composite: bool,
     stated: Stated,
+    word: &'static str,
+    /// The child's key is text or a decimal, and the parent's an integer.
+    key_type: &'static str,
 }
 
 struct Graph {
     source: String,
     tables: Vec<Table>,
     edges: Vec<Edge>,
+    /// Without a cycle, nothing holds a sample to the real rows of another table.
+    is_acyclic: bool,
 }
 
 impl Graph {
@@ -77,13 +85,24 @@ impl Graph {
             ];
             tables[rng.usize(..count)].rule = rng.choice(rules);
         }
-        // A tree, and then edges that make diamonds, cycles and self-references.
+        // A tree, and then edges that make diamonds. Every third graph is dense, and every other
+        // has cycles and self-references.
+        let is_acyclic = number.is_multiple_of(2);
         let mut pairs: Vec<_> = (1..count)
-            .map(|table| (table, rng.usize(..table), rng.bool()))
+            .map(|table| (table, rng.usize(..table)))
             .collect();
-        pairs.extend((0..rng.usize(..3)).map(|_| (rng.usize(..count), rng.usize(..count), false)));
-        let edge = |(a, b, flipped)| {
-            let (child, parent) = if flipped { (b, a) } else { (a, b) };
+        let more = if number % 3 == 1 {
+            2 * count
+        } else {
+            rng.usize(..3)
+        };
+        pairs.extend((0..more).map(|_| (rng.usize(..count), rng.usize(..count))));
+        if is_acyclic {
+            pairs.retain(|(a, b)| a != b);
+        }
+        let edge = |(a, b): (usize, usize)| {
+            let is_flipped = if is_acyclic { a < b } else { rng.bool() };
+            let (child, parent) = if is_flipped { (b, a) } else { (a, b) };
             let stated = [
                 Stated::InConfig,
                 Stated::InConfig,
@@ -96,12 +115,17 @@ impl Graph {
                 parent,
                 composite: stated == Stated::InConfig && rng.u8(..3) == 0,
                 stated,
+                word: rng.choice(KEY_WORDS).unwrap(),
+                key_type: rng
+                    .choice(["int", "int", "varchar", "decimal(12, 2)"])
+                    .unwrap(),
             }
         };
         Self {
             source: format!("g{number}"),
             edges: pairs.into_iter().map(edge).collect(),
             tables,
+            is_acyclic,
         }
     }
 
@@ -124,7 +148,7 @@ impl Graph {
                 stated: Stated::Undirected,
                 ..
             } => vec![(format!("near{index}"), "far".into())],
-            _ => vec![(format!("link{index}_id"), "id".into())],
+            Edge { word, .. } => vec![(format!("e{index}_{word}_id"), "id".into())],
         }
     }
 
@@ -176,7 +200,9 @@ impl Graph {
                     parts
                         .iter()
                         .zip(self.columns(index))
-                        .map(|(part, (name, _))| format!(", {part} as {name}")),
+                        .map(|(part, (name, _))| {
+                            format!(", ({part})::{} as {name}", edge.key_type)
+                        }),
                 );
             }
             write!(
@@ -293,25 +319,69 @@ impl Graph {
                 self.id(edge.parent),
                 in_dev(edge.parent)
             );
-            checks.push((format!("{name} has orphans"), orphans));
-            if planned(edge.parent)["role"] == "root" && edge.child != edge.parent {
+            let joins = plan["joins"].as_array().unwrap().iter();
+            let mut joins = joins.filter(|join| {
+                let column = self.columns(index).remove(0).0;
+                ["from", "to"].iter().any(|end| {
+                    join[end] == self.id(edge.child)
+                        && join[format!("{end}_columns")]
+                            .as_array()
+                            .unwrap()
+                            .contains(&column.as_str().into())
+                })
+            });
+            let holds = joins
+                .next()
+                .unwrap_or_else(|| panic!("{name} is not in the plan"))["holds"]
+                == true;
+            assert!(
+                holds || edge.stated != Stated::InConfig,
+                "{name} is declared, and does not hold"
+            );
+            if holds {
+                checks.push((format!("{name} has orphans"), orphans));
+            }
+            if self.tables[edge.parent]
+                .rule
+                .is_some_and(|rule| rule.contains("root"))
+                && edge.child != edge.parent
+                && edge.stated == Stated::InConfig
+                && edge.word == "link"
+                && planned(edge.child)["role"] == "follows"
+            {
                 // Where a root is built in two steps, the rows of its draft are the ones it drew.
-                let draft = planned(edge.parent)["sample"]["file"]
-                    .as_str()
-                    .unwrap()
-                    .replace(".sql", "__draft.sql");
-                let drawn = in_dev(edge.parent)
-                    + if project.exists(&draft) {
-                        "__draft"
-                    } else {
-                        ""
-                    };
+                let file = planned(edge.parent)["sample"]["file"].as_str().unwrap();
+                let has_draft = project.exists(&file.replace(".sql", "__draft.sql"));
+                let drawn = in_dev(edge.parent) + if has_draft { "__draft" } else { "" };
                 let lost = format!(
                     "select count(*) from {} as c where exists (from {drawn} as p where {on}) and c.id not in (select id from {})
                      and (c.day is null or c.day >= (select min(day) from {drawn}))",
                     self.id(edge.child), in_dev(edge.child)
                 );
                 checks.push((format!("{name} lost children"), lost));
+            }
+        }
+        // A table that nothing refers to keeps one share, or two if it has the entity's key twice.
+        let is_left_alone = self
+            .tables
+            .iter()
+            .all(|table| table.rule.is_none() && table.rows > 50);
+        if self.is_acyclic && is_left_alone {
+            let childless = (0..self.tables.len())
+                .filter(|&table| self.edges.iter().all(|edge| edge.parent != table));
+            for table in childless.filter(|&table| planned(table)["role"] != "whole") {
+                let is_referred_to = self
+                    .edges
+                    .iter()
+                    .any(|edge| edge.child == table && edge.stated == Stated::Undirected);
+                let too_many = format!(
+                    "select (count(*) > 0.16 * {})::int from {}",
+                    self.tables[table].rows,
+                    in_dev(table)
+                );
+                if !is_referred_to {
+                    checks.push((format!("{} is too large", self.id(table)), too_many));
+                }
             }
         }
         checks
@@ -381,7 +451,7 @@ fn sampled_graphs_keep_their_joins(seed: u64, window: &str) {
     )) as usize;
     let all = plan["tables"].as_array().unwrap().len();
     assert!(
-        small * 3 > all,
+        small * 2 > all,
         "with the seed {seed}, only {small} of {all} tables have a small sample"
     );
 }
