@@ -89,6 +89,10 @@ pub struct Warehouse {
     pub(crate) star_except: Option<String>,
     /// Recursive queries take `union`, so they end on data with cycles.
     pub(crate) distinct_recursion: bool,
+    /// It refuses to compare text with a number, so keys that match one column can share a `union`.
+    pub(crate) strict_types: bool,
+    /// It runs `exists (...) or exists (...)` as hash joins.
+    pub(crate) exists_under_or: bool,
     /// It runs inside dbt, and has no roles.
     pub(crate) is_embedded: bool,
     /// Queries cost money by the bytes they scan.

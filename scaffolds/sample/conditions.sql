@@ -49,7 +49,11 @@
 <%- elif it.kind == "is_null" -%>
 << it.sql | sql >> is null
 <%- elif it.kind == "is_ancestor" -%>
+<% if query.is_joined -%>
 << parts.key_name(query.ancestors.parent, "thimble_ancestor") >> is not null
+<%- else -%>
+exists (select 1 from thimble_ancestors where << parts.equal(query.ancestors.parent, "thimble_ancestor") >>)
+<%- endif %>
 <%- elif it.kind == "in_set" -%>
 <% set keys = query.key_sets[it.set] %>
 <% if query.is_joined -%>

@@ -13,8 +13,8 @@ select<< "\n    " if columns.only or (date and date.added_as) else " " >>
 <%- endif %>
 <%- endmacro %>
 <% macro joined(indent="") -%>
-<< indent >>from {{ << this >> }} as thimble_base
-<% for keys in query.key_sets %>
+<< indent >>from {{ << this >> }}<< " as thimble_base" if is_joined >>
+<% for keys in query.key_sets if is_joined %>
 << indent >>left join << keys.name >> on << parts.equal(keys.own, keys.name ~ "_key") >>
 <% endfor %>
 <%- endmacro %>
@@ -22,7 +22,7 @@ select<< "\n    " if columns.only or (date and date.added_as) else " " >>
 <% set wraps = is_joined and keys.sources | length > 1 %>
 <% set indent = "        " if wraps else "    " %>
 << keys.name >> as (
-<% if keys.is_referred %>
+<% if keys.sources | length > 1 %>
     -- The rows that << "the draft has, or that " if draft and keys.sources[0].of.model == draft >>others refer to.
 <% endif %>
 <% if wraps %>

@@ -27,6 +27,8 @@ hash: "from_base(substr(to_hex(md5(to_utf8({}))), 1, 8), 16)"
 date_prefix: "date "
 star_except: null
 distinct_recursion: false
+strict_types: true
+exists_under_or: false
 is_embedded: false
 bills_bytes: true
 price_per_tib: null

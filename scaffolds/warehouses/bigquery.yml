@@ -29,6 +29,8 @@ hash: "cast(concat('0x', substr(to_hex(md5({})), 1, 8)) as int64)"
 date_prefix: ""
 star_except: "* except ({})"
 distinct_recursion: false
+strict_types: true
+exists_under_or: false
 is_embedded: false
 bills_bytes: true
 # On demand, in the United States.

@@ -27,6 +27,8 @@ hash: "('0x' || substr(md5({}), 1, 8))::bigint"
 date_prefix: ""
 star_except: "* exclude ({})"
 distinct_recursion: true
+strict_types: false
+exists_under_or: true
 is_embedded: true
 bills_bytes: false
 price_per_tib: null

@@ -27,6 +27,8 @@ hash: "('x' || substr(md5({}), 1, 8))::bit(32)::bigint"
 date_prefix: ""
 star_except: null
 distinct_recursion: true
+strict_types: true
+exists_under_or: false
 is_embedded: false
 bills_bytes: false
 price_per_tib: null

@@ -27,6 +27,8 @@ hash: "strtol(substring(md5({}), 1, 8), 16)"
 date_prefix: ""
 star_except: null
 distinct_recursion: false
+strict_types: false
+exists_under_or: false
 is_embedded: false
 bills_bytes: false
 price_per_tib: null

@@ -27,6 +27,8 @@ hash: "to_number(substr(md5({}), 1, 8), 'XXXXXXXX')"
 date_prefix: ""
 star_except: "* exclude ({})"
 distinct_recursion: false
+strict_types: false
+exists_under_or: false
 is_embedded: false
 bills_bytes: false
 price_per_tib: null

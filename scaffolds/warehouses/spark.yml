@@ -27,6 +27,8 @@ hash: "cast(conv(substr(md5({}), 1, 8), 16, 10) as bigint)"
 date_prefix: ""
 star_except: null
 distinct_recursion: false
+strict_types: false
+exists_under_or: true
 is_embedded: false
 bills_bytes: false
 price_per_tib: null

@@ -1,8 +1,10 @@
 //! The query of a sample model, as the values that `scaffolds/sample/query.sql` spells out.
 //!
 //! With one reason to keep a row, the query is a sample clause, a hash or a semi-join. With several
-//! it is left joins to distinct keys, which read the table once and work on every warehouse.
+//! it is semi-joins where the warehouse runs those well under `or`, and else left joins to distinct
+//! keys. Either way it reads the table once.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::Renderer;
@@ -39,7 +41,6 @@ struct KeySet<'a> {
     name: String,
     own: Vec<String>,
     sources: Vec<KeySource<'a>>,
-    is_referred: bool,
 }
 
 #[derive(Serialize)]
@@ -258,7 +259,8 @@ impl<'a> Builder<'a> {
             .iter()
             .map(|condition| &condition.test);
         let is_semi_join = tests.any(|test| matches!(test, Test::InSet { .. }));
-        self.query.is_joined = !is_semi_join || self.query.ancestors.is_some();
+        self.query.is_joined = !self.renderer.config.warehouse.exists_under_or
+            && (!is_semi_join || self.query.ancestors.is_some());
     }
 
     /// The row is kept for its own sake, or passes one of `others`.
@@ -404,7 +406,8 @@ impl<'a> Builder<'a> {
         )
     }
 
-    /// One test for each key by which the draft or other tables name rows of this one.
+    /// The tests for the rows that the draft has, or that other tables refer to. Where the warehouse
+    /// converts types, a union would turn 5 and 5.00 into two texts, so each match has its own set.
     fn referred_rows(&mut self) -> Vec<Test> {
         let Part { table, sample, .. } = self.part;
         let draft_keys = sample.draft.iter().flat_map(|draft| &draft.keys);
@@ -417,8 +420,12 @@ impl<'a> Builder<'a> {
                 has_parent: true,
             })
             .collect();
-        let mut by_key: indexmap::IndexMap<&Key, Vec<&Match>> = indexmap::IndexMap::new();
-        for found in from_draft.iter().chain(&sample.referrers) {
+        let matches = from_draft.iter().chain(&sample.referrers);
+        if !self.renderer.config.warehouse.strict_types {
+            return matches.map(|found| self.key_set(&[found], true)).collect();
+        }
+        let mut by_key: IndexMap<&Key, Vec<&Match>> = IndexMap::new();
+        for found in matches {
             by_key.entry(&found.own).or_default().push(found);
         }
         by_key
@@ -434,10 +441,9 @@ impl<'a> Builder<'a> {
             key: sql(&found.theirs),
         };
         let set = KeySet {
-            name: self.name(matches),
+            name: self.name(matches, is_referred),
             own: sql(&matches[0].own),
             sources: matches.iter().map(source).collect(),
-            is_referred,
         };
         self.query.key_sets.push(set);
         Test::InSet {
@@ -447,13 +453,19 @@ impl<'a> Builder<'a> {
 
     /// `thimble_customers`, or `thimble_users_by_seller_id` if that is taken. The prefix keeps the
     /// names of its columns apart from the table's, so that nothing needs a qualifier.
-    fn name(&self, matches: &[&Match]) -> String {
+    fn name(&self, matches: &[&Match], is_referred: bool) -> String {
         const MAX_LENGTH: usize = 48;
-        let other = match matches {
-            [only] => &self.renderer.project.tables[only.table].name,
-            _ => "referrers",
+        let (other, key) = match matches {
+            [only] if only.table == self.part.table && only.stage == Stage::Draft => {
+                ("draft", &only.own)
+            }
+            [only] => {
+                let name = self.renderer.project.tables[only.table].name.as_str();
+                (name, if is_referred { &only.theirs } else { &only.own })
+            }
+            _ => ("referrers", &matches[0].own),
         };
-        let column = matches[0].own.iter().flat_map(|part| &part.columns).next();
+        let column = key.iter().flat_map(|part| &part.columns).next();
         let by_column = format!("{other}_by_{}", column.map_or("key", String::as_str));
         let numbered = (2..).map(|number| format!("keys_{number}"));
         let names = [other.to_owned(), by_column]
