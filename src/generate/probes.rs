@@ -8,7 +8,7 @@ use super::model::{Input, day, operand, sql};
 use super::query::{Bucket, Condition, Part, Test};
 use crate::config::Window;
 use crate::lineage::{Key, Side};
-use crate::plan::{MANY_VALUES, Range, Stage, TableDate};
+use crate::plan::{Range, Stage, TableDate};
 use crate::project::TableId;
 
 /// In the order in which they must run.
@@ -110,7 +110,7 @@ impl<'a> Prober<'a> {
         "by_row"
     }
 
-    pub(super) fn has_values(&mut self, side: &Side) -> &'static str {
+    pub(super) fn has_values(&mut self, side: &Side, values: u64) -> &'static str {
         let has_probe = |probe: &Probe| matches!(probe, Probe::HasValues { .. });
         if !self.probes.iter().any(has_probe) {
             let is_billed = self.renderer.plan.sample(side.table).is_some_and(|sample| {
@@ -119,7 +119,7 @@ impl<'a> Prober<'a> {
             self.probes.push(Probe::HasValues {
                 of: self.real(side.table),
                 key: sql(&side.key),
-                values: MANY_VALUES,
+                values,
                 recent: self.dated(side.table).filter(|_| is_billed),
             });
         }

@@ -352,8 +352,8 @@ impl<'a> Builder<'a> {
                         self.prober.fair_share(&draw.key, bucket, below, children);
                         Test::FairShare { width: below }
                     }
-                    ValueCheck::Count(side) => Test::Either {
-                        variable: self.prober.has_values(side),
+                    ValueCheck::Count { of, at_least } => Test::Either {
+                        variable: self.prober.has_values(of, *at_least),
                         then: Box::new(hash(bucket)),
                         otherwise: Box::new(self.random()),
                     },

@@ -70,7 +70,16 @@ pub(crate) fn subject(name: &str) -> Subject {
         if is_in(&known.people) {
             return Subject::Person;
         }
-        if from_last == 0 && (is_in(&known.references) || is_in(&LEXICON.few_values.classes)) {
+        // `pickuplocationid`
+        let ends_in_reference = stem.is_some_and(|stem| {
+            known
+                .references
+                .iter()
+                .any(|noun| noun.len() > 4 && stem.ends_with(noun))
+        });
+        if from_last == 0
+            && (ends_in_reference || is_in(&known.references) || is_in(&LEXICON.few_values.classes))
+        {
             return Subject::Reference;
         }
         if noun_of_word(word).is_some() {

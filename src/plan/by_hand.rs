@@ -192,6 +192,13 @@ impl ByHand {
         own.chain(neighbours).collect()
     }
 
+    /// Whether the table's sample is `hand_written`, and reads no other.
+    pub(crate) fn draws_own_rows(&self, table: TableId) -> bool {
+        self.written
+            .get(&table)
+            .is_some_and(|written| written.refs.is_empty())
+    }
+
     /// The range in the SQL of a `hand_written` sample.
     pub(crate) fn written_range(&self, table: TableId, date: Option<&TableDate>) -> Option<Stated> {
         let written = self.written.get(&table)?;

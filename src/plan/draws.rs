@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::graph::Choice;
-use super::rows::{self, DrawKind, KeyId, Values};
+use super::graph::{Choice, MANY_VALUES};
+use super::rows::{self, DrawKind, KeyId};
 use super::{
     Entity, Inputs, Match, Pick, Range, Reason, RowDraw, ValueCheck, ValueDraw, columns, estimate,
 };
 use crate::config::{Method, Percent, invalid};
+use crate::heuristics::Subject;
 use crate::lineage::Key;
 use crate::project::TableId;
 use crate::project::facts::TableKind;
@@ -217,7 +218,7 @@ impl Drawer<'_> {
     }
 
     fn values(&self, key: KeyId) -> ValueDraw {
-        let (graph, draw) = (&self.choice.graph, self.choice.draw_of(self.table));
+        let draw = self.choice.draw_of(self.table);
         let is_main = |draw: &&rows::Draw| {
             let mut reasons = self.choice.outcome.fates[self.table].own.iter();
             // Any other key only stands in where the entity's is null.
@@ -231,12 +232,8 @@ impl Drawer<'_> {
         let check = match draw.filter(is_main).map(|draw| (draw, draw.kind)) {
             Some((draw, DrawKind::Anchored(anchor))) if anchor == key => self.balance(draw, anchor),
             // A view cannot fall back on random rows.
-            Some((draw, DrawKind::Shared(first)))
-                if graph.keys[first].values != Values::Many
-                    && !draw.is_wished
-                    && self.identity.is_none() =>
-            {
-                ValueCheck::Count(self.choice.sides[first].clone())
+            Some((draw, DrawKind::Shared(first))) if !draw.is_wished && self.identity.is_none() => {
+                self.count(draw, first)
             }
             _ => ValueCheck::None,
         };
@@ -246,6 +243,23 @@ impl Drawer<'_> {
                 matches!(draw.kind, DrawKind::Shared(_)) && draw.tops.len() > 1
             }),
             check,
+        }
+    }
+
+    fn count(&self, draw: &rows::Draw, first: KeyId) -> ValueCheck {
+        let (known, of) = (&self.choice.graph.keys[first], &self.choice.sides[first]);
+        // With no join or history at stake, rows stand for all better than a dozen taxi zones do.
+        let at_least = match draw.tops.len() == 1 && known.subject != Subject::Person {
+            true => 10 * MANY_VALUES,
+            false => MANY_VALUES,
+        };
+        let measured = self.inputs.key_facts(of.table, &of.key);
+        if measured.and_then(|facts| facts.distinct) >= Some(at_least) {
+            return ValueCheck::None;
+        }
+        ValueCheck::Count {
+            of: of.clone(),
+            at_least,
         }
     }
 

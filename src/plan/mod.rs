@@ -18,7 +18,6 @@ mod whole;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use estimate::{Estimate, FAIR_ENTITIES, estimates};
-pub(crate) use graph::MANY_VALUES;
 pub(crate) use names::DRAFT_SUFFIX;
 pub(crate) use rows::Stage;
 pub(crate) use types::*;
@@ -58,7 +57,7 @@ pub(crate) fn make(inputs: Inputs) -> Result<Plan> {
     let joins = joins::merge(inputs, &read, &by_hand, &mut findings)?;
     let whole = whole::required(inputs, &read, &joins, &dates, &by_hand, &mut findings);
     let bounds = ranges::of_dev_runs(inputs, &dates);
-    let choice = graph::choose(inputs, &read, &joins, &dates, &bounds, whole)?;
+    let choice = graph::choose(inputs, &read, &joins, &dates, &bounds, &by_hand, whole)?;
     let ranges = ranges::assign(inputs, &choice, &dates, &bounds, &by_hand, &mut findings)?;
 
     let mut plan = Plan {

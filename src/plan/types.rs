@@ -265,8 +265,11 @@ pub(crate) enum ValueCheck {
     /// A share of a few entities may be none, or unlike the rest. So the build takes the share
     /// that is nearest to the whole in its rows of these tables.
     Balance(Vec<Side>),
-    /// If this key has few values, rows are drawn instead.
-    Count(Side),
+    /// If this key has fewer values, rows are drawn instead.
+    Count {
+        of: Side,
+        at_least: u64,
+    },
 }
 
 /// The rows whose `own` key equals the key of a row of `table`.

@@ -28,6 +28,14 @@ mod merit {
     pub(super) const MAX_USES: usize = 5;
 }
 
+/// Which parents decide the rows of their children.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    /// The user has asked for a root's children to follow it.
+    EveryParent,
+    CompleteParents,
+}
+
 /// A way to draw, before the descendants of its tables are placed.
 pub(super) struct Candidate {
     pub kind: DrawKind,
@@ -80,9 +88,14 @@ impl Planner<'_> {
         if !self.fate(table).is_open() {
             return;
         }
+        let trust = if self.graph.by_rows {
+            Trust::EveryParent
+        } else {
+            Trust::CompleteParents
+        };
         let mut best = (0, Candidate::rows(table));
-        for (merit, candidate) in self.candidates(table) {
-            let reached = self.descendants(candidate.tops());
+        for (merit, candidate) in self.candidates(table, trust) {
+            let reached = self.descendants(candidate.tops(), trust);
             if !reached.contains(&table) {
                 continue;
             }
@@ -98,10 +111,10 @@ impl Planner<'_> {
         }
     }
 
-    fn candidates(&self, table: TableId) -> Vec<(u64, Candidate)> {
+    fn candidates(&self, table: TableId, trust: Trust) -> Vec<(u64, Candidate)> {
         let mut candidates = Vec::new();
         let mut seen = FxHashSet::default();
-        for ancestor in self.ancestors(table) {
+        for ancestor in self.ancestors(table, trust) {
             if ancestor == table || self.is_event(ancestor) && self.may_draw(ancestor) {
                 candidates.push((merit::ROWS, Candidate::rows(ancestor)));
             }
@@ -121,7 +134,7 @@ impl Planner<'_> {
     }
 
     /// `table`, and the open tables that it would follow if they were drawn.
-    fn ancestors(&self, table: TableId) -> Tables {
+    fn ancestors(&self, table: TableId, trust: Trust) -> Tables {
         let mut found = Tables::from_iter([table]);
         let mut done = 0;
         for _ in 0..MAX_DEPTH {
@@ -130,7 +143,8 @@ impl Planner<'_> {
             for index in generation {
                 let steps = self.steps[found[index]].iter();
                 let parents = steps.filter(|step| {
-                    self.pulls(step.reversed(self.graph)) && self.fate(step.far_table).is_open()
+                    self.pulls(step.reversed(self.graph), trust)
+                        && self.fate(step.far_table).is_open()
                 });
                 found.extend(parents.map(|step| step.far_table));
             }
@@ -139,27 +153,30 @@ impl Planner<'_> {
     }
 
     /// `tops`, and the open tables that are their children, grandchildren and so on.
-    pub(super) fn descendants(&self, tops: impl Iterator<Item = TableId>) -> Tables {
+    pub(super) fn descendants(&self, tops: impl Iterator<Item = TableId>, trust: Trust) -> Tables {
         let mut found: Tables = tops.collect();
         let mut next = 0;
         while let Some(&parent) = found.get_index(next) {
             next += 1;
             let children = self.steps[parent]
                 .iter()
-                .filter(|&&step| self.pulls(step) && self.fate(step.far_table).is_open());
+                .filter(|&&step| self.pulls(step, trust) && self.fate(step.far_table).is_open());
             found.extend(children.map(|step| step.far_table));
         }
         found
     }
 
     /// Whether the rows at the far end come along when those at the near end are drawn.
-    pub(super) fn pulls(&self, step: Step) -> bool {
+    pub(super) fn pulls(&self, step: Step, trust: Trust) -> bool {
+        let link = &self.graph.links[step.link];
         // `orders left join refunds` looks refunds up like a parent, and most orders have none.
-        let parent_has_every_key = step.kind.is_key()
+        let parent_has_every_key = link.is_complete
             || match self.graph.tables[step.far_table].nature {
                 Nature::Detail => true,
-                Nature::Event => false,
-                Nature::Dimension | Nature::Unknown => self.graph.links[step.link].walked_down,
+                Nature::Event => trust == Trust::EveryParent,
+                Nature::Dimension | Nature::Unknown => {
+                    trust == Trust::EveryParent || link.walked_down
+                }
             };
         step.is_to_child() && !step.has_few_values && parent_has_every_key
     }
@@ -167,7 +184,9 @@ impl Planner<'_> {
     /// A table that so far only keeps what others refer to may draw rows of its own as well.
     fn may_draw(&self, table: TableId) -> bool {
         let fate = self.fate(table);
-        let is_free = matches!(self.graph.tables[table].wish, Wish::None | Wish::Root);
+        let known = &self.graph.tables[table];
+        let is_free =
+            known.wish == Wish::Root || (known.wish == Wish::None && !known.is_hand_written);
         is_free && fate.whole.is_none() && fate.own.is_empty()
     }
 

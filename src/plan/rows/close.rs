@@ -295,8 +295,11 @@ impl Planner<'_> {
         let (fate, known) = (self.fate(near), &self.graph.tables[near]);
         let can_draft =
             !fate.own.is_empty() && !fate.referrers.is_empty() && !known.is_hand_written;
-        if need.step.kind == Kind::Stated || (need.step.kind == Kind::Named && !self.is_event(near))
-        {
+        // The real rows of a table that holds no events can be afforded, except by a loose join
+        // onto a table that draws: that would keep entities which lack their histories.
+        let is_affordable = !self.is_event(near)
+            && (need.step.kind.is_key() || self.fate(need.step.far_table).own.is_empty());
+        if need.step.kind == Kind::Stated || is_affordable {
             Some(Stage::Real)
         } else if need.stage == Stage::Final && can_draft {
             Some(Stage::Draft)

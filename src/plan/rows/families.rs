@@ -9,7 +9,7 @@ use crate::project::TableId;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Family {
     pub keys: Vec<KeyId>,
-    /// The key that the others refer to by key joins.
+    /// The key of the table that lists every value.
     pub anchor: Option<KeyId>,
     /// Some join is on one of its keys and nothing else.
     pub is_joined_alone: bool,
@@ -33,12 +33,12 @@ impl Families {
             .iter()
             .filter(|link| graph.table_of(link.from) != graph.table_of(link.to))
             .collect();
-        links.sort_by_key(|link| link.kind);
-        for link in links.iter().filter(|link| link.kind.is_key()) {
+        links.sort_by_key(|link| (!link.is_complete, link.kind));
+        for link in links.iter().filter(|link| link.is_complete) {
             merger.anchors[link.to] = Some(link.to);
         }
         for link in &links {
-            merger.merge(link.from, link.to, link.kind.is_key());
+            merger.merge(link.from, link.to, link.is_complete);
         }
         for link in &links {
             for (from, to) in graph.pairs(link.from, link.to) {
@@ -105,9 +105,9 @@ impl Merger {
 
     /// Two anchors stay apart, or a `target_id` that refers to posts and to photos would make
     /// those one thing. The exception is an anchor that itself refers to the other, one to one.
-    fn merge(&mut self, from: KeyId, to: KeyId, is_key_join: bool) {
+    fn merge(&mut self, from: KeyId, to: KeyId, is_complete: bool) {
         let anchor = match [from, to].map(|key| self.anchors[self.find(key)]) {
-            [Some(own), Some(other)] if own != other && !(is_key_join && own == from) => return,
+            [Some(own), Some(other)] if own != other && !(is_complete && own == from) => return,
             [own, other] => other.or(own),
         };
         self.sets.union(from.into(), to.into());

@@ -104,6 +104,8 @@ pub(crate) struct Link {
     pub from: KeyId,
     pub to: KeyId,
     pub kind: Kind,
+    /// `to` has every value that `from` has. A unique key need not: `vip_users.user_id` is unique.
+    pub is_complete: bool,
     /// Some model starts at `to` and goes on into the rows at `from`.
     pub walked_down: bool,
 }

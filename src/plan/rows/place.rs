@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::choose::{Candidate, Tables};
+use super::choose::{Candidate, Tables, Trust};
 use super::{Draw, DrawKind, KeyId, Match, Pick, Planner, Reason, Stage, Step, Values};
 use crate::heuristics::Subject;
 use crate::project::TableId;
@@ -13,7 +13,7 @@ use crate::project::TableId;
 impl Planner<'_> {
     /// Roots draw rows, and each descendant keeps the children of all its parents among them.
     pub(super) fn place_roots(&mut self, roots: &[TableId], is_wished: bool) {
-        let members = self.descendants(roots.iter().copied());
+        let members = self.descendants(roots.iter().copied(), Trust::EveryParent);
         for &root in roots {
             self.outcome.draws.push(Draw {
                 kind: DrawKind::Rows,
@@ -23,8 +23,8 @@ impl Planner<'_> {
             });
             self.admit(root, self.outcome.draws.len() - 1, vec![Pick::Rows.into()]);
         }
-        for table in self.parents_first(&members, roots.len()) {
-            let parents = self.placed_parents(table, &members);
+        for table in self.parents_first(&members, roots.len(), Trust::EveryParent) {
+            let parents = self.placed_parents(table, &members, Trust::EveryParent);
             let draw = self.fate(parents[0].far_table).draw;
             let reasons = parents.into_iter().map(|step| follows(step).into());
             self.admit(table, draw.unwrap_or_default(), reasons.collect());
@@ -32,7 +32,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn place(&mut self, candidate: &Candidate, is_wished: bool) {
-        let members = self.descendants(candidate.tops());
+        let members = self.descendants(candidate.tops(), Trust::CompleteParents);
         let draw = self.outcome.draws.len();
         self.outcome.draws.push(Draw {
             kind: candidate.kind,
@@ -47,7 +47,11 @@ impl Planner<'_> {
             };
             self.admit(table, draw, vec![pick.into()]);
         }
-        for table in self.parents_first(&members, usize::from(candidate.anchor.is_some())) {
+        for table in self.parents_first(
+            &members,
+            usize::from(candidate.anchor.is_some()),
+            Trust::CompleteParents,
+        ) {
             let reasons = self.reasons(table, candidate, &members);
             self.admit(table, draw, reasons);
         }
@@ -69,16 +73,18 @@ impl Planner<'_> {
             .get(&table)
             .map_or(&[][..], Vec::as_slice);
         let anchor = candidate.anchor.and_then(|(_, key)| key);
-        let mut parents = self.placed_parents(table, members);
+        let mut parents = self.placed_parents(table, members, Trust::CompleteParents);
         if !carried.is_empty() {
             // Its key says whose row it is. Only a parent's range has more to say.
             parents.retain(|step| {
                 let is_anchor =
                     anchor.is_some_and(|key| self.graph.table_of(key) == step.far_table);
-                step.kind.is_key() && !is_anchor && self.graph.tables[step.far_table].is_bounded
+                self.graph.links[step.link].is_complete
+                    && !is_anchor
+                    && self.graph.tables[step.far_table].is_bounded
             });
         }
-        // Of two parents, the later descends from the other, or is no further from the entity.
+        // The firmest join first, and of two such the one to the larger parent, which is the nearer.
         parents.sort_by_key(|step| (step.kind, Reverse(self.graph.tables[step.far_table].weight)));
 
         let (mut reasons, mut tried) = (Vec::new(), Vec::new());
@@ -150,10 +156,10 @@ impl Planner<'_> {
             .max_by_key(|&key| (keys[key].uses, Reverse(key)))
     }
 
-    fn placed_parents(&self, table: TableId, members: &Tables) -> Vec<Step> {
+    fn placed_parents(&self, table: TableId, members: &Tables, trust: Trust) -> Vec<Step> {
         let steps = self.steps[table].iter().copied();
         let parents = steps.filter(|step| {
-            self.pulls(step.reversed(self.graph))
+            self.pulls(step.reversed(self.graph), trust)
                 && members.contains(&step.far_table)
                 && !self.fate(step.far_table).own.is_empty()
         });
@@ -161,9 +167,11 @@ impl Planner<'_> {
     }
 
     /// The members after the first `placed`, each after its parents as far as cycles allow.
-    fn parents_first(&self, members: &Tables, placed: usize) -> Vec<TableId> {
+    fn parents_first(&self, members: &Tables, placed: usize, trust: Trust) -> Vec<TableId> {
         let children = |parent: TableId| {
-            let steps = self.steps[parent].iter().filter(|&&step| self.pulls(step));
+            let steps = self.steps[parent]
+                .iter()
+                .filter(|&&step| self.pulls(step, trust));
             steps
                 .map(|step| step.far_table)
                 .filter(|child| members.get_index_of(child) >= Some(placed))

@@ -31,6 +31,7 @@ impl Sketch {
                     "~>" => Kind::Lookup,
                     _ => Kind::Undirected,
                 },
+                is_complete: arrow == "->",
                 walked_down: false,
             };
             sketch.graph.links.push(link);
@@ -268,6 +269,19 @@ fn a_table_that_is_only_looked_up_like_a_parent_does_not_decide_its_childs_rows(
         "refunds: in customers.id, rows if no customer_id, for orders.number"
     );
     assert_eq!(plan[2], "orders: values of number, rows if no number");
+}
+
+#[test]
+fn a_unique_key_that_may_lack_values_is_no_anchor() {
+    let mut sketch = Sketch::new(&["visits.user_id -> vips.user_id"]).dimensions(&["vips"]);
+    sketch.graph.links[LinkId::from(0)].is_complete = false;
+    assert_eq!(
+        sketch.plan(),
+        [
+            "visits: values of user_id, rows if no user_id",
+            "vips: values of user_id, rows if no user_id, for visits.user_id",
+        ]
+    );
 }
 
 #[test]

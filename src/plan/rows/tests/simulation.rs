@@ -34,6 +34,7 @@ fn random_sketch(rng: &mut Rng) -> Sketch {
     let mut sketch = Sketch::new(&joins.iter().map(String::as_str).collect::<Vec<_>>());
     for link in &mut sketch.graph.links {
         link.walked_down = rng.u8(..4) == 0;
+        link.is_complete &= rng.u8(..5) > 0;
         if link.kind == Kind::Stated && rng.bool() {
             link.kind = Kind::Named;
         }
