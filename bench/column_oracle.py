@@ -53,7 +53,7 @@ class Project:
     def through(self, query: exp.Expr, column: str) -> set[Column]:
         """The source columns behind a column of a query. A `*` over a table passes the name on."""
         try:
-            root = lineage(column, query.copy(), dialect=self.dialect)
+            root = lineage(column, query.copy(), schema={}, dialect=self.dialect)
         except SqlglotError:
             if not isinstance(query, exp.Select) or not query.is_star:
                 return set()
@@ -92,7 +92,10 @@ class Project:
     def joined_pairs(self) -> set[frozenset[Column]]:
         pairs = set()
         for join in self.plan["joins"]:
-            sides = [re.match(r"([^(]+)\((.*)\)", side.lower()) for side in re.split(r"(?<=\)) -> ", join["rule"], maxsplit=1)]
+            sides = [
+                re.match(r"([^(]+)\((.*)\)", side.lower())
+                for side in re.split(r"(?<=\)) -> ", join["rule"], maxsplit=1)
+            ]
             left, right = ([(side[1], word) for word in re.findall(r"\w+", side[2])] if side else [] for side in sides)
             pairs |= {frozenset([a, b]) for a in left for b in right}
         return pairs

@@ -45,10 +45,13 @@ pub(crate) fn shared_words(name: &str, other: &str) -> usize {
 
 /// For each name, the words that not all the others have: `north` and `south` for `north_orders` and `south_orders`.
 pub(crate) fn telling_words(names: &[String]) -> Vec<Vec<&str>> {
-    let is_common = |word: &str| names.iter().all(|name| words(name).any(|own| own == word));
+    let mut common: Vec<_> = names.iter().take(1).flat_map(|name| words(name)).collect();
+    for name in names {
+        common.retain(|word| words(name).any(|own| own == *word));
+    }
     names
         .iter()
-        .map(|name| words(name).filter(|word| !is_common(word)).collect())
+        .map(|name| words(name).filter(|word| !common.contains(word)).collect())
         .collect()
 }
 

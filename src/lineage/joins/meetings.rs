@@ -1,7 +1,9 @@
 //! In `from a join b on a.x = b.y and a.z = a.w`, `a.x = b.y` is a meeting. `a.z = a.w` stays within one input.
 
 use super::link::Basis;
-use crate::lineage::sql::outline::{Attachment, BlockId, Comparison, Select, SqlTerm, Test};
+use crate::lineage::sql::outline::{
+    Among, Attachment, BlockId, ColumnUse, Comparison, Select, SqlTerm, Test,
+};
 use crate::lineage::trace::resolve::Resolver;
 use crate::lineage::trace::values::{InputId, ValueId, Values};
 use crate::project::{NodeKind, Relationship};
@@ -54,6 +56,14 @@ fn across_bridges(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<
     if select.inputs.len() < 3 {
         return implied;
     }
+    let is_bridge: Vec<_> = select
+        .inputs
+        .iter()
+        .map(|input| resolver.row_sources(input.rows).tables.is_empty())
+        .collect();
+    if !is_bridge.contains(&true) {
+        return implied;
+    }
     for comparison in select
         .comparisons
         .iter()
@@ -63,6 +73,16 @@ fn across_bridges(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<
             (&comparison.left, &comparison.right),
             (&comparison.right, &comparison.left),
         ] {
+            // Most columns are qualified, and need no look-up to be ruled out.
+            if let Some(ColumnUse {
+                among: Among::Input(input),
+                select: Some(of),
+                ..
+            }) = own.first_column()
+                && (*of != id || !is_bridge[*input])
+            {
+                continue;
+            }
             let value = resolver.value(own, None);
             let Some(input) = resolver
                 .values
@@ -71,12 +91,7 @@ fn across_bridges(resolver: &mut Resolver, id: BlockId, select: &Select) -> Vec<
             else {
                 continue;
             };
-            if !resolver.value_sources(value).is_empty()
-                || !resolver
-                    .row_sources(select.inputs[input.index].rows)
-                    .tables
-                    .is_empty()
-            {
+            if !is_bridge[input.index] || !resolver.value_sources(value).is_empty() {
                 continue;
             }
             match known.iter().find(|(bridge, _)| bridge.is_same(own)) {

@@ -183,7 +183,7 @@ pub(crate) fn keep_like_shards(pairs: &mut Vec<OriginPair>, project: &Project) {
         tables(|pair| pair.left.table),
         tables(|pair| pair.right.table),
     );
-    if lefts.len() < 2 || lefts.len() != rights.len() {
+    if lefts.len() < 2 || lefts.len() != rights.len() || lefts == rights {
         return;
     }
     let names = [&lefts, &rights].map(|side| {

@@ -11,6 +11,8 @@ use crate::lineage::sql::outline::{BlockId, QueryBlock, Rows, SqlTerm};
 
 /// How many conditions are kept for one relation.
 const MAX_CONDITIONS: usize = 1000;
+/// A larger condition stands above a union of very many tables, far from their casts.
+const MAX_SIZE: usize = 400;
 
 impl Resolver<'_> {
     /// What `reading`, as the select `id` sees it, passed in that select's `where` and before.
@@ -33,7 +35,7 @@ impl Resolver<'_> {
         let mut found = Vec::new();
         let conditions = self.select(id).map_or(&[][..], |select| &select.conditions);
         for (term, _) in conditions.iter().filter(|(_, own)| *own == clause) {
-            let value = self.value(term, None);
+            let value = self.small_value(term, MAX_SIZE);
             let origins = self.writer().origins(value).into_iter();
             // `max(a) > 1` and `coalesce(a.x, b.x) = 1` are not true of each row that they come from.
             let is_whole = matches!(term, SqlTerm::Column(_))

@@ -29,7 +29,7 @@ const MAX_GROUP_KEYS: usize = 3;
 
 /// The work that any project may take, where a step over a value counts one. With a further
 /// allowance for each block and each comparison, time and memory stay linear.
-const BUDGET: usize = 60_000_000;
+const BUDGET: usize = 100_000_000;
 const ALLOWANCE: usize = 400;
 const QUESTION_COST: usize = 50;
 /// The depth and the size of what is still followed once the budget is spent.
@@ -164,6 +164,19 @@ impl<'a> Resolver<'a> {
                     ..TermContext::default()
                 },
             )
+        })
+    }
+
+    /// The value of a term that is no key, unless it has more than `size` steps. Nothing walks a larger one,
+    /// so that costs nothing of the budget.
+    pub(crate) fn small_value(&mut self, term: &SqlTerm, size: usize) -> ValueId {
+        self.settle(|this| {
+            let value = this.evaluate(term, TermContext::default())?;
+            Ok(if this.values.size(value) > size {
+                Values::UNKNOWN
+            } else {
+                value
+            })
         })
     }
 

@@ -64,10 +64,7 @@ pub(crate) fn filters(resolver: &mut Resolver) -> Vec<SourceFilter> {
 }
 
 fn origins(resolver: &mut Resolver, term: &SqlTerm) -> Vec<ValueOrigin> {
-    let value = resolver.value(term, None);
-    if resolver.values.size(value) > MAX_SIZE {
-        return Vec::new();
-    }
+    let value = resolver.small_value(term, MAX_SIZE);
     let mut origins = resolver.writer().origins(value);
     origins.retain(|origin| !origin.route.total);
     origins

@@ -1,5 +1,6 @@
 //! `qualify row_number() over (partition by id ..) = 1`, or a `unique` test on `id`, makes `id` a key of its table.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
@@ -33,6 +34,8 @@ pub(crate) struct UniqueKeys {
     declared: FxHashMap<TableId, BTreeMap<Vec<String>, Key>>,
     /// The keys for which a model keeps one row: its `unique_key`, a `distinct on` or a `row_number() = 1`.
     identities: FxHashMap<TableId, BTreeMap<Vec<String>, Key>>,
+    /// What [`Self::identifies`] has found of a key alone, and beside another.
+    identifying: RefCell<FxHashMap<(u64, Option<u64>), bool>>,
 }
 
 impl UniqueKeys {
@@ -49,6 +52,7 @@ impl UniqueKeys {
             names,
             declared: FxHashMap::default(),
             identities: FxHashMap::default(),
+            identifying: RefCell::default(),
         };
         let unique = catalog
             .project
@@ -165,10 +169,18 @@ impl UniqueKeys {
 
     /// Whether anything shows that `key`, which is compared with `other`, has one row for each value.
     pub(crate) fn identifies(&self, key: &TracedKey, other: &TracedKey) -> bool {
-        let columns = key.base_columns();
-        self.uniqueness(key.table, &columns) > Uniqueness::Named(Claim::None)
-            || self.is_identity(key.table, &columns)
-            || self.is_named_after(other.table, &other.base_columns(), key.table)
+        let mut known = self.identifying.borrow_mut();
+        let alone = *known.entry((key.id(), None)).or_insert_with(|| {
+            let columns = key.base_columns();
+            self.uniqueness(key.table, &columns) > Uniqueness::Named(Claim::None)
+                || self.is_identity(key.table, &columns)
+        });
+        alone
+            || *known
+                .entry((key.id(), Some(other.id())))
+                .or_insert_with(|| {
+                    self.is_named_after(other.table, &other.base_columns(), key.table)
+                })
     }
 
     /// `visits.patient` is named after `patients`, so whatever it is compared with is their key.
