@@ -17,7 +17,7 @@ from pathlib import Path
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
-from sqlglot.lineage import lineage
+from sqlglot.lineage import Node, lineage
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 # A source as `source.table`, and one of its columns.
@@ -58,13 +58,16 @@ class Project:
             if not isinstance(query, exp.Select) or not query.is_star:
                 return set()
             return self.through(query.select(exp.column(column), append=False), column)
-        found: set[Column] = set()
-        for node in root.walk():
-            if isinstance(node.source, exp.Table) and isinstance(node.expression, exp.Table):
-                relation = ".".join(part.name for part in node.source.parts)
-                name = node.name.split(".")[-1].strip('"`')
-                found |= self.origins(relation, column if name == "*" else name)
-        return found
+        return self.leaves(root, column) if isinstance(root, Node) else set()
+
+    def leaves(self, node: Node, column: str) -> set[Column]:
+        """sqlglot's lineage loses the name at a `*`, so `column` is the one that was last asked for."""
+        name = node.name.split(".")[-1].strip('"`')
+        if isinstance(node.expression, exp.Table):
+            relation = ".".join(part.name for part in node.expression.parts)
+            return set(self.origins(relation, column if name == "*" else name))
+        used = [found.name for found in node.expression.find_all(exp.Column) if not found.is_star] or [column]
+        return {leaf for below in node.downstream for name in used for leaf in self.leaves(below, name)}
 
     def side(self, query: exp.Expr, scope: Scope, column: exp.Column) -> set[Column]:
         """Traces a column of a join's condition by selecting it in place of the select's own items."""
