@@ -23,6 +23,8 @@ pub struct Analysis {
     pub(crate) safety: Safety,
     /// An installed package's model reads a source, which only `switch: override` reaches.
     pub(crate) packages_read_sources: bool,
+    /// Some joins may rest on columns that a table lacks, which facts would show.
+    pub(crate) assumes_columns: bool,
     pub(crate) plan: Plan,
     pub(crate) engine: Engine,
 }
@@ -81,6 +83,9 @@ impl Analysis {
                         && expansion.enabled
                         && !expansion.reads.is_empty()
                 });
+        let assumes_columns = expansions
+            .iter()
+            .any(|expansion| expansion.enabled && expansion.assumes_columns);
         drop(expander);
         rayon::spawn(|| drop((expansions, rules)));
         Ok(Self {
@@ -93,6 +98,7 @@ impl Analysis {
             lineage,
             safety,
             packages_read_sources,
+            assumes_columns,
             plan,
         })
     }

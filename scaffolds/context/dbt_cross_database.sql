@@ -41,7 +41,7 @@
 {%- endmacro %}
 
 {% macro current_timestamp() %}current_timestamp{% endmacro %}
-{% macro current_timestamp_backcompat() %}current_timestamp{% endmacro %}
+{% macro current_timestamp_backcompat() %}current_timestamp::timestamp{% endmacro %}
 
 {% macro date(year, month, day) %}cast('{{ '%04d-%02d-%02d' | format(year, month, day) }}' as date){% endmacro %}
 

@@ -56,6 +56,7 @@ file_materialization: null
 invoker_config: null
 invoker_hook: null
 macros: |
+  {% macro bigquery__current_timestamp_backcompat() %}current_timestamp{% endmacro %}
   {% macro bigquery__type_string() %}string{% endmacro %}
   {% macro bigquery__type_float() %}float64{% endmacro %}
   {% macro bigquery__type_numeric() %}numeric{% endmacro %}

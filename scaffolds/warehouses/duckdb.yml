@@ -45,9 +45,12 @@ file_materialization: external
 invoker_config: null
 invoker_hook: null
 macros: |
+  {% macro duckdb__current_timestamp() %}now(){% endmacro %}
   {% macro duckdb__type_numeric() %}numeric(28,6){% endmacro %}
   {% macro duckdb__dateadd(datepart, interval, from_date_or_timestamp) -%}
-      ({{ from_date_or_timestamp }} + interval '{{ '3 months' if datepart | lower == 'quarter' else '1 ' ~ datepart }}' * ({{ interval }}))
+      {%- set count = 'cast(' ~ interval ~ ' as bigint)' -%}
+      {%- set factor, unit = {'quarter': (3, 'month'), 'week': (7, 'day')}.get(datepart | lower, (none, datepart)) -%}
+      ({{ from_date_or_timestamp }} + {{ '(' ~ count ~ ' * ' ~ factor ~ ')' if factor else count }} * interval 1 {{ unit }})
   {%- endmacro %}
   {% macro duckdb__split_part(string_text, delimiter_text, part_number) -%}
       {%- if part_number is integer and part_number > 0 -%}

@@ -48,9 +48,10 @@ invoker_hook: |
       alter view {{ this }} set (security_invoker = true)
   {% endif %}
 macros: |
+  {% macro postgres__current_timestamp() %}now(){% endmacro %}
   {% macro postgres__type_numeric() %}numeric(28,6){% endmacro %}
   {% macro postgres__dateadd(datepart, interval, from_date_or_timestamp) -%}
-      ({{ from_date_or_timestamp }} + interval '{{ '3 months' if datepart | lower == 'quarter' else '1 ' ~ datepart }}' * ({{ interval }}))
+      {{ from_date_or_timestamp }} + ((interval '1 {{ datepart }}') * ({{ interval }}))
   {%- endmacro %}
 profile:
   needs_schema_usage: true

@@ -286,6 +286,7 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
         "sample_target": config.sample_target,
         "sample_schema": config.sample_schema,
         "switch": config.switch,
+        "assumes_columns": analysis.assumes_columns && analysis.facts.is_empty(),
         "hides_packages": analysis.packages_read_sources && project.has_macro("source"),
         "output": output,
         "lacks_extra": profile.zip(extra_key).is_some_and(|(profile, key)| !profile.sets(&config.sample_target, key)),

@@ -276,6 +276,7 @@ impl<'p> Expander<'p> {
             taken_apart: findings.taken_apart,
             has_own_effects: findings.set_hooks
                 || findings.statements.iter().any(|sql| !sql::is_select(sql)),
+            assumes_columns: findings.assumes_columns,
             reads_target: findings.reads_target,
             problem,
         })
@@ -345,6 +346,8 @@ pub struct Expansion {
     pub(crate) has_own_effects: bool,
     /// Its Jinja looks at `target`, so another target may get another result.
     pub(crate) reads_target: bool,
+    /// A macro looked for a column that no facts list, and was told that it is there.
+    pub(crate) assumes_columns: bool,
     /// Why it could not be rendered.
     pub problem: Option<String>,
 }

@@ -84,8 +84,10 @@ impl<'a> Host<'a> for Context<'a> {
         dates::arithmetic(operator, left, right)
     }
 
-    fn is_open(&self, container: &Value) -> bool {
-        self.is_open_list(container)
+    fn is_open(&mut self, container: &Value) -> bool {
+        let is_open = self.is_open_list(container);
+        self.findings.assumes_columns |= is_open;
+        is_open
     }
 
     /// The `if`s in dbt's own macros and in dbt_utils choose how a value is spelled, and not what is read.

@@ -114,6 +114,7 @@ pub(crate) struct Findings {
     pub asked_incremental: bool,
     /// A `source()` was called with a name that only a real run knows.
     pub has_open_source: bool,
+    pub assumes_columns: bool,
     /// Those of the render that is running.
     pub inputs: Inputs,
     pub(super) arms: Arms,

@@ -56,7 +56,7 @@ pub(crate) trait Host<'a>: Sized {
     fn arithmetic(operator: BinOpKind, left: &Value, right: &Value) -> Option<Value>;
 
     /// Whether `container` may hold more than it shows, so that whatever is looked for is in it.
-    fn is_open(&self, container: &Value) -> bool;
+    fn is_open(&mut self, container: &Value) -> bool;
 
     fn observe(run: &mut Interpreter<'a, Self>, decision: Decision);
 

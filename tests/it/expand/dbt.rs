@@ -95,6 +95,35 @@ fn macros_render_as_in_real_dbt() {
     assert_eq!(ours, real);
 }
 
+/// A model in the style of a connector's package, with an arm for a variable and one for a target.
+const LOOKED_UP: &str = "
+{% set table = source('erp', 'customers') %}
+{% set found = adapter.get_relation(table.database, table.schema, var('customers_identifier', 'kna1')) %}
+{% set have = adapter.get_columns_in_relation(table) | map(attribute='name') | list %}
+{% set comma = joiner() %}
+select {% for name in ['id', 'city'] %}{{ comma() }}{{ name if name in have else 'null' }} as {{ name }}{% endfor %},
+    {{ dbt.dateadd('week', 2, dbt.current_timestamp()) }} as due
+from {{ found }} as c
+{% if var('buyers', false) %} join {{ source('erp', 'orders') }} as o on o.buyer_id = c.id {% endif %}
+{% if target.name == 'prod' %} join {{ source('web', 'events') }} as e on e.user_id = c.id {% endif %}";
+
+#[test]
+#[ignore = "needs an engine"]
+fn each_arm_is_what_dbt_compiles_for_that_run() {
+    let fixture = Fixture::new(&[("models/m.sql", LOOKED_UP)]);
+    let scratch = &fixture.scratch;
+    scratch.sql("create schema erp; create table erp.kna1 (id int, email text, city text)");
+    let compiled = |flags: &[&str]| {
+        scratch.dbt(&[&["compile"], flags].concat()).ok();
+        one_line(&scratch.read("target/compiled/shop/models/m.sql"))
+            .replace(r#""warehouse"."erp"."kna1""#, "<erp.customers>")
+            .replace(r#""warehouse"."erp"."orders""#, "<erp.orders>")
+            .replace(r#""warehouse"."web"."events""#, "<web.events>")
+    };
+    let runs = [&[][..], &["--vars", "buyers: true"], &["--target", "prod"]];
+    assert_eq!(fixture.queries("m"), runs.map(compiled));
+}
+
 /// These can become part of a sample's join key, so they must give what dbt's own give.
 #[test]
 #[ignore = "needs an engine"]

@@ -38,7 +38,9 @@ fn a_package_that_looks_its_tables_up_finds_their_samples_in_dev_alone() {
     let project = packaged(&[]);
     project.sql(DATA);
     project.dbt(&["run", "--target", "prod"]).ok();
-    project.init_leaving_alone("prod");
+    project
+        .init_leaving_alone("prod")
+        .says("fill in the columns");
     assert!(project.read("thimble.yml").contains("switch: override"));
     project.thimble(&["check"]).ok();
     project.build_samples();
