@@ -8,10 +8,12 @@ use super::{Status, Workspace, output};
 use crate::edit::{Changeset, HandEdits};
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Result, count};
-use crate::view::joins_and_gaps;
+use crate::view::{self, Thinned, joins_and_gaps};
 
 /// Text shows this many findings of drift, since one `sync` mends them all.
 const SHOWN_DRIFT: usize = 20;
+/// Thinned joins fail nothing, so only the first few are shown.
+const SHOWN_THINNED: usize = 3;
 
 pub(crate) fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> {
     let analysis = workspace.analyse_initialised()?;
@@ -37,16 +39,17 @@ pub(crate) fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> 
         }));
     }
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    let thinned = view::thinned(analysis);
     match format {
         CheckFormat::Json => output::json(
-            &json!({ "ok": errors == 0, "findings": findings, "gaps": analysis.lineage.gaps.len() }),
+            &json!({ "ok": errors == 0, "findings": findings, "gaps": analysis.lineage.gaps.len(), "thinned": thinned }),
         )?,
-        CheckFormat::Github => output::raw(
-            &findings
+        CheckFormat::Github => {
+            let annotations = findings
                 .iter()
-                .map(|finding| annotation(&workspace.root, finding))
-                .collect::<String>(),
-        )?,
+                .map(|finding| annotation(&workspace.root, finding));
+            output::raw(&(annotations.collect::<String>() + &notice(&thinned)))?;
+        }
         CheckFormat::Text => {
             let (shown, hidden) = findings.split_at(findings.len().min(others + SHOWN_DRIFT));
             let rest = if hidden.is_empty() {
@@ -58,6 +61,11 @@ pub(crate) fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> 
                 )
             };
             output::data(&(output::diagnostics(Some(&workspace.root), shown) + &rest))?;
+            output::data(&view::thinned_in_brief(
+                output::page(),
+                &thinned,
+                SHOWN_THINNED,
+            ))?;
         }
     }
     output::message(&match errors {
@@ -75,13 +83,29 @@ pub(crate) fn run(workspace: &Workspace, format: CheckFormat) -> Result<Status> 
     })
 }
 
+/// One notice for all thinned joins, which would otherwise crowd every pull request.
+fn notice(thinned: &[Thinned]) -> String {
+    if thinned.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("{} may miss rows in dev.", count(thinned.len(), "join"));
+    for join in thinned.iter().take(SHOWN_THINNED) {
+        text += &format!("\n{}: {}", join.join, join.effect());
+    }
+    format!(
+        "::notice title=dbt-thimble thinned joins::{}\n",
+        escape(&text)
+    )
+}
+
+fn escape(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
 /// A workflow command of GitHub Actions, whose paths start at the top of the repository.
 fn annotation(root: &Utf8Path, finding: &Diagnostic) -> String {
-    let escape = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
     let property = |text: &str| escape(text).replace(':', "%3A").replace(',', "%2C");
     let top = root
         .ancestors()

@@ -19,6 +19,9 @@ use crate::support::text::line_end;
 use crate::view;
 use crate::warehouse::Warehouse;
 
+/// How many of the builds that scan a whole table are named.
+const NAMED_SCANS: usize = 4;
+
 pub(crate) fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
     let writer = sync::open(workspace, args.writing)?;
     let snapshot = workspace.snapshot()?;
@@ -66,7 +69,7 @@ pub(crate) fn run(workspace: &Workspace, args: &Init) -> Result<Status> {
         let plan = view::PlanView::new(analysis);
         output::data(&format!(
             "{}\n{}.\n{}",
-            view::brief(&plan),
+            view::brief(output::page(), &plan),
             sync::tally(&changeset),
             next_steps(analysis, &plan, profile.as_ref())
         ))?;
@@ -258,12 +261,7 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
         }
         None => Some(json!({ "settings": [["type", config.adapter]] })),
     };
-    let full_scans = plan
-        .tables
-        .iter()
-        .filter(|table| table.scans_whole_table)
-        .map(|table| table.id.as_str())
-        .collect::<Vec<_>>();
+    let full_scans = plan.names(|table| table.estimate.scans_whole_table);
     let unpartitioned = analysis
         .plan
         .samples()
@@ -290,7 +288,7 @@ fn next_steps(analysis: &Analysis, plan: &view::PlanView, profile: Option<&Profi
         "hides_packages": analysis.packages_read_sources && project.has_macro("source"),
         "output": output,
         "lacks_extra": profile.zip(extra_key).is_some_and(|(profile, key)| !profile.sets(&config.sample_target, key)),
-        "full_scans": view::wrapped(&full_scans),
+        "full_scans": view::some_of(&full_scans, NAMED_SCANS),
         "unpartitioned": if warehouse.partition.is_some() { unpartitioned.count() } else { 0 },
         "has_samples": analysis.plan.samples().next().is_some(),
         "has_facts": !analysis.facts.is_empty(),

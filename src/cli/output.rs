@@ -10,6 +10,7 @@ use camino::Utf8Path;
 use super::workspace::PROFILES_FILE;
 use crate::project::files;
 use crate::support::diagnostic::{Diagnostic, Label, Result};
+use crate::view::Page;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
@@ -18,6 +19,16 @@ pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// A longer line is shown by its place alone.
 const MAX_EXCERPT: usize = 400;
+
+/// A page as wide as `COLUMNS`, or as the terminal that stdout goes to.
+pub(crate) fn page() -> Page {
+    let set = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|text| text.parse().ok());
+    let measured =
+        || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+    Page::new(set.or_else(measured))
+}
 
 /// Prints text that may hold styles.
 pub(crate) fn data(text: &str) -> Result<()> {

@@ -33,10 +33,12 @@ pub(crate) fn run(
     match (format, one) {
         (PlanFormat::Json, _) => output::json(&plan)?,
         (PlanFormat::Mermaid, _) => output::raw(&view::mermaid(&plan))?,
-        (PlanFormat::Text, None) => output::data(&view::overview(&plan))?,
+        (PlanFormat::Text, None) => {
+            output::data(&view::overview(output::page(), &plan, table.is_some()))?
+        }
         (PlanFormat::Text, Some(_)) => {
             let mut excerpts = Excerpts::new(Some(&workspace.root));
-            output::data(&view::explanation(&plan, &mut |location| {
+            output::data(&view::explanation(output::page(), &plan, &mut |location| {
                 excerpts.line(location)
             }))?;
         }

@@ -3,7 +3,9 @@
 use super::{Status, Workspace, output};
 use crate::config::Choices;
 use crate::project::files::{self, CONFIG_FILE, PROJECT_FILE};
-use crate::report::{self, Args, Context, GraphJoin, GraphTable, JoinGraph};
+use crate::report::{
+    self, Args, Context, GraphEntity, GraphJoin, GraphTable, GraphThinned, JoinGraph,
+};
 use crate::support::diagnostic::Result;
 use crate::support::yaml;
 use crate::view::PlanView;
@@ -54,6 +56,26 @@ fn graph(plan: &PlanView) -> JoinGraph {
                 from: join.from.clone(),
                 to: join.to.clone(),
                 label: join.from_columns.join(", "),
+                holds: join.holds,
+            })
+            .collect(),
+        entities: plan
+            .entities
+            .iter()
+            .map(|entity| GraphEntity {
+                key: entity.label.clone(),
+                percent: entity.percent,
+                range: entity.range.clone(),
+                tables: entity.tables.len(),
+            })
+            .collect(),
+        thinned: plan
+            .thinned
+            .iter()
+            .map(|thinned| GraphThinned {
+                join: thinned.join.clone(),
+                reason: thinned.reason.clone(),
+                models: thinned.models.clone(),
             })
             .collect(),
     }

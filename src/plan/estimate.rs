@@ -1,19 +1,35 @@
 //! What the recorded sizes say about a plan: which sample clause fits, and what each build costs.
 
+mod kept;
+mod scans;
+
 use std::collections::BTreeMap;
 
-use super::{Inputs, Plan, Range, RowDraw, Sample, Stage, TablePlan};
-use crate::project::facts::{Facts, TableFacts};
+use super::{Inputs, Plan, Range, RowDraw, Sample};
+use crate::lineage::Key;
+use crate::project::facts::{Facts, KeyFacts, TableFacts};
 use crate::project::{Project, TableId};
+use crate::warehouse::Warehouse;
 
 /// Any twentieth of this many entities is much like the rest.
 pub(crate) const FAIR_ENTITIES: u64 = 10_000;
 
-/// Estimates that err on the high side, where the facts allow one.
+/// What a sample keeps and costs. Where a fact is missing, a figure is absent or errs on the high side.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub(crate) struct Estimate {
     pub rows_kept: Option<u64>,
+    /// `rows_kept` is only an upper bound, as when the days that the table spans are unknown.
+    pub at_most: bool,
+    /// The table that refers to the largest share of its rows.
+    #[serde(skip)]
+    pub main_referrer: Option<TableId>,
+    pub scans_whole_table: bool,
+    /// By all the queries of its build.
     pub bytes_scanned: Option<u64>,
+    /// By a dev model that reads all of the sample.
+    pub bytes_in_dev: Option<u64>,
+    /// One query of its build scans more than the warehouse's cap allows.
+    pub over_byte_cap: bool,
 }
 
 /// The warehouse's sample clause, if it has one that does not bias the sample.
@@ -53,11 +69,7 @@ pub(crate) fn row_draw(inputs: Inputs, table: TableId, range: Range, may_be_view
 
 /// The share of a table's partitions that a range covers.
 fn share_of_days(facts: &TableFacts, range: Range) -> f64 {
-    let days = match range {
-        Range::Window { window, .. } => window.days(),
-        Range::SinceRoot { days } => Some(days),
-        Range::Open | Range::Since(_) => None,
-    };
+    let days = days_of(range);
     let spanned = facts
         .partition
         .as_ref()
@@ -71,94 +83,94 @@ pub(crate) fn estimates(
     plan: &Plan,
     project: &Project,
     facts: &Facts,
+    warehouse: &Warehouse,
 ) -> BTreeMap<TableId, Estimate> {
-    let facts_of = |table: TableId| facts.get(&project.tables[table].id());
-    let rows_of = |table: TableId| Some(facts_of(table)?.rows? as f64);
-    let is_copied = |sample: &Sample| !sample.size_checks.is_empty();
-    // The share of its rows that each table keeps. A table's first match goes back to a draw.
-    let mut shares: BTreeMap<TableId, Option<f64>> = BTreeMap::new();
-    for (table, ..) in plan.samples() {
-        let leader = |table: &TableId| {
-            let sample = plan
-                .sample(*table)
-                .filter(|sample| sample.draw().is_none())?;
-            Some(sample.matches().next()?.table)
-        };
-        let chain: Vec<_> = std::iter::successors(Some(table), leader)
-            .take_while(|table| !shares.contains_key(table))
-            .collect();
-        for table in chain.into_iter().rev() {
-            let share = plan.sample(table).and_then(|sample| {
-                let in_range = || Some(pruned(&plan.tables[&table], sample, facts_of(table)?));
-                match (sample.draw(), sample.matches().next()) {
-                    _ if is_copied(sample) => Some(1.0),
-                    (Some(_), _) => Some(sample.percent / 100.0 * in_range()?),
-                    (None, Some(leader)) if sample.root == table => {
-                        Some(shares[&leader.table]? * in_range()?)
-                    }
-                    (None, Some(leader)) if !sample.own.is_empty() && leader.has_parent => {
-                        shares[&leader.table]
-                    }
-                    (None, link) => Some(
-                        (shares[&link?.table]? * rows_of(link?.table)? / rows_of(table)?.max(1.0))
-                            .min(1.0),
-                    ),
-                }
-            });
-            shares.insert(table, share);
-        }
-    }
-    let estimate = |(table, planned, sample): (TableId, &TablePlan, &Sample)| {
-        let referring = sample
-            .referrers
-            .iter()
-            .skip(usize::from(sample.own.is_empty()));
-        let referred_to: Option<f64> = referring
-            .map(|link| {
-                Some(
-                    if link.stage == Stage::Real {
-                        1.0
-                    } else {
-                        shares[&link.table]?
-                    } * rows_of(link.table)?,
-                )
-            })
-            .sum();
-        let rows_kept = rows_of(table)
-            .and_then(|rows| Some((shares[&table]? * rows + referred_to?).min(rows).ceil() as u64));
-        let bytes_scanned = facts_of(table).and_then(|facts| {
-            let by_blocks = if sample.draws_blocks() {
-                sample.percent / 100.0
-            } else {
-                1.0
-            };
-            let share = if sample.scans_whole_table() {
-                1.0
-            } else {
-                by_blocks * pruned(planned, sample, facts)
-            };
-            Some((facts.bytes? as f64 * share).ceil() as u64)
-        });
-        (
-            table,
-            Estimate {
-                rows_kept,
-                bytes_scanned,
-            },
-        )
+    let recorded = |&table: &TableId| Some((table, facts.get(&project.tables[table].id())?));
+    let sizes = Sizes {
+        plan,
+        warehouse,
+        facts: plan.tables.keys().filter_map(recorded).collect(),
     };
-    plan.samples().map(estimate).collect()
+    let shares = kept::shares(&sizes);
+    let cap = warehouse.byte_cap.filter(|_| warehouse.bills_bytes);
+    let estimate = |table: TableId, sample: &Sample| {
+        let kept = shares.get(&table);
+        let part_of = |all: Option<f64>| Some((all? * kept?.share).round() as u64);
+        let queries = scans::queries(&sizes, table, sample);
+        let total = queries
+            .as_ref()
+            .map(|queries| queries.iter().sum::<f64>().round() as u64);
+        let is_over_cap = |&bytes: &f64| cap.is_some_and(|cap| bytes > cap as f64);
+        let mut estimate = Estimate {
+            rows_kept: part_of(sizes.rows(table)),
+            at_most: kept.is_some_and(|kept| kept.at_most),
+            main_referrer: kept.and_then(|kept| kept.main_referrer),
+            scans_whole_table: scans::is_whole(&sizes, table, sample),
+            bytes_scanned: total,
+            bytes_in_dev: part_of(sizes.bytes(table)),
+            over_byte_cap: queries.iter().flatten().any(is_over_cap),
+        };
+        // A view costs nothing to build, and its scan at every read.
+        if sample.is_view {
+            estimate.bytes_in_dev = total;
+            estimate.bytes_scanned = total.map(|_| 0);
+            estimate.over_byte_cap = false;
+        }
+        estimate
+    };
+    plan.samples()
+        .filter(|(.., sample)| !sample.hand_written)
+        .map(|(table, _, sample)| (table, estimate(table, sample)))
+        .collect()
 }
 
-/// Only a range on the partition column is known to leave out a share of the table.
-fn pruned(table: &TablePlan, sample: &Sample, facts: &TableFacts) -> f64 {
-    if table
-        .date
-        .as_ref()
-        .is_some_and(|date| date.is_partition(facts))
-    {
-        share_of_days(facts, sample.range)
-    } else {
-        1.0
+/// A plan, with what is recorded of its tables.
+struct Sizes<'a> {
+    plan: &'a Plan,
+    warehouse: &'a Warehouse,
+    facts: BTreeMap<TableId, &'a TableFacts>,
+}
+
+impl Sizes<'_> {
+    fn rows(&self, table: TableId) -> Option<f64> {
+        Some(self.facts.get(&table)?.rows? as f64)
+    }
+
+    fn bytes(&self, table: TableId) -> Option<f64> {
+        Some(self.facts.get(&table)?.bytes? as f64)
+    }
+
+    fn key(&self, table: TableId, key: &Key) -> Option<&KeyFacts> {
+        let parts: Vec<_> = key.iter().map(|part| part.sql.as_str()).collect();
+        self.facts.get(&table)?.key(&parts)
+    }
+
+    /// Its build will find the tables small, and make a plain copy.
+    fn is_copied(&self, sample: &Sample) -> bool {
+        let is_recorded = |&table: &TableId| self.rows(table).is_some();
+        !sample.size_checks.is_empty() && sample.size_checks.iter().all(is_recorded)
+    }
+
+    /// The facts of a table that is partitioned by its date.
+    fn partitioned_by_date(&self, table: TableId) -> Option<&TableFacts> {
+        let (facts, date) = (self.facts.get(&table)?, &self.plan.tables[&table].date);
+        date.as_ref()?.is_partition(facts).then_some(facts)
+    }
+}
+
+/// How many days a range covers, if it has both ends.
+fn days_of(range: Range) -> Option<u32> {
+    match range {
+        Range::Window { window, .. } => window.days(),
+        Range::SinceRoot { days } => Some(days),
+        Range::Open | Range::Since(_) => None,
+    }
+}
+
+fn is_bounded(range: Range) -> bool {
+    match range {
+        Range::Open => false,
+        Range::Window { window, .. } => window != crate::config::Window::All,
+        Range::SinceRoot { .. } | Range::Since(_) => true,
     }
 }

@@ -71,6 +71,26 @@ pub struct Context {
 pub struct JoinGraph {
     pub tables: Vec<GraphTable>,
     pub joins: Vec<GraphJoin>,
+    pub entities: Vec<GraphEntity>,
+    pub thinned: Vec<GraphThinned>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct GraphEntity {
+    /// `source.table(column)`.
+    pub key: String,
+    pub percent: f64,
+    pub range: Option<String>,
+    /// How many go by it.
+    pub tables: usize,
+}
+
+/// A join or a gap that may miss rows in dev.
+#[derive(Clone, Debug, Serialize)]
+pub struct GraphThinned {
+    pub join: String,
+    pub reason: String,
+    pub models: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -89,6 +109,7 @@ pub struct GraphJoin {
     pub to: String,
     /// The key, best kept short: the child's columns.
     pub label: String,
+    pub holds: bool,
 }
 
 #[derive(Serialize)]

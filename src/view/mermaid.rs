@@ -5,42 +5,63 @@ use std::fmt::Write;
 use indexmap::IndexSet;
 
 use super::PlanView;
-use super::overview::kept;
 use crate::lineage::JoinKind;
 
-pub(crate) fn mermaid(plan: &PlanView) -> String {
+pub(crate) fn mermaid<'a>(plan: &'a PlanView) -> String {
     let mut text = String::from("flowchart LR\n");
     let mut nodes: IndexSet<&str> = IndexSet::new();
     for table in &plan.tables {
-        let detail = kept(table)
-            .filter(|_| table.percent.is_some())
-            .unwrap_or_else(|| table.role.as_str().to_owned());
+        let detail = match &table.keeps {
+            Some(keeps) if table.percent.is_some() || table.entity.is_some() => keeps,
+            _ => table.role.as_str(),
+        };
         let _ = writeln!(
             text,
             "  t{}[\"{}<br>{}\"]:::{}",
             nodes.insert_full(&table.id).0,
             escape(&table.id),
-            escape(&detail),
+            escape(detail),
             table.role.as_str()
         );
     }
-    for join in &plan.joins {
-        // A view of some tables still shows their neighbours.
-        let [from, to] = [&join.from, &join.to].map(|id| {
-            let (node, is_new) = nodes.insert_full(id);
-            text.extend(is_new.then(|| format!("  t{node}[\"{}\"]\n", escape(id))));
-            node
-        });
+    // A view of some tables still shows their neighbours.
+    let mut node = |text: &mut String, id: &'a str| {
+        let (node, is_new) = nodes.insert_full(id);
+        if is_new {
+            let _ = writeln!(text, "  t{node}[\"{}\"]", escape(id));
+        }
+        node
+    };
+    // Mermaid numbers the lines in the order in which they are written.
+    let mut thinned = Vec::new();
+    for (line, join) in plan.joins.iter().enumerate() {
+        let (from, to) = (node(&mut text, &join.from), node(&mut text, &join.to));
         let arrow = match join.kind {
             JoinKind::Parent => "-->",
             JoinKind::Lookup => "-.->",
             JoinKind::Unknown => "-.-",
         };
-        let _ = writeln!(
-            text,
-            "  t{from} {arrow}|\"{}\"| t{to}",
-            escape(&join.from_columns.join(", "))
-        );
+        let mut label = escape(&join.from_columns.join(", "));
+        if !join.holds {
+            label += " (thinned)";
+            thinned.push(line.to_string());
+        }
+        let _ = writeln!(text, "  t{from} {arrow}|\"{label}\"| t{to}");
+    }
+    for (index, entity) in plan.entities.iter().enumerate() {
+        let title = format!("{}% of {}", entity.percent, entity.label);
+        let _ = writeln!(text, "  subgraph e{index}[\"{}\"]", escape(&title));
+        for table in entity
+            .tables
+            .iter()
+            .filter_map(|id| nodes.get_index_of(id.as_str()))
+        {
+            let _ = writeln!(text, "    t{table}");
+        }
+        text += "  end\n";
+    }
+    if !thinned.is_empty() {
+        let _ = writeln!(text, "  linkStyle {} stroke:#c62f3e", thinned.join(","));
     }
     text + "  classDef root stroke-width:3px\n  classDef whole stroke-dasharray:4\n"
 }

@@ -1,405 +1,343 @@
-//! The whole plan as text: a tree for each root, then what stays whole, the joins and the caveats.
+//! The whole plan as text: what is drawn, the largest tables, the thinned joins, and then the rest.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
-use anstyle::Style;
+use indexmap::IndexMap;
 
-use super::{GapView, PlanView, TableView};
+use super::cost::{write_cost, write_held};
+use super::joins::{joins_and_gaps, write_thinned};
+use super::page::{BOLD, Page, dim, located, some_of};
+use super::whole::{self, write_whole};
+use super::{PlanView, TableView};
 use crate::config::Role;
 use crate::support::diagnostic::count;
 
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
-const WIDTH: usize = 100;
-/// Deeper followers are listed at this depth, so that a long chain stays on the page.
-const MAX_DEPTH: usize = 8;
-/// Longer names push their own line's columns, and not every line's.
-const MAX_NAME_WIDTH: usize = 48;
-const BRIEF_LINES: usize = 24;
-const WRAPPED_LINES: usize = 6;
+/// How many entries each list shows.
+#[derive(Clone, Copy)]
+struct Limits {
+    /// A project of up to this many tables shows them all.
+    small_project: usize,
+    tables: usize,
+    entries: usize,
+    /// Of the lists whose entries take several lines, or matter less.
+    asides: usize,
+    /// Within one entry.
+    names: usize,
+}
 
-pub(crate) fn overview(plan: &PlanView) -> String {
-    let mut text = headline(plan) + "\n";
-    let (joined, alone) = trees(plan);
-    for tree in &joined {
-        let _ = write!(text, "\n{}", lines(tree, true).concat());
+const BRIEF: Limits = Limits {
+    small_project: 12,
+    tables: 6,
+    entries: 3,
+    asides: 2,
+    names: 3,
+};
+const USUAL: Limits = Limits {
+    small_project: 30,
+    tables: 10,
+    entries: 5,
+    asides: 3,
+    names: 2,
+};
+const SMALL: Limits = Limits {
+    entries: 10,
+    asides: 12,
+    names: USUAL.small_project,
+    ..USUAL
+};
+const NONE: Limits = Limits {
+    small_project: usize::MAX,
+    tables: usize::MAX,
+    entries: usize::MAX,
+    asides: usize::MAX,
+    names: usize::MAX,
+};
+
+/// `in_full` cuts no list short.
+pub(crate) fn overview(page: Page, plan: &PlanView, in_full: bool) -> String {
+    let mut overview = Overview::new(page, plan, if in_full { NONE } else { USUAL });
+    if overview.is_small() && !in_full {
+        overview.limits = SMALL;
     }
-    section(&mut text, "Sampled on their own", lines(&alone, false));
-    section(&mut text, "Whole: dev reads the real table", whole(plan));
-    let join = |join: &super::JoinView| {
-        format!(
-            "{}{}  {DIM}{}{DIM:#}\n",
-            join.rule,
-            join.caveat(),
-            join.evidence[0]
-        )
-    };
-    section(&mut text, "Joins", plan.joins.iter().map(join).collect());
-    section(
-        &mut text,
-        "Gaps: tables meet, and no join could be traced",
-        plan.gaps.iter().map(gap).collect(),
+    overview.lead(true);
+    overview.details();
+    let mut page = overview.page;
+    page.blank();
+    page.line(
+        0,
+        "`dbt-thimble plan source.table` explains one table, and `dbt-thimble plan '*'` lists everything.",
     );
-    let real = plan.real_reads.iter().map(|read| {
-        format!(
-            "{}: {}  {DIM}{}{DIM:#}\n",
-            read.table, read.reader, read.location
-        )
-    });
-    section(
-        &mut text,
-        "Still reading a real table in dev",
-        real.collect(),
-    );
-    let unchecked = plan
-        .unchecked
-        .iter()
-        .map(|model| format!("{}  {DIM}{}{DIM:#}\n", model.file, model.reason));
-    section(
-        &mut text,
-        "Unchecked: switched, but not searched for joins",
-        unchecked.collect(),
-    );
-    section(&mut text, "Good to know", notes(plan));
-    text + "\n`dbt-thimble plan source.table` explains one table.\n"
+    page.finish()
 }
 
-fn gap(gap: &GapView) -> String {
-    let from = if gap.from.is_empty() {
-        gap.model.clone()
-    } else {
-        gap.from.join(", ")
-    };
-    format!(
-        "{from} with {}: {}  {DIM}{}{DIM:#}\n",
-        gap.looked_up.join(", "),
-        gap.reason,
-        gap.location
-    )
+/// The first part of the overview, for `init`.
+pub(crate) fn brief(page: Page, plan: &PlanView) -> String {
+    let mut overview = Overview::new(page, plan, BRIEF);
+    overview.lead(false);
+    overview.page.finish()
 }
 
-/// `3 joins`, or `3 joins and 1 gap`.
-pub(crate) fn joins_and_gaps(joins: usize, gaps: usize) -> String {
-    if gaps == 0 {
-        count(joins, "join")
-    } else {
-        format!("{} and {}", count(joins, "join"), count(gaps, "gap"))
-    }
+struct Overview<'a> {
+    page: Page,
+    plan: &'a PlanView,
+    limits: Limits,
+    /// The largest first. Among those of unknown size: the events, and then the most joined.
+    tables: Vec<&'a TableView>,
 }
 
-/// The first lines of the plan, for `init`.
-pub(crate) fn brief(plan: &PlanView) -> String {
-    let (joined, alone) = trees(plan);
-    let whole: Vec<_> = plan
-        .tables
-        .iter()
-        .filter(|table| table.sample.is_none())
-        .map(|table| (table.id.clone(), table))
-        .collect();
-    let rows: Vec<_> = joined
-        .into_iter()
-        .flatten()
-        .chain(alone)
-        .chain(whole)
-        .collect();
-    let more = (rows.len() > BRIEF_LINES).then(|| {
-        format!(
-            "and {} more: see `dbt-thimble plan`\n",
-            rows.len() - BRIEF_LINES
-        )
-    });
-    format!(
-        "{}\n\n{}{}",
-        headline(plan),
-        lines(&rows[..rows.len().min(BRIEF_LINES)], false).concat(),
-        more.unwrap_or_default()
-    )
-}
-
-fn headline(plan: &PlanView) -> String {
-    let with = |role: Role| {
-        plan.tables
-            .iter()
-            .filter(|table| table.role == role)
-            .count()
-    };
-    format!(
-        "{BOLD}{}: {}, {} following, {} whole.{BOLD:#} {} found; {} of {} analysed.",
-        count(plan.tables.len(), "table"),
-        count(with(Role::Root), "root"),
-        with(Role::Follows),
-        with(Role::Whole),
-        joins_and_gaps(plan.joins.len(), plan.gaps.len()),
-        plan.models.saturating_sub(plan.unchecked.len()),
-        count(plan.models, "model"),
-    )
-}
-
-/// A table, behind the branches that lead to it.
-type Row<'a> = (String, &'a TableView);
-
-/// The trees that have followers, the largest first, and the sampled tables that have none.
-fn trees(plan: &PlanView) -> (Vec<Vec<Row<'_>>>, Vec<Row<'_>>) {
-    let sampled: BTreeMap<_, _> = plan
-        .tables
-        .iter()
-        .filter(|table| table.sample.is_some())
-        .map(|table| (table.id.as_str(), table))
-        .collect();
-    let mut followers: BTreeMap<Option<&str>, Vec<&TableView>> = BTreeMap::new();
-    for table in sampled.values() {
-        followers
-            .entry(
-                table
-                    .follows
-                    .as_deref()
-                    .filter(|leader| sampled.contains_key(leader)),
-            )
-            .or_default()
-            .push(table);
-    }
-    let tree = |&root| {
-        let mut rows = Vec::new();
-        let mut open: Vec<(&TableView, String, &str)> = vec![(root, String::new(), "")];
-        while let Some((table, trunk, branch)) = open.pop() {
-            rows.push((format!("{trunk}{branch}{}", table.id), table));
-            let grows = !branch.is_empty() && trunk.chars().count() < 3 * MAX_DEPTH;
-            let trunk = trunk
-                + if !grows {
-                    ""
-                } else if branch == "└─ " {
-                    "   "
-                } else {
-                    "│  "
-                };
-            let below = followers
-                .get(&Some(table.id.as_str()))
-                .into_iter()
-                .flatten()
-                .rev()
-                .enumerate();
-            open.extend(below.map(|(index, &follower)| {
-                (
-                    follower,
-                    trunk.clone(),
-                    if index == 0 { "└─ " } else { "├─ " },
-                )
-            }));
+impl<'a> Overview<'a> {
+    fn new(page: Page, plan: &'a PlanView, limits: Limits) -> Self {
+        let mut joins: BTreeMap<&str, usize> = BTreeMap::new();
+        for id in plan.joins.iter().flat_map(|join| [&join.from, &join.to]) {
+            *joins.entry(id).or_default() += 1;
         }
-        rows
-    };
-    let (mut joined, alone): (Vec<_>, Vec<_>) = followers
-        .get(&None)
-        .into_iter()
-        .flatten()
-        .map(tree)
-        .partition(|rows| rows.len() > 1);
-    joined.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
-    (joined, alone.into_iter().flatten().collect())
-}
-
-fn lines(rows: &[Row], with_root_reason: bool) -> Vec<String> {
-    let width = rows
-        .iter()
-        .map(|(name, _)| name.chars().count())
-        .filter(|&width| width <= MAX_NAME_WIDTH)
-        .max()
-        .unwrap_or(0);
-    let line = |(name, table): &Row| {
-        let style = if table.role == Role::Root {
-            BOLD
-        } else {
-            Style::new()
-        };
-        let reason =
-            Some(table.reason.clone()).filter(|_| table.percent.is_none() || with_root_reason);
-        let details: Vec<_> = [kept(table), reason].into_iter().flatten().collect();
-        let size = size(table)
-            .map(|size| format!("  {DIM}{size}{DIM:#}"))
-            .unwrap_or_default();
-        format!(
-            "{style}{name:width$}  {:7}{style:#}  {}{size}\n",
-            table.role.as_str(),
-            details.join("; ")
-        )
-    };
-    rows.iter().map(line).collect()
-}
-
-/// The share, range and filter of a sample, in words.
-pub(super) fn kept(table: &TableView) -> Option<String> {
-    let range = table
-        .range
-        .as_ref()
-        .zip(table.date.as_ref())
-        .map(|(range, date)| format!("{range} by {}", date.sql));
-    let share = match (table.percent, range) {
-        _ if table.sample.as_ref()?.hand_written => return Some("hand-written".into()),
-        (Some(percent), range) => Some(format!(
-            "{percent}% of {}",
-            range.unwrap_or("its rows".into())
-        )),
-        (None, range) => range,
-    };
-    let parts: Vec<_> = [
-        share,
-        table
-            .filter
-            .as_ref()
-            .map(|filter| format!("where {filter}")),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
-}
-
-pub(super) fn size(table: &TableView) -> Option<String> {
-    let rows = table.rows.map(|rows| match table.estimate.rows_kept {
-        Some(kept) => format!("~{} of {} rows", short(kept), short(rows)),
-        None => format!("{} rows", short(rows)),
-    });
-    let parts: Vec<_> = [
-        rows,
-        table
-            .estimate
-            .bytes_scanned
-            .map(|bytes| format!("scans ~{}", crate::support::format::size(bytes as i64))),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
-}
-
-/// `950`, `1.2M`, `29k`.
-fn short(count: u64) -> String {
-    let power = (count.max(1).ilog10() / 3).min(4);
-    let scaled = count as f64 / 1000f64.powi(power as i32);
-    format!(
-        "{scaled:.0$}{1}",
-        usize::from(scaled < 10.0 && power > 0),
-        ["", "k", "M", "bn", "tn"][power as usize]
-    )
-}
-
-/// Grouped by reason, which hundreds of tables may share.
-fn whole(plan: &PlanView) -> Vec<String> {
-    let mut by_reason: BTreeMap<&str, Vec<&TableView>> = BTreeMap::new();
-    for table in plan.tables.iter().filter(|table| table.sample.is_none()) {
-        by_reason.entry(&table.reason).or_default().push(table);
-    }
-    let mut lines = Vec::new();
-    for (reason, tables) in by_reason {
-        let evidence = tables[0]
-            .evidence
-            .as_ref()
-            .map(|at| format!("  {DIM}{at}{DIM:#}"))
-            .unwrap_or_default();
-        lines.push(format!("{reason}{evidence}\n"));
-        lines.extend(
-            fill(
-                &tables
-                    .iter()
-                    .map(|table| table.id.as_str())
-                    .collect::<Vec<_>>(),
-            )
-            .into_iter()
-            .map(|line| format!("  {line}\n")),
-        );
-        lines.extend(
-            tables[0]
-                .remedy
-                .as_ref()
-                .map(|remedy| format!("  {DIM}to change that, {remedy}{DIM:#}\n")),
-        );
-    }
-    lines
-}
-
-fn notes(plan: &PlanView) -> Vec<String> {
-    type Topic = (&'static str, fn(&TableView) -> bool);
-    let topics: [Topic; 4] = [
-        (
-            "no date is known, so these roots have no range and no partition; name one with `date` in thimble.yml:",
-            |table| table.percent.is_some() && table.date.is_none(),
-        ),
-        ("building these scans the whole table:", |table| {
-            table.scans_whole_table
-        }),
-        (
-            "these are drawn by storage block, so small partitions are in or out as whole days; `inspect` tells where to draw by row:",
-            |table| table.block_bias && table.rows.is_none(),
-        ),
-        (
-            "these samples are views, which copy no protected value or keep up with one that has some:",
-            |table| table.sample.as_ref().is_some_and(|sample| sample.view),
-        ),
-    ];
-    let mut lines: Vec<_> = plan.notes.iter().map(|note| format!("{note}\n")).collect();
-    if let Some(rows) = plan.tables.iter().find_map(|table| table.whole_below) {
-        lines.push(format!(
-            "a root that turns out to have fewer than {rows} rows is copied whole\n"
-        ));
-    }
-    for (topic, applies) in topics {
-        let names: Vec<_> = plan
-            .tables
+        let mut tables: Vec<_> = plan.tables.iter().collect();
+        let by_bytes = tables
             .iter()
-            .filter(|table| applies(table))
-            .map(|table| table.id.as_str())
-            .collect();
-        lines.extend(names.first().map(|_| format!("{topic}\n")));
-        lines.extend(
-            wrapped(&names)
-                .into_iter()
-                .map(|line| format!("  {line}\n")),
+            .all(|table| table.rows.is_none() || table.bytes.is_some());
+        tables.sort_by_cached_key(|table| {
+            let size = if by_bytes { table.bytes } else { table.rows };
+            Reverse((size, table.has_events, joins.get(table.id.as_str())))
+        });
+        Self {
+            page,
+            plan,
+            limits,
+            tables,
+        }
+    }
+
+    fn is_small(&self) -> bool {
+        self.tables.len() <= self.limits.small_project
+    }
+
+    fn lead(&mut self, with_remedies: bool) {
+        self.headline();
+        self.draws();
+        self.largest();
+        write_thinned(
+            &mut self.page,
+            &self.plan.thinned,
+            self.limits.asides,
+            with_remedies,
         );
+        write_held(&mut self.page, &self.tables, self.limits.asides);
+        write_cost(&mut self.page, self.plan, self.limits.names);
     }
-    lines
-}
 
-fn section(text: &mut String, title: &str, lines: Vec<String>) {
-    if !lines.is_empty() {
-        let _ = write!(
-            text,
-            "\n{BOLD}{title}{BOLD:#}\n{}",
-            lines
-                .iter()
-                .map(|line| format!("  {line}"))
-                .collect::<String>()
+    fn headline(&mut self) {
+        let plan = self.plan;
+        let with = |role: Role| plan.names(|table| table.role == role).len();
+        let text = format!(
+            "{BOLD}{}: {}, {} following, {} whole.{BOLD:#} {} found; {} of {} analysed.",
+            count(plan.tables.len(), "table"),
+            count(with(Role::Root), "root"),
+            with(Role::Follows),
+            with(Role::Whole),
+            joins_and_gaps(plan.joins.len(), plan.gaps.len()),
+            plan.models.saturating_sub(plan.unchecked.len()),
+            count(plan.models, "model"),
         );
+        self.page.line(0, &text);
     }
-}
 
-/// Names on a few lines, cut short with a count.
-pub(crate) fn wrapped(names: &[&str]) -> Vec<String> {
-    let mut lines = fill(names);
-    if lines.len() > WRAPPED_LINES {
-        lines.truncate(WRAPPED_LINES - 1);
-        let shown: usize = lines
-            .iter()
-            .map(|line| line.split_terminator(',').count())
-            .sum();
-        lines.push(format!(
-            "and {} more, which `dbt-thimble plan --format json` lists",
-            names.len().saturating_sub(shown)
-        ));
-    }
-    lines
-}
-
-fn fill(names: &[&str]) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for name in names {
-        match lines.last_mut() {
-            Some(line) if line.len() + name.len() < WIDTH => drop(write!(line, ", {name}")),
-            last => {
-                last.into_iter().for_each(|line| line.push(','));
-                lines.push((*name).to_owned());
+    fn draws(&mut self) {
+        let plan = self.plan;
+        let mut members: BTreeMap<&String, (u64, usize)> = BTreeMap::new();
+        for table in &plan.tables {
+            if let Some(draw) = table.entity.as_ref().or(table.root.as_ref()) {
+                let (rows, tables) = members.entry(draw).or_default();
+                *rows = rows.saturating_add(table.rows.unwrap_or(0));
+                *tables += 1;
             }
         }
+        let size = |draw: &String| members.get(draw).copied().unwrap_or_default();
+
+        let entities = plan.entities.iter().map(|entity| {
+            let range = entity.range.as_ref().map(|range| format!(", {range}"));
+            let share = format!("{}%{}", entity.percent, range.unwrap_or_default());
+            (&entity.label, size(&entity.key), share)
+        });
+        self.draws_of(
+            "Entities: a share of each is drawn, with all its rows",
+            entities.collect(),
+        );
+
+        let roots = plan.tables.iter();
+        let roots = roots.filter(|table| table.entity.is_none() && table.percent.is_some());
+        let rows = roots.map(|table| {
+            let range = table.range.as_deref().unwrap_or("its rows");
+            let share = format!("{}% of {range}", table.percent.unwrap_or_default());
+            (&table.id, size(&table.id), share)
+        });
+        self.draws_of("Drawn by row, with no entity", rows.collect());
     }
-    lines
+
+    /// Each draw has a name, the rows and the number of its tables, and its share in words.
+    fn draws_of(&mut self, title: &str, mut draws: Vec<(&String, (u64, usize), String)>) {
+        if draws.is_empty() {
+            return;
+        }
+        draws.sort_by_key(|&(_, size, _)| Reverse(size));
+        // Where there are too many, the lone tables that keep the same share go on one line.
+        let is_long = draws.len() > self.limits.entries;
+        let mut lone: IndexMap<&str, Vec<&String>> = IndexMap::new();
+        let mut rows = Vec::new();
+        for (name, (_, tables), share) in &draws {
+            if is_long && *tables == 1 {
+                lone.entry(share).or_default().push(name);
+            } else {
+                let goes = if *tables == 1 { "goes" } else { "go" };
+                let text = format!("{share}; {} {goes} by it", count(*tables, "table"));
+                rows.push((name.to_string(), text));
+            }
+        }
+        rows.truncate(self.limits.entries);
+        self.page.title(title);
+        self.page.rows(&rows);
+        let mut shown = rows.len();
+        for (share, names) in lone.iter().take(BRIEF.entries) {
+            let named = some_of(names, self.limits.names.min(2));
+            self.page
+                .line(2, &format!("{share}, each in one table: {named}"));
+            shown += names.len();
+        }
+        self.page.rest(draws.len(), shown);
+    }
+
+    fn largest(&mut self) {
+        if self.tables.is_empty() {
+            return;
+        }
+        let has_sizes = self.plan.cost.is_some();
+        let mut tables = self.tables.clone();
+        let events: Vec<_> = tables
+            .iter()
+            .copied()
+            .filter(|table| table.has_events)
+            .collect();
+        let title = if has_sizes {
+            "Tables, the largest first".to_owned()
+        } else if self.is_small() || events.is_empty() {
+            "Tables".to_owned()
+        } else {
+            let sampled = events.iter().filter(|table| table.sample.is_some()).count();
+            tables = events;
+            format!(
+                "Event tables: {sampled} sampled, {} whole",
+                tables.len() - sampled
+            )
+        };
+        let shown = if self.is_small() {
+            tables.len()
+        } else {
+            self.limits.tables
+        };
+        let row = |table: &&TableView| {
+            let fate = match &table.keeps {
+                Some(keeps) => keeps.clone(),
+                None => format!("whole: {}", whole::kind(table)),
+            };
+            let text = match table.size() {
+                Some(size) => format!("{fate} ({size})"),
+                None => fate,
+            };
+            (table.id.clone(), text)
+        };
+        self.page.title(&title);
+        self.page
+            .rows(&tables.iter().take(shown).map(row).collect::<Vec<_>>());
+        self.page.rest(tables.len(), shown);
+        if !has_sizes {
+            let hint = "Their sizes are unknown: `dbt-thimble inspect` records them, and the plan then gives costs.";
+            self.page.line(2, &dim(hint));
+        }
+    }
+
+    fn details(&mut self) {
+        let (plan, limits) = (self.plan, self.limits);
+        let reasons = if self.is_small() { limits.entries } else { 1 };
+        write_whole(&mut self.page, &self.tables, limits.names, reasons);
+        if self.is_small() {
+            let holding = plan.joins.iter().filter(|join| join.holds);
+            let joins = holding.map(|join| located(&join.rule, join.evidence.first()));
+            self.list("Joins that hold", joins.collect());
+            let harmless = plan.gaps.iter().filter(|gap| !gap.thinned).map(|gap| {
+                let tables = some_of(&gap.looked_up, limits.names);
+                let text = format!("{} looks up {tables}: {}", gap.model, gap.reason);
+                located(&text, Some(&gap.location))
+            });
+            self.list(
+                "Gaps: no join could be traced, but the table is whole",
+                harmless.collect(),
+            );
+        }
+        let real = plan.real_reads.iter().map(|read| {
+            located(
+                &format!("{}: {}", read.table, read.reader),
+                Some(&read.location),
+            )
+        });
+        self.list("Still reading a real table in dev", real.collect());
+        let unchecked = plan.unchecked.iter();
+        let unchecked = unchecked.map(|model| format!("{}  {}", model.file, dim(&model.reason)));
+        self.list(
+            "Unchecked: switched, but not searched for joins",
+            unchecked.collect(),
+        );
+        self.notes();
+    }
+
+    fn list(&mut self, title: &str, lines: Vec<String>) {
+        if lines.is_empty() {
+            return;
+        }
+        let shown = self.limits.asides;
+        self.page.title(title);
+        for line in lines.iter().take(shown) {
+            self.page.line(2, line);
+        }
+        self.page.rest(lines.len(), shown);
+    }
+
+    fn notes(&mut self) {
+        type Topic = (&'static str, fn(&TableView) -> bool);
+        let topics: [Topic; 4] = [
+            (
+                "these have no range; to give them one, name a `date` in thimble.yml",
+                |table| table.percent.is_some() && table.has_events && table.range.is_none(),
+            ),
+            ("building these scans the whole table", |table| {
+                table.estimate.scans_whole_table
+            }),
+            (
+                "these are drawn by storage block, so small partitions are in or out as whole days, until `inspect` tells where to draw by row",
+                |table| table.block_bias && table.rows.is_none(),
+            ),
+            (
+                "these samples are views, which copy no protected value or keep up with one that has some",
+                |table| table.sample.as_ref().is_some_and(|sample| sample.view),
+            ),
+        ];
+        let mut notes = self.plan.notes.clone();
+        if let Some(rows) = self.tables.iter().find_map(|table| table.whole_below) {
+            notes.push(format!(
+                "a draw whose tables all turn out to have fewer than {rows} rows keeps them all"
+            ));
+        }
+        for (topic, applies) in topics {
+            let tables = self.tables.iter().filter(|table| applies(table));
+            let names: Vec<_> = tables.map(|table| &table.id).collect();
+            if !names.is_empty() {
+                notes.push(format!("{topic}: {}", some_of(&names, self.limits.names)));
+            }
+        }
+        if !notes.is_empty() {
+            self.page.title("Good to know");
+        }
+        for note in notes {
+            self.page.line(2, &note);
+        }
+    }
 }

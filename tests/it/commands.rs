@@ -270,7 +270,7 @@ fn check_prints_json_and_github_annotations() {
     project.thimble(&["init"]).ok();
     assert_eq!(
         project.thimble(&["check", "--format", "json"]).ok().json(),
-        json!({"ok": true, "findings": [], "gaps": 0})
+        json!({"ok": true, "findings": [], "gaps": 0, "thinned": []})
     );
     project.write(
         "models/a,b.sql",

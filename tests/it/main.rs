@@ -3,6 +3,7 @@
 #![allow(unreachable_pub, reason = "a test binary exports nothing")]
 
 mod commands;
+mod cost;
 mod docs;
 mod editing;
 mod example;
@@ -13,6 +14,7 @@ mod inspect;
 mod inspect_keys;
 mod lineage;
 mod packaging;
+mod plan_text;
 mod planning;
 mod render;
 mod report;

@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::report::{GraphJoin, GraphTable, JoinGraph};
+use crate::report::{GraphEntity, GraphJoin, GraphTable, GraphThinned, JoinGraph};
 use crate::support::format::shorten;
 
 const MOST_NAME_CHARS: usize = 40;
@@ -26,6 +26,8 @@ pub(crate) struct Drawing<'a> {
     /// The tables that take part in no join.
     alone: Vec<&'a GraphTable>,
     joins: &'a [GraphJoin],
+    entities: &'a [GraphEntity],
+    thinned: &'a [GraphThinned],
 }
 
 #[derive(Serialize)]
@@ -105,6 +107,8 @@ impl<'a> Drawing<'a> {
             islands,
             alone,
             joins: &graph.joins,
+            entities: &graph.entities,
+            thinned: &graph.thinned,
         }
     }
 }

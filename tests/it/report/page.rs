@@ -3,7 +3,9 @@
 #[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
 
-use dbt_thimble::report::{self, Args, Context, Format, GraphJoin, GraphTable, JoinGraph};
+use dbt_thimble::report::{
+    self, Args, Context, Format, GraphEntity, GraphJoin, GraphTable, GraphThinned, JoinGraph,
+};
 use serde_json::{Value, json};
 
 use super::{Artifacts, timing};
@@ -79,6 +81,7 @@ fn names_and_descriptions_stay_text() {
         from: MARKUP.into(),
         to: "b".into(),
         label: MARKUP.into(),
+        holds: false,
     }];
 
     let page = measure(
@@ -87,6 +90,17 @@ fn names_and_descriptions_stay_text() {
         JoinGraph {
             tables: tables.into(),
             joins,
+            entities: vec![GraphEntity {
+                key: format!("entity{MARKUP}"),
+                percent: 5.0,
+                range: None,
+                tables: 2,
+            }],
+            thinned: vec![GraphThinned {
+                join: MARKUP.into(),
+                reason: MARKUP.into(),
+                models: vec![format!("thinned{MARKUP}")],
+            }],
         },
     );
     let elements = page["elements"].as_array().unwrap();
@@ -94,7 +108,14 @@ fn names_and_descriptions_stay_text() {
         !elements.contains(&json!("script")) && !elements.contains(&json!("img")),
         "{elements:?}"
     );
-    assert!(page["text"].as_str().unwrap().contains(MARKUP));
+    let text = page["text"].as_str().unwrap();
+    for shown in [
+        format!("entity{MARKUP}"),
+        format!("thinned{MARKUP}"),
+        "5%".to_owned(),
+    ] {
+        assert!(text.contains(&shown), "{text}");
+    }
     assert!(
         page["tooltips"]
             .as_array()
@@ -132,6 +153,7 @@ fn a_thousand_tables_and_thousands_of_models_stay_readable() {
         from: id(from),
         to: id(to),
         label: "key_".repeat(from % 9),
+        holds: from % 7 > 0,
     };
     let mut run = Artifacts::new();
     for n in 0..3000 {
@@ -146,6 +168,7 @@ fn a_thousand_tables_and_thousands_of_models_stay_readable() {
         JoinGraph {
             tables,
             joins: pairs.iter().map(join).collect(),
+            ..JoinGraph::default()
         },
     );
     assert_eq!(
