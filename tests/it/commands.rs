@@ -252,7 +252,8 @@ fn one_table_is_explained_with_the_lines_that_prove_its_joins() {
         .ok()
         .says("erp.lines: follows")
         .says("models/sales.sql:3  join {{ ref('stg_orders') }} as o on l.order_id = o.id")
-        .never_says("customers");
+        .says("5% of erp.customers(id), last 90 days")
+        .never_says("-> erp.customers");
     project
         .thimble(&["plan", "erp.line"])
         .fails(2)

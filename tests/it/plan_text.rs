@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::shop::{SOURCES, shop};
 use crate::support::Scratch;
 
-const ROWS_AND_RANGE: &str = "5% of erp.customers(id), last 90 days";
+const ENTITY_AND_RANGE: &str = "5% of erp.customers(id), last 90 days";
 
 /// The shop, with visits that a model matches with orders by `condition`.
 fn with_visits(condition: &str) -> Scratch {
@@ -31,8 +31,8 @@ fn the_overview_leads_with_the_entity_and_says_what_each_table_keeps() {
             .stdout;
         let parts = [
             "erp.customers(id)  5%, last 90 days; 3 tables go by it".to_owned(),
-            format!("erp.orders     {ROWS_AND_RANGE}"),
-            format!("erp.lines      {ROWS_AND_RANGE}"),
+            format!("erp.orders     {ENTITY_AND_RANGE}"),
+            format!("erp.lines      {ENTITY_AND_RANGE}"),
             "sizes are unknown: `dbt-thimble inspect`".to_owned(),
         ];
         let places = parts.map(|part| text.find(&part).unwrap_or_else(|| panic!("{part}\n{text}")));
@@ -52,13 +52,15 @@ fn the_overview_leads_with_the_entity_and_says_what_each_table_keeps() {
 #[test]
 fn a_large_project_fits_two_screens_and_a_pattern_lists_it_all() {
     let (mut sources, mut facts) = (String::new(), String::new());
-    let project = shop(&[]);
+    let naming =
+        "{% macro generate_schema_name(custom, node) %}{{ custom or target.schema }}{% endmacro %}";
+    let project = shop(&[("macros/naming.sql", naming)]);
     for n in 0..300 {
         sources += &format!("      - name: table_{n}\n");
         let rows = if n % 2 == 0 { n } else { 1_000_000 + n };
         facts += &format!("  erp.table_{n}: {{rows: {rows}}}\n");
         let config = if n % 3 == 0 {
-            "{{ config(database='shared') }}"
+            "{{ config(schema='reporting') }}"
         } else {
             ""
         };
@@ -95,7 +97,7 @@ fn a_gap_into_a_sample_is_named_with_its_model_and_fails_nothing() {
         .ok()
         .says("1 join may miss rows in dev")
         .says("erp.orders with erp.visits  models/nearby.sql:2")
-        .says("thins nearby: the condition is not an equality");
+        .says("thins nearby: no equality of columns pairs their rows");
     project
         .thimble(&["check", "--format", "github"])
         .ok()
