@@ -93,7 +93,7 @@ impl Keeps<'_> {
             Pick::Rows(_) => format!("it is among {percent}% of the rows, drawn at random"),
             Pick::Values(draw) => {
                 let fallback = match draw.check {
-                    ValueCheck::Count(_) => {
+                    ValueCheck::Count { .. } => {
                         "; if the build finds few values, it draws rows instead"
                     }
                     ValueCheck::None | ValueCheck::Balance(_) => "",

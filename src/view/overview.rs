@@ -12,6 +12,10 @@ use super::whole::{self, write_whole};
 use super::{PlanView, TableView};
 use crate::config::Role;
 use crate::support::diagnostic::count;
+use crate::support::format::shorten;
+
+/// A parser's message may quote pages of SQL.
+const MOST_REASON_CHARS: usize = 120;
 
 /// How many entries each list shows.
 #[derive(Clone, Copy)]
@@ -22,6 +26,8 @@ struct Limits {
     entries: usize,
     /// Of the lists whose entries take several lines, or matter less.
     asides: usize,
+    /// Of one kind, for which tables are whole.
+    reasons: usize,
     /// Within one entry.
     names: usize,
 }
@@ -31,6 +37,7 @@ const BRIEF: Limits = Limits {
     tables: 6,
     entries: 3,
     asides: 2,
+    reasons: 0,
     names: 3,
 };
 const USUAL: Limits = Limits {
@@ -38,11 +45,13 @@ const USUAL: Limits = Limits {
     tables: 10,
     entries: 5,
     asides: 3,
+    reasons: 1,
     names: 2,
 };
 const SMALL: Limits = Limits {
     entries: 10,
     asides: 12,
+    reasons: 3,
     names: USUAL.small_project,
     ..USUAL
 };
@@ -51,6 +60,7 @@ const NONE: Limits = Limits {
     tables: usize::MAX,
     entries: usize::MAX,
     asides: usize::MAX,
+    reasons: usize::MAX,
     names: usize::MAX,
 };
 
@@ -257,7 +267,7 @@ impl<'a> Overview<'a> {
 
     fn details(&mut self) {
         let (plan, limits) = (self.plan, self.limits);
-        let reasons = if self.is_small() { limits.entries } else { 1 };
+        let reasons = limits.reasons;
         write_whole(&mut self.page, &self.tables, limits.names, reasons);
         if self.is_small() {
             let holding = plan.joins.iter().filter(|join| join.holds);
@@ -281,7 +291,11 @@ impl<'a> Overview<'a> {
         });
         self.list("Still reading a real table in dev", real.collect());
         let unchecked = plan.unchecked.iter();
-        let unchecked = unchecked.map(|model| format!("{}  {}", model.file, dim(&model.reason)));
+        let unchecked = unchecked.map(|model| {
+            let words: Vec<_> = model.reason.split_whitespace().collect();
+            let reason = shorten(&words.join(" "), MOST_REASON_CHARS);
+            format!("{}  {}", model.file, dim(&reason))
+        });
         self.list(
             "Unchecked: switched, but not searched for joins",
             unchecked.collect(),

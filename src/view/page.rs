@@ -72,7 +72,7 @@ impl Page {
             .max()
             .unwrap_or(0);
         for (name, text) in rows {
-            if column > self.width / 3 {
+            if column > self.width * 2 / 5 {
                 self.line(2, &format!("{name}  {text}"));
             } else {
                 self.wrap(&format!("  {name:column$}  "), column + 4, text);
@@ -89,7 +89,7 @@ impl Page {
 
     fn wrap(&mut self, start: &str, hanging: usize, text: &str) {
         let (mut line, mut used, mut is_empty) = (start.to_owned(), visible(start), true);
-        for word in text.split(' ') {
+        for word in text.split([' ', '\n', '\r', '\t']) {
             let width = visible(word);
             if !is_empty && used + 1 + width > self.width {
                 self.unbroken(0, &line);

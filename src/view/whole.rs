@@ -92,10 +92,8 @@ pub(super) fn write_whole(page: &mut Page, tables: &[&TableView], named: usize, 
             continue;
         }
         let mut last_remedy = None;
-        for (reason, same) in grouped(&tables, |table| &table.reason)
-            .into_iter()
-            .take(reasons)
-        {
+        let alike = grouped(&tables, |table| &table.reason);
+        for &(reason, ref same) in alike.iter().take(reasons) {
             let table = same[0];
             if reason != kind || table.remedy.is_some() {
                 let example = format!("{}: {reason}", table.id);
@@ -109,6 +107,10 @@ pub(super) fn write_whole(page: &mut Page, tables: &[&TableView], named: usize, 
                 page.line(4, &dim(&format!("to change that, {remedy}")));
                 last_remedy = Some(remedy);
             }
+        }
+        if alike.len() > reasons {
+            let others = count(alike.len() - reasons, "more reason");
+            page.line(4, &dim(&format!("and {others} of this kind")));
         }
     }
 }

@@ -107,7 +107,7 @@ fn probes(sizes: &Sizes, table: TableId, sample: &Sample) -> Vec<f64> {
                 let of_children = children.map(|side| columns(sizes, side.table, side.key.len()));
                 probes.push(columns(sizes, table, draw.key.len()) + of_children.sum::<f64>());
             }
-            ValueCheck::Count(side) => {
+            ValueCheck::Count { of: side, .. } => {
                 let counted = sizes.plan.sample(side.table);
                 let has_range = counted.is_some_and(|sample| is_bounded(sample.range));
                 let mut bytes = columns(sizes, side.table, side.key.len());
