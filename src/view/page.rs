@@ -54,7 +54,7 @@ impl Page {
     pub(super) fn quote(&mut self, place: &str, code: &str) {
         const LEAST: usize = 20;
         let room = self.width.saturating_sub(visible(place) + 6);
-        if room >= visible(code).min(LEAST).max(1) {
+        if room >= visible(code).clamp(1, LEAST) {
             self.unbroken(4, &format!("{place}  {}", shorten(code, room)));
         } else {
             self.unbroken(4, place);

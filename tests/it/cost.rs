@@ -110,8 +110,10 @@ fn a_sample_that_keeps_most_is_named_with_what_holds_it() {
 #[ignore = "needs an engine"]
 fn estimated_rows_are_near_those_of_the_built_samples() {
     for config in ["percent: 20\n", "by: rows\npercent: 20\n"] {
-        let project = stocked_shop(&[("thimble.yml", config)]);
-        project.sql("alter table erp.lines drop column shipped_on");
+        // The model has the dates counted, which tells how much of the table the range keeps.
+        let daily =
+            "select ordered_on, count(*) as n from {{ ref('stg_orders') }} group by ordered_on";
+        let project = stocked_shop(&[("thimble.yml", config), ("models/daily.sql", daily)]);
         let mut init = project.command_with_dbt(env!("CARGO_BIN_EXE_dbt-thimble"));
         init.args(["init", "--inspect", "--keys"]).run().ok();
         project.build_samples();
