@@ -1,3 +1,4 @@
+# The members, loans, clicks and searches have no setting, so they get the default plan.
 tables:
   # A rolling range and the warehouse's own sample clause, on a partitioned table.
   erp.orders: {role: root, date: ordered_on, window: 30 days, percent: 30}

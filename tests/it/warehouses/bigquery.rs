@@ -181,12 +181,12 @@ fn bounds_are_literals_against_the_bare_column() {
     );
     assert_has(
         &model(&project, "orders"),
-        &["\nwhere placed >= '2024-02-01' and placed < '2024-03-01'\n"],
+        &["\nwhere (placed >= '2024-02-01' and placed < '2024-03-01' or placed is null)\n"],
         &[],
     );
     assert_has(
         &model(&project, "lines"),
-        &["and (shipped >= '2024-01-25' or shipped is null)"],
+        &["\nwhere (shipped >= '2024-01-25' or shipped is null)"],
         &["shipped <"],
     );
 }
@@ -251,7 +251,7 @@ fn ingestion_time_bounds_the_scan_and_is_not_asked_of_the_sample() {
     );
     assert_has(
         &model(&project, "orders").to_lowercase(),
-        &["where _partitiontime >= '{{ window.start }}'"],
+        &["where (_partitiontime >= '{{ window.start }}'"],
         &["'field': '_partitiontime'"],
     );
     assert_has(
@@ -317,7 +317,7 @@ fn a_wildcard_is_bounded_by_its_suffix_or_stays_whole_if_a_model_needs_that() {
     let bounds = "_table_suffix >= '20240102' and _table_suffix < '20240103'";
     assert_has(
         &compiled(&project, "events").to_lowercase(),
-        &[bounds, "rand() < 0.1"],
+        &[bounds, "rand() < 0.05"],
         &["tablesample"],
     );
     let [kept] = project.queries(["select distinct event_name from sample_raw.sample_erp__events"]);

@@ -36,7 +36,7 @@ fn compiled(project: &Scratch, table: &str) -> String {
 
 /// Runs one of the checkers in `tests/engines`, which gives each statement's error or null.
 #[track_caller]
-fn assert_accepted(project: &Scratch, environment: &str, checker: &str, input: &Json) {
+pub fn assert_accepted(project: &Scratch, environment: &str, checker: &str, input: &Json) {
     let path = project.home.join("statements.json");
     fs::write(&path, input.to_string()).unwrap();
     let mut command = project.command(engine(environment, "python"));

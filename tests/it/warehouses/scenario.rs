@@ -115,7 +115,10 @@ fn fakesnow() {
     let project = loaded(&server);
     project.remove("models/hashed");
     project.replace("thimble.yml", "  erp.visits:", "  # erp.visits:");
-    project.thimble(&["inspect"]).ok().says("Recorded 9 tables");
+    project
+        .thimble(&["inspect"])
+        .ok()
+        .says("Recorded 13 tables");
     build(&project);
     assert_complete(&project, 30);
     assert_verified(&project);
@@ -126,7 +129,7 @@ fn run(project: &Scratch, percent: u64) {
     project
         .thimble(&["inspect"])
         .ok()
-        .says("Recorded 11 tables");
+        .says("Recorded 15 tables");
     let facts = project.read(".thimble/facts.yml").to_lowercase();
     assert!(
         facts.contains("erp.parcels:\n    kind: view") && facts.contains("ordered_on: date"),
@@ -154,7 +157,7 @@ fn build(project: &Scratch) {
     assert!(
         project
             .read("models/samples/erp/sample_erp__prices.sql")
-            .contains("kept_sizes"),
+            .contains("ref('sample_erp__order_lines')"),
         "no many-to-many join"
     );
     project
@@ -199,26 +202,60 @@ fn assert_complete(project: &Scratch, percent: u64) {
     assert_eq!([lost_customers, unpriced, out_of_range], [0; 3]);
 }
 
-/// Every warehouse keeps the very keys whose MD5 is low.
+/// The number below 10,000 that every warehouse hashes a text to.
+fn bucket(text: &str) -> u32 {
+    let digest = Md5::digest(text);
+    u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]) % 10_000
+}
+
+/// Every warehouse keeps the very keys whose MD5 is low, for a root that is set up so and for the
+/// entities of the default plan.
 fn assert_hashed(project: &Scratch) {
-    let is_kept = |customer: u64| {
-        let digest = Md5::digest(customer.to_string());
-        u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]) % 10_000 < 1_000
-    };
-    let expected = (18_000..24_000)
-        .filter(|visit| is_kept(visit * 11 % 20_000))
-        .count() as u64;
-    let [drawn, handovers, broken, unmatched] = counts(
+    let [
+        drawn,
+        handovers,
+        broken,
+        unmatched,
+        members,
+        loans,
+        real_loans,
+        anonymous_loans,
+        undated_loans,
+        clicks,
+        clicks_with_searches,
+    ] = counts(
         project,
         [
             "sample_raw.sample_erp__visits__draft",
             "dev.fct_handovers",
             "dev.fct_handovers where earlier_id is null or later_id is null",
             "dev.fct_visits where segment is null or manager_id is null",
+            "sample_raw.sample_erp__members",
+            "dev.fct_loans where found_id is not null",
+            "erp.loans where member_id in (select id from sample_raw.sample_erp__members) \
+             and (lent_on >= '2024-01-31' or lent_on is null)",
+            "dev.fct_loans where member_id is null",
+            "dev.fct_loans where lent_on is null",
+            "sample_raw.sample_erp__clicks",
+            "dev.fct_clicks where search_id is not null",
         ],
     );
+    let is_kept = |visit: &u64| bucket(&(visit * 11 % 20_000).to_string()) < 1_000;
+    let expected = (18_000..24_000).filter(is_kept).count() as u64;
     assert_eq!([drawn, broken, unmatched], [expected, 0, 0]);
     assert!(handovers >= drawn, "{handovers} handovers");
+
+    assert!((125..175).contains(&members), "{members} of 3,000 members");
+    assert_eq!(loans, real_loans);
+    assert!(
+        (70..170).contains(&anonymous_loans) && (140..290).contains(&undated_loans),
+        "{anonymous_loans} of 2,357 loans with no member, {undated_loans} of 4,286 with no date"
+    );
+
+    // Each reader has five clicks and three searches. The hash leaves out zeros.
+    let is_kept = |reader: &u64| bucket(&reader.to_string().replace('0', "")) < 500;
+    let readers = (0..4_000).filter(is_kept).count() as u64;
+    assert_eq!([clicks, clicks_with_searches], [5 * readers, 15 * readers]);
 }
 
 fn assert_verified(project: &Scratch) {

@@ -34,6 +34,24 @@
     {% do create('agents', 'select n as id, ' ~ quotient('n', 10) ~ ' as manager_id from ' ~ numbers(11000)) %}
     {% do create('handovers', 'select n as visit_id, mod(n * 7, 24000) as next_visit_id from ' ~ numbers(24000)) %}
 
+    {# Members are an entity that a table lists. One loan in 10 has no member, and one in 7 no date. #}
+    {% do create('members', 'select n as id from ' ~ numbers(3000)) %}
+    {% set loans %}
+        select
+            n as id,
+            case when mod(n, 10) > 0 then {{ quotient('n', 10) }} end as member_id,
+            case when mod(n, 7) > 0 then {{ day('mod(n, 120)') }} end as lent_on
+        from {{ numbers(30000) }}
+    {% endset %}
+    {% do create('loans', loans) %}
+
+    {# No table lists the readers. The clicks have them as numbers, and the searches as text such as `0042`. #}
+    {% do create('clicks', 'select n as id, mod(n, 4000) as reader_id from ' ~ numbers(20000)) %}
+    {% set searches %}
+        select n as id, '00' || cast(mod(n, 4000) as {{ dbt.type_string() }}) as reader_id from {{ numbers(12000) }}
+    {% endset %}
+    {% do create('searches', searches) %}
+
     {% do run_query('create view erp.parcels as select id + 1000000 as id, id as order_id from erp.orders') %}
     {% do run_query('create view erp.calls as select id, seen_at as called_at from erp.visits') %}
     {% do run_query('analyze; commit') if target.type == 'postgres' %}

@@ -11,6 +11,11 @@ sources:
       - name: prices
       - name: agents
       - name: handovers
+      - name: members
+      - name: loans
+        config: {event_time: lent_on}
+      - name: clicks
+      - name: searches
       - name: cards
         columns:
           - name: card_number
