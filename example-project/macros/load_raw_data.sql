@@ -4,6 +4,7 @@
     {% set customers = (40000 * scale) | int %}
     {% set orders = (120000 * scale) | int %}
     {% set visits = (150000 * scale) | int %}
+    {% set readings = (200000 * scale) | int %}
     {% set plants = 12000 %}
     {% set two_years = 731 * 24 * 60 * 60 %}
 
@@ -12,6 +13,7 @@
         create schema if not exists raw_stock;
         create schema if not exists raw_depot;
         create schema if not exists raw_web;
+        create schema if not exists raw_glasshouse;
 
         -- A whole number from 1 to n that depends only on the row and on what it is for.
         create or replace temp macro pick(id, purpose, n) as (hash(concat(id, purpose)) % n)::integer + 1;
@@ -86,6 +88,13 @@
             ['search', 'newsletter', 'direct', 'social'][pick(id, 'channel', 4)] as channel,
             pick(id, 'pages', 12) as pages
         from range(1, {{ visits + 1 }}) as ids (id);
+
+        create or replace table raw_glasshouse.readings as
+        select
+            timestamp '2024-01-01' + to_seconds((id - 1) * {{ two_years }} // {{ readings }}) as measured_at,
+            4 + pick(id, 'warmth', 240) / 10 as celsius,
+            40 + pick(id, 'damp', 55) as humidity_percent
+        from range(1, {{ readings + 1 }}) as ids (id);
     {% endcall %}
     {% do adapter.commit() %}
 {% endmacro %}

@@ -21,11 +21,26 @@ fn dev_builds_on_small_samples_with_no_orphans() {
         .ok()
         .says("cancelled_orders_are_flagged");
 
+    assert_eq!(project.entity_keys(), ["shop.customers(id)"]);
     let orders = project.count("dev.stg_orders");
-    assert!(
-        (1_000..2_000).contains(&orders),
-        "{orders} of 120,000 orders"
+    assert!((600..900).contains(&orders), "{orders} of 120,000 orders");
+    assert_eq!(
+        project.count("dev.stg_orders where customer_id is not null"),
+        project.count(
+            "raw_shop.orders where ordered_at >= '2025-10-03' and customer_id in (select customer_id from dev.stg_customers)"
+        )
     );
+
+    let compiled =
+        "target/compiled/fernhill/models/samples/glasshouse/sample_glasshouse__readings.sql";
+    assert!(project.read(compiled).contains("tablesample"));
+    let readings = project.count("dev.stg_readings");
+    assert!(
+        (1_000..1_500).contains(&readings),
+        "{readings} of 200,000 readings"
+    );
+    assert_eq!(project.count("dev.daily_climate"), 90);
+
     let lines_of_paid_orders =
         "raw_shop.order_lines where order_id in (select order_id from dev.fct_orders)";
     assert_eq!(
@@ -52,7 +67,7 @@ fn dev_builds_on_small_samples_with_no_orphans() {
     project
         .thimble(&["verify"])
         .ok()
-        .says("Verified: 8 samples, 7 joins");
+        .says("Verified: 9 samples, 7 joins");
 }
 
 #[test]
@@ -101,8 +116,8 @@ fn its_bigquery_profile_gives_partitioned_samples() {
         .ok();
     assert!(
         project
-            .read("models/samples/shop/sample_shop__orders.sql")
-            .contains("tablesample system (10 percent)")
+            .read("models/samples/glasshouse/sample_glasshouse__readings.sql")
+            .contains("tablesample system (5 percent)")
     );
     project
         .dbt(&[
@@ -114,14 +129,21 @@ fn its_bigquery_profile_gives_partitioned_samples() {
             "--warn-error",
         ])
         .ok();
-    let config = &project.json("target/manifest.json")["nodes"]["model.fernhill.sample_shop__orders"]
-        ["config"];
+    let manifest = project.manifest();
+    let config =
+        |sample: &str| &manifest["nodes"][format!("model.fernhill.sample_{sample}")]["config"];
+    for (sample, column) in [
+        ("shop__orders", "ordered_at"),
+        ("glasshouse__readings", "measured_at"),
+    ] {
+        let partition = &config(sample)["partition_by"];
+        assert_eq!(
+            [&partition["field"], &partition["data_type"]],
+            [column, "timestamp"]
+        );
+    }
     assert_eq!(
-        [
-            &config["partition_by"]["field"],
-            &config["partition_by"]["data_type"]
-        ],
-        ["ordered_at", "timestamp"]
+        config("shop__orders")["cluster_by"],
+        json!(["id", "customer_id"])
     );
-    assert_eq!(config["cluster_by"], json!(["id", "customer_id"]));
 }

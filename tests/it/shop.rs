@@ -91,6 +91,16 @@ impl Scratch {
             .clone()
     }
 
+    /// The keys of the entities that the plan draws.
+    #[track_caller]
+    pub fn entity_keys(&self) -> Vec<String> {
+        let plan = self.plan();
+        let entities = plan["entities"].as_array().unwrap().iter();
+        entities
+            .map(|entity| entity["key"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
     /// `source.table=role` for each table.
     #[track_caller]
     pub fn roles(&self) -> String {

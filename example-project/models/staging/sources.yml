@@ -5,6 +5,8 @@ sources:
       - name: customers
       - name: regions
       - name: orders
+        config:
+          event_time: ordered_at
         columns:
           - name: customer_id
             description: Empty for a guest.
@@ -31,4 +33,15 @@ sources:
       - name: visits
         columns:
           - name: started_at
+            data_type: timestamp
+
+  - name: glasshouse
+    schema: raw_glasshouse
+    tables:
+      - name: readings
+        description: The air in the glasshouse, every few minutes.
+        config:
+          event_time: measured_at
+        columns:
+          - name: measured_at
             data_type: timestamp

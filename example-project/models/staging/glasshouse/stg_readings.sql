@@ -1,0 +1,5 @@
+select
+    measured_at,
+    celsius,
+    humidity_percent
+from {{ source('glasshouse', 'readings') }}
