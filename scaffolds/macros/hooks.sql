@@ -193,7 +193,8 @@
 {% macro thimble_pattern(name) %}
     {{ return('(?is)' ~ {
 <% for name, pattern in patterns | items %>
-        << name | jinja >>: << pattern | jinja >>,
+<# A long pattern goes on after every sixth `|`. #>
+        << name | jinja >>: <% for line in pattern | split("|") | batch(6) %><< "\n            ~ " if not loop.first >><< (line | join("|") ~ ("" if loop.last else "|")) | jinja >><% endfor %>,
 <% endfor %>
     }[name]) }}
 {% endmacro %}

@@ -76,7 +76,8 @@
             {% do thimble_refuse('the sample of ' ~ real ~ ' is empty, because '
                 ~ ('no row was drawn within its date range and `where`. In thimble.yml, widen its `window`, raise its `percent`, or name another `date`.'
                     if draws else
-                    'none of its rows match the samples it follows. In thimble.yml, raise the `percent` or widen the `window` of its root, check the join with `dbt-thimble plan`, or set `allow_empty: true` for it.')
+                    'none of its rows match the samples it follows, within its date range and `where`. In thimble.yml, widen its `window` or that of its root, '
+                    ~ 'raise the `percent`, check the join with `dbt-thimble plan`, or set `allow_empty: true` for it.')
                 ~ ' Then run `dbt-thimble sync` and build again.') %}
         {% endif %}
         {% do log('dbt-thimble: the sample of ' ~ real ~ ' is empty because ' ~ excuse ~ '.', info=true) %}

@@ -27,7 +27,7 @@ from (select count(*) as row_count from {{ << parts.relation(check.sample) >> }}
 where row_count = 0
   and (select count(*) from (select 1 as one from {{ << parts.relation(check.real) >> }}<% if check.real.required_filter %> where << parts.any_partition(check.real) | sql >><% endif %> limit << check.source_rows >>) as some_rows) = << check.source_rows >>
 <% if check.leaders %>
-  and <% for leader in check.leaders %>(select count(*) from {{ << parts.relation(leader) >> }})<< " + " if not loop.last >><% endfor %> > 0
+  and <% for leader in check.leaders %>(select count(*) from {{ << parts.relation(leader) >> }})<< "\n    + " if not loop.last >><% endfor %> > 0
 <% endif %>
 <% endif %>
 <% if not loop.last %>
