@@ -6,6 +6,7 @@ mod commands;
 mod cost;
 mod docs;
 mod editing;
+mod entities;
 mod example;
 mod expand;
 mod generated_sql;
