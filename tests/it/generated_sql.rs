@@ -13,6 +13,9 @@ sources:
       - name: lines
       - name: customers
       - name: staff
+      - name: members
+      - name: loans
+        config: {event_time: lent_on}
       - name: cards
         columns:
           - name: card_number
@@ -26,6 +29,12 @@ join {{ source('erp', 'cards') }} as cards on cards.order_id = orders.id
 join {{ source('erp', 'customers') }} as customers on orders.customer_id = customers.id
 join {{ source('erp', 'staff') }} as staff on orders.staff_id = staff.id
 join {{ source('erp', 'staff') }} as managers on staff.manager_id = managers.id
+";
+
+/// No setting reaches these two, so they are drawn by their entity.
+const LOANS: &str = "select loans.id
+from {{ source('erp', 'loans') }} as loans
+join {{ source('erp', 'members') }} as members on loans.member_id = members.id
 ";
 
 const CONFIG: &str = "
@@ -62,6 +71,7 @@ fn generated_sql(adapter: &str) -> String {
         ("thimble.yml", CONFIG),
         ("models/sources.yml", SOURCES),
         ("models/sales.sql", SALES),
+        ("models/loans.sql", LOANS),
     ]);
     let before = project.tree();
     project.thimble(&["init"]).ok();

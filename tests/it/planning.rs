@@ -35,9 +35,16 @@ fn check(tables: &[&str]) -> Outcome {
 }
 
 #[test]
-fn event_tables_that_share_a_parent_are_each_a_root() {
+fn event_tables_that_share_a_parent_go_by_it_or_each_draw_rows() {
+    let project = shop(&VISITS);
     assert_eq!(
-        shop(&VISITS).roles(),
+        project.roles(),
+        "erp.customers=root erp.lines=follows erp.orders=root web.visits=root"
+    );
+    assert_eq!(project.entity_keys(), ["erp.customers(id)"]);
+    project.write("thimble.yml", "by: rows");
+    assert_eq!(
+        project.roles(),
         "erp.customers=follows erp.lines=follows erp.orders=root web.visits=root"
     );
 }
@@ -63,7 +70,7 @@ fn roles_and_ignored_joins_overrule_the_planner() {
     );
     assert_eq!(
         roles("ignore_joins: ['erp.orders(ID) -> erp.lines(order_id)']"),
-        "erp.customers=follows erp.lines=root erp.orders=root"
+        "erp.customers=root erp.lines=root erp.orders=root"
     );
 }
 
@@ -81,12 +88,17 @@ fn an_event_table_is_no_parent_by_a_key_with_few_values() {
     ]);
     assert_eq!(
         project.roles(),
-        "erp.customers=follows erp.lines=follows erp.orders=root geo.areas=follows"
+        "erp.customers=root erp.lines=follows erp.orders=root geo.areas=root"
     );
-    assert_eq!(
-        project.planned("erp.orders")["reason"],
-        "other tables hang off it"
-    );
+    assert_eq!(project.entity_keys(), ["erp.customers(id)"]);
+    let plan = project.plan();
+    let mut joins = plan["joins"].as_array().unwrap().iter();
+    let by_country = joins.find(|join| join["from_columns"][0] == "country");
+    assert_eq!(by_country.unwrap()["holds"], false);
+
+    project.thimble(&["init"]).ok();
+    let orders = project.read("models/samples/erp/sample_erp__orders.sql");
+    assert!(!orders.contains("areas"), "{orders}");
 }
 
 #[test]
@@ -107,11 +119,20 @@ fn a_key_that_many_tables_join_to_is_their_parent() {
                 "select 1 from {{{{ source('s', 'hub') }}}} as a join {spoke} as b on a.x = b.y"
             ),
         );
-        assert_eq!(
-            project.planned("s.t0")["role"],
-            if number < 7 { "whole" } else { "root" }
-        );
     }
+    let first_join = || {
+        let join = &project.plan()["joins"][0];
+        serde_json::json!([join["kind"], join["holds"]])
+    };
+    assert_eq!(first_join(), serde_json::json!(["parent", true]));
+    assert_eq!(project.planned("s.t0")["role"], "root");
+
+    // One join alone shows no parent. The whole table then spreads to nothing, and the join is named.
+    for number in 1..8 {
+        project.remove(&format!("models/m{number}.sql"));
+    }
+    assert_eq!(first_join(), serde_json::json!(["unknown", false]));
+    assert_eq!(project.planned("s.t0")["role"], "root");
 }
 
 #[test]
@@ -131,13 +152,18 @@ fn a_table_that_extends_a_parent_goes_with_it() {
     assert!(
         project
             .roles()
-            .starts_with("crm.schemes=follows crm.segments_of=follows"),
+            .starts_with("crm.schemes=follows crm.segments_of=root"),
         "{}",
         project.roles()
     );
     assert_eq!(
         project.planned("crm.segments_of")["reason"],
-        "a child of erp.customers"
+        "it carries the entity erp.customers(id)"
+    );
+    project.write("thimble.yml", "by: rows");
+    assert_eq!(
+        project.planned("crm.segments_of")["follows"],
+        "erp.customers"
     );
     project.write("thimble.yml", "tables: {erp.customers: {role: whole}}");
     assert!(
@@ -176,12 +202,17 @@ fn a_join_that_cannot_be_traced_leaves_one_side_whole() {
             "select * from {{ ref('stg_lines') }} as l\njoin {{ source('fx', 'bands') }} as b on l.amount between b.low and b.high",
         ),
     ]);
-    project
-        .thimble(&["plan", "fx.bands"])
-        .ok()
-        .says("fx.bands: whole")
-        .says("models/banded.sql:2")
-        .says("declare it under `joins`");
+    let bands = project.planned("fx.bands");
+    assert_eq!(bands["role"], "whole");
+    assert_eq!(
+        bands["evidence"],
+        serde_json::json!({"file": "models/banded.sql", "line": 2})
+    );
+    let remedy = bands["remedy"].as_str().unwrap();
+    assert!(
+        remedy.contains("declare the join under `joins`"),
+        "{remedy}"
+    );
     assert_eq!(project.planned("erp.lines")["role"], "follows");
 }
 
@@ -194,7 +225,7 @@ fn recorded_sizes_leave_small_tables_whole_and_give_estimates() {
 ";
     let project = shop(&[
         (".thimble/facts.yml", facts),
-        ("thimble.yml", "adapter: bigquery\n"),
+        ("thimble.yml", "adapter: bigquery\nby: rows\n"),
     ]);
     assert_eq!(
         project.roles(),
@@ -216,6 +247,17 @@ fn recorded_sizes_leave_small_tables_whole_and_give_estimates() {
         (&orders["method"], &orders["partition_by"]),
         (&"by row".into(), &"ordered_on".into())
     );
+
+    // A small table that lists the entity is drawn all the same, since its children go by it.
+    project.write("thimble.yml", "adapter: bigquery\n");
+    for (table, rows) in [
+        ("erp.customers", 45),
+        ("erp.orders", 18_250),
+        ("erp.lines", 36_500),
+    ] {
+        let planned = project.planned(table);
+        assert!(near(&planned["rows_kept"], rows), "{planned}");
+    }
 }
 
 #[test]
@@ -290,11 +332,12 @@ fn a_childs_range_must_cover_its_roots() {
 
 #[test]
 fn a_parent_takes_no_range_or_where() {
-    check(&["erp.customers: {window: 90 days}"])
+    let [orders, visits] = ["erp.orders: {role: root}", "web.visits: {role: root}"];
+    check(&["erp.customers: {window: 90 days}", orders, visits])
         .fails(1)
         .says("follows as a parent")
         .says("delete `window`");
-    check(&["erp.customers: {where: email is not null}"])
+    check(&["erp.customers: {where: email is not null}", orders, visits])
         .fails(1)
         .says("delete `where`")
         .says("thimble.yml:2");

@@ -45,7 +45,7 @@ fn with_hook(hook: &str) -> String {
 
 #[test]
 fn the_plan_leaves_whole_what_a_hook_could_take_elsewhere() {
-    for (hooks, role) in [(&HARMFUL[..], "whole"), (&HARMLESS, "follows")] {
+    for (hooks, role) in [(&HARMFUL[..], "whole"), (&HARMLESS, "root")] {
         for hook in hooks {
             let project = shop(&[MACROS, ("models/m.sql", &with_hook(hook))]);
             assert_eq!(project.planned("erp.customers")["role"], role, "{hook}");
@@ -149,7 +149,7 @@ fn hooks_of_the_whole_run_and_queries_in_a_model_count() {
         format!("{settings}on-run-end: \"delete from reporting.log\"\n"),
     );
     project.dbt(&["run"]).ok();
-    assert_eq!(project.planned("erp.customers")["role"], "follows");
+    assert_eq!(project.planned("erp.customers")["role"], "root");
 
     let sends = "{{ send('create or replace table reporting.people as from ' ~ source_or_sample('erp', 'customers')) }} select 1";
     project.write("models/m.sql", sends);

@@ -135,7 +135,7 @@ fn another_spelling_of_the_host_shows_nothing() {
         assert_eq!(role_with(&dev, Some(&prod), "schema='marts'"), "whole");
         assert_eq!(
             role_with(&dev, Some(&prod), "schema=target.schema ~ '_marts'"),
-            "follows"
+            "root"
         );
         assert_eq!(
             role_with(
@@ -152,7 +152,7 @@ fn another_spelling_of_the_host_shows_nothing() {
             Some(&output("localhost", "dbname: live, schema: dev")),
             "schema='marts'"
         ),
-        "follows"
+        "root"
     );
     let unknown = output(
         "localhost",
@@ -258,7 +258,7 @@ fn a_file_is_devs_only_under_its_name() {
 fn stored_failures_of_a_test_count() {
     let tests = "models: [{name: stg_customers, columns: [{name: id, data_tests: [{unique: {config: {store_failures: true}}}]}]}]";
     let project = shop(&[("models/tests.yml", tests)]);
-    assert_eq!(project.planned("erp.customers")["role"], "follows");
+    assert_eq!(project.planned("erp.customers")["role"], "root");
     project.write(SCHEMA_AS_IT_IS.0, SCHEMA_AS_IT_IS.1);
     assert_eq!(project.planned("erp.customers")["role"], "whole");
 }

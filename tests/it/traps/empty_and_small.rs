@@ -53,13 +53,16 @@ fn joined_roots_share_one_range_unless_one_has_nothing_in_it() {
 #[test]
 #[ignore = "needs an engine"]
 fn a_small_root_is_copied_whole_with_all_its_children_but_keeps_its_where() {
-    let config = "whole_below: 30000\ntables:\n  erp.orders: {where: id % 2 = 0}\n  erp.lines: {date: shipped_on}\n";
-    let project = sampled_shop(&[("thimble.yml", config)]);
-    assert_eq!(project.count("sample_raw.sample_erp__orders"), ORDERS / 2);
-    assert_eq!(
-        project.count("sample_raw.sample_erp__lines"),
-        3 * ORDERS / 2
-    );
+    let tables = "tables:\n  erp.orders: {where: id % 2 = 0}\n  erp.lines: {date: shipped_on}\n";
+    // A draw of rows goes by the size of its root, and an entity by that of its largest table.
+    for limit in ["by: rows\nwhole_below: 30000", "whole_below: 70000"] {
+        let project = sampled_shop(&[("thimble.yml", &format!("{limit}\n{tables}"))]);
+        assert_eq!(project.count("sample_raw.sample_erp__orders"), ORDERS / 2);
+        assert_eq!(
+            project.count("sample_raw.sample_erp__lines"),
+            3 * ORDERS / 2
+        );
+    }
 }
 
 #[test]
@@ -72,13 +75,23 @@ fn an_empty_sample_fails_its_build_with_the_reason() {
     project
         .dbt(&["run", "--target", "sample"])
         .fails(1)
-        .says("is empty, because no row was drawn")
+        .says("is empty, because none of its rows match")
         .says("widen its `window`");
     project
         .dbt(&["run"])
         .fails(2)
         .says("dbt run --target sample");
 
+    let by_entity = project.read("thimble.yml");
+    project.write("thimble.yml", format!("{by_entity}by: rows\n"));
+    project.thimble(&["sync"]).ok();
+    project
+        .dbt(&["run", "--target", "sample"])
+        .fails(1)
+        .says("is empty, because no row was drawn")
+        .says("widen its `window`");
+
+    project.write("thimble.yml", by_entity);
     project.replace("thimble.yml", "to: 1991-01-01", "to: 2021-01-01");
     project.thimble(&["sync"]).ok();
     project.sql("update erp.lines set order_id = -1");

@@ -258,7 +258,7 @@ fn what_feeds_a_shared_snapshot_stays_on_real_data() {
         "'history'",
         "target.schema ~ '_history'",
     );
-    assert_eq!(project.planned("erp.customers")["role"], "follows");
+    assert_eq!(project.planned("erp.customers")["role"], "root");
 }
 
 #[test]
@@ -314,7 +314,7 @@ fn a_source_that_is_protected_as_a_whole_is_never_copied() {
     project.thimble(&["init"]).ok();
     assert_eq!(
         project.roles(),
-        "erp.customers=follows erp.lines=follows erp.notes=whole erp.orders=root"
+        "erp.customers=root erp.lines=follows erp.notes=whole erp.orders=root"
     );
     project.build_samples();
     project.dbt(&["run", "--warn-error"]).ok();
