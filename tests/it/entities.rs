@@ -78,7 +78,7 @@ impl Case {
     }
 
     /// Dev has this share of the model's rows, and no row that production lacks.
-    fn is_part_of_production(self, model: &str, share: RangeInclusive<f64>) -> Self {
+    fn part_of_production(self, model: &str, share: RangeInclusive<f64>) -> Self {
         let strays =
             format!("select count(*) from (from dev.{model} except all from analytics.{model})");
         self.compare(model, "count(*)", share).expect(&strays, NONE)

@@ -56,7 +56,7 @@ fn a_stream_and_what_it_leads_to() -> Case {
         )
         .model("news_views", "select * from @pageviews")
         .keeps("pageviews", A_TWENTIETH)
-        .is_part_of_production("attribution", 0.03..=0.07)
+        .part_of_production("attribution", 0.03..=0.07)
         .compare("news_views", "avg((reader % 4 = 0)::int)", 0.8..=1.2)
 }
 
@@ -74,7 +74,7 @@ fn a_declared_self_reference() -> Case {
             "select s.id, c.parent_category_id from @sales as s left join @categories as c on s.category_id = c.id",
         )
         .keeps("categories", 0.03..=0.2)
-        .is_part_of_production("mart_sales", 0.03..=0.1)
+        .part_of_production("mart_sales", 0.03..=0.1)
         .expect(
             "select count(*) from dev.mart_categories where parent_category_id not in (select id from dev.mart_categories)",
             NONE,
@@ -91,7 +91,7 @@ fn a_key_as_a_number_and_as_text() -> Case {
     Case::new("padded", LOGINS_AND_PAYMENTS, data)
         .model("padded_logins", PAYMENTS_BY_LOGIN)
         .keeps("payments", A_TWENTIETH)
-        .is_part_of_production("padded_logins", A_TWENTIETH)
+        .part_of_production("padded_logins", A_TWENTIETH)
 }
 
 fn a_uuid_in_two_cases() -> Case {
@@ -101,7 +101,7 @@ fn a_uuid_in_two_cases() -> Case {
     Case::new("shouted", LOGINS_AND_PAYMENTS, data)
         .model("shouted_logins", PAYMENTS_BY_LOGIN)
         .keeps("payments", A_TWENTIETH)
-        .is_part_of_production("shouted_logins", A_TWENTIETH)
+        .part_of_production("shouted_logins", A_TWENTIETH)
 }
 
 /// A twentieth of four users would be none, or a quarter of the rows.
@@ -128,7 +128,7 @@ fn a_few_dozen_entities() -> Case {
             "select i.id, a.id as account_id from @invoices as i left join @accounts as a on i.account_id = a.id",
         )
         .keeps("accounts", 0.02..=0.11)
-        .is_part_of_production("billed", 0.02..=0.11)
+        .part_of_production("billed", 0.02..=0.11)
         .compare("billed", "count(*) / count(distinct account_id)", 0.7..=1.3)
 }
 

@@ -37,7 +37,7 @@ fn many_tables_on_one_key() -> Case {
     Case::new("wide", &tables.join(", "), &data)
         .model("traits", &model)
         .keeps("trait_8", A_TWENTIETH)
-        .is_part_of_production("traits", A_TWENTIETH)
+        .part_of_production("traits", A_TWENTIETH)
 }
 
 fn a_share_of_a_small_root() -> Case {
@@ -51,7 +51,7 @@ fn a_share_of_a_small_root() -> Case {
             "select b.id, c.id as club_id from @bookings as b left join @clubs as c on b.club_id = c.id",
         )
         .keeps("clubs", 0.16..=0.24)
-        .is_part_of_production("club_bookings", 0.16..=0.24)
+        .part_of_production("club_bookings", 0.16..=0.24)
 }
 
 /// A range on the one would keep only babies, and on the other only the tenth that was cancelled.
@@ -69,9 +69,9 @@ fn dates_that_are_no_event_time() -> Case {
             "voided",
             "select id, cast(voided_at as date) as voided_on from @bookings",
         )
-        .is_part_of_production("ages", A_TWENTIETH)
+        .part_of_production("ages", A_TWENTIETH)
         .compare("ages", "avg(days)", WITHIN_A_TENTH)
-        .is_part_of_production("voided", A_TWENTIETH)
+        .part_of_production("voided", A_TWENTIETH)
         .compare("voided", "count(voided_on) / count(*)", 0.75..=1.25)
 }
 
@@ -89,7 +89,7 @@ fn rows_that_must_not_match() -> Case {
         "unfiled",
         "select id from @incoming_messages where id not in (select id from @filed_messages)",
     )
-    .is_part_of_production("unfiled", A_TWENTIETH)
+    .part_of_production("unfiled", A_TWENTIETH)
 }
 
 /// A quarter of the rentals have no refund.
@@ -103,7 +103,7 @@ fn parents_with_no_child() -> Case {
             "select r.id from @rentals as r left join @refunds as f on f.rental_id = r.id where f.id is null",
         )
         .keeps("refunds", A_TWENTIETH)
-        .is_part_of_production("unrefunded", A_TWENTIETH)
+        .part_of_production("unrefunded", A_TWENTIETH)
 }
 
 /// The join by listener holds. The one by track cannot, and neither table stays whole for it.
@@ -140,7 +140,7 @@ fn a_parent_with_an_old_event_time() -> Case {
             "passages",
             "select s.id, s.swiped_on, t.updated_at from @swipes as s left join @turnstiles as t on t.id = s.turnstile_id",
         )
-        .is_part_of_production("passages", 0.018..=0.032)
+        .part_of_production("passages", 0.018..=0.032)
         .expect("select max(swiped_on) - min(swiped_on) + 1 from dev.passages", 90.0..=90.0)
 }
 
@@ -154,7 +154,7 @@ fn a_lookup_through_an_array() -> Case {
             "select d.id, s.name from @dishes as d cross join unnest(d.spice_ids) as u(spice)
              left join @spices as s on s.id = u.spice",
         )
-        .is_part_of_production("seasonings", A_TWENTIETH)
+        .part_of_production("seasonings", A_TWENTIETH)
 }
 
 fn an_event_table_that_a_whole_one_refers_to() -> Case {
