@@ -234,8 +234,10 @@ fn recorded_sizes_leave_small_tables_whole_and_give_estimates() {
     let (orders, lines) = (project.planned("erp.orders"), project.planned("erp.lines"));
     let near =
         |value: &serde_json::Value, expected: u64| value.as_u64().unwrap().abs_diff(expected) <= 1;
+    // The probe for the newest day reads one column of three, on 7 days of 900.
+    let scanned = 36_500_000 + 365_000_000 * 7 / (3 * 900);
     assert!(
-        near(&orders["rows_kept"], 36_500) && near(&orders["bytes_scanned"], 36_500_000),
+        near(&orders["rows_kept"], 36_500) && near(&orders["bytes_scanned"], scanned),
         "{orders}"
     );
     assert!(
