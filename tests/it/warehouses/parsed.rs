@@ -58,6 +58,8 @@ fn assert_typed_dates_and_no_seed(project: &Scratch) {
 /// Parses the samples, their tests, their probes, and the queries of `verify` and `inspect`.
 fn parse(adapter: &str) -> Scratch {
     let project = loaded(&Server::duckdb());
+    // So many members need no probe for a fair share, whose foreign hash DuckDB could not run.
+    project.sql("insert into erp.members select range from range(3000, 12000)");
     project.thimble(&["inspect"]).ok();
     project.thimble(&["init"]).ok();
     project.dbt(&["run", "--target", "sample"]).ok();
