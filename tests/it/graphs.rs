@@ -420,12 +420,12 @@ fn sampled_graphs_keep_their_joins(seed: u64, window: &str) {
     let checks = graphs
         .iter()
         .flat_map(|graph| graph.checks(&project, &plan));
-    let checks: Vec<_> = checks
-        .map(|(name, query)| format!("select '{name}' as problem, ({query}) as n"))
+    // One statement each, since DuckDB plans a long union slowly.
+    let counts: String = checks
+        .map(|(name, query)| format!("insert into counts select '{name}', ({query});"))
         .collect();
     let broken = project.sql(&format!(
-        "from ({}) where n > 0",
-        checks.join(" union all ")
+        "create temp table counts (problem text, n bigint); {counts} from counts where n > 0"
     ));
     assert!(broken.is_empty(), "with the seed {seed}: {broken:#?}");
 

@@ -20,6 +20,7 @@ use tables::{nature, shapes, small_tables, subject, weight};
 
 /// A twentieth of fewer values than this is too few to stand for all.
 pub(super) const MANY_VALUES: u64 = 200;
+const LARGE_ROWS: u64 = 100_000;
 
 /// What the planner made of the graph.
 pub(super) struct Choice {
@@ -73,6 +74,7 @@ pub(super) fn choose(
             nature,
             subject: subject(inputs, table, &source.name),
             is_small: small.contains(&table) && rule.role().is_none() && !rule.is_hand_written(),
+            is_large: inputs.rows(table) >= Some(LARGE_ROWS),
             weight: weight(inputs.rows(table), nature, &shapes[table], has_sizes),
             is_bounded: rule.all.filter.is_some()
                 || rule.is_hand_written()

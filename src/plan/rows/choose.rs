@@ -99,8 +99,7 @@ impl Planner<'_> {
             if !reached.contains(&table) {
                 continue;
             }
-            let weights = reached.iter().map(|&table| self.graph.tables[table].weight);
-            let score = u128::from(merit) * weights.map(u128::from).sum::<u128>();
+            let score = u128::from(merit) * self.worth(&candidate, &reached, trust);
             if score > best.0 {
                 best = (score, candidate);
             }
@@ -109,6 +108,26 @@ impl Planner<'_> {
             Some((root, _)) if self.graph.by_rows => self.place_roots(&[root], false),
             _ => self.place(&best.1, false),
         }
+    }
+
+    /// The weight of the tables that a draw reaches. Those that it only reaches through another
+    /// dimension count a third: grades are the student's before they are the teacher's.
+    fn worth(&self, candidate: &Candidate, reached: &Tables, trust: Trust) -> u128 {
+        let anchor = candidate.anchor.map(|(table, _)| table);
+        let mut near: FxHashSet<_> = candidate.tops().collect();
+        let mut worth = 0;
+        for &table in reached {
+            let (is_near, weight) = (near.contains(&table), self.graph.tables[table].weight);
+            worth += u128::from(weight) * if is_near { 3 } else { 1 };
+            let is_dimension = self.graph.tables[table].nature == Nature::Dimension;
+            if is_near && (!is_dimension || Some(table) == anchor) {
+                let children = self.steps[table]
+                    .iter()
+                    .filter(|&&step| self.pulls(step, trust));
+                near.extend(children.map(|step| step.far_table));
+            }
+        }
+        worth
     }
 
     fn candidates(&self, table: TableId, trust: Trust) -> Vec<(u64, Candidate)> {

@@ -34,6 +34,8 @@ pub(crate) struct Table {
     pub subject: Subject,
     /// Measured, and too small to be worth a sample for its own sake.
     pub is_small: bool,
+    /// Measured, and too large to stay whole for another table's sake.
+    pub is_large: bool,
     /// Its rows, or a guess at them.
     pub weight: u64,
     /// A date range or a `where` would leave out some rows that have a drawn key.

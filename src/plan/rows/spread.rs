@@ -66,9 +66,14 @@ impl Planner<'_> {
                 // Customers refer to few of all orders, by `last_order_id`.
                 let refers_to_few =
                     known.is_small || (known.nature == Nature::Dimension && self.is_event(far));
+                let stands_alone = self.graph.tables[far].is_large
+                    || self.steps[far].iter().any(|step| step.is_to_child());
                 let why = if step.is_forward && step.kind.is_key() && !refers_to_few {
                     WhyWhole::ParentOfWhole(step.link)
-                } else if self.extends(step) && is_looked_up(far, &self.steps[table]) {
+                } else if self.extends(step)
+                    && is_looked_up(far, &self.steps[table])
+                    && !stands_alone
+                {
                     WhyWhole::ExtendsWhole(step.link)
                 } else {
                     continue;
@@ -97,7 +102,7 @@ impl Planner<'_> {
             _ if !step.is_need() => false,
             Kind::Stated | Kind::Named => true,
             Kind::Probable => !(is_event && step.has_few_values),
-            Kind::Lookup | Kind::Undirected if step.has_few_values => {
+            Kind::Undirected if step.has_few_values => {
                 far.is_small || far.nature == Nature::Dimension || far.wish == Wish::Follows
             }
             Kind::Lookup | Kind::Undirected => far.is_small || !is_event,
