@@ -22,6 +22,29 @@
 {% endmacro %}
 
 
+{# Whether any of the first thousand rows has a key that its parent lacks. #}
+{% macro thimble_has_orphans(relation, key, parent, parent_key) %}
+    {% if not execute %}
+        {{ return(true) }}
+    {% endif %}
+    {% set query %}
+        select count(*) as orphans
+        from (
+            select {% for part in key %}{{ part }} as thimble_key_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
+            from {{ relation }}
+            where {{ key | join(' is not null and ') }} is not null
+            limit 1000
+        ) as some_rows
+        where not exists (
+            select 1
+            from (select {% for part in parent_key %}{{ part }} as thimble_parent_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %} from {{ parent }}) as parents
+            where {% for part in key %}thimble_parent_{{ loop.index }} = thimble_key_{{ loop.index }}{{ ' and ' if not loop.last }}{% endfor %}
+        )
+    {% endset %}
+    {{ return(run_query(query).rows[0][0] > 0) }}
+{% endmacro %}
+
+
 {# The first of the `width` buckets to keep. Of many entities, any share will do. Of few, one share
    may be empty, or hold the one customer with a tenth of all orders. So this takes the share in
    which the number of entities, and their rows each in `children`, are nearest to those of all. #}

@@ -22,7 +22,13 @@
 <%- elif it.kind == "any" -%>
 (
 <% for other in it.tests %>
+<% if other.only_if %>
+<< indent >>    {%- if << other.only_if >> %}
+<% endif %>
 << indent >>    << "or " if not loop.first >><< test(other, indent ~ "    ") >>
+<% if other.only_if %>
+<< indent >>    {%- endif %}
+<% endif %>
 <% endfor %>
 << indent >>)
 <%- elif it.kind == "either" -%>
@@ -54,6 +60,15 @@
 <%- else -%>
 exists (select 1 from thimble_ancestors where << parts.equal(query.ancestors.parent, "thimble_ancestor") >>)
 <%- endif %>
+<%- elif it.kind == "orphan" -%>
+<% set keys = query.key_sets[it.set] %>
+(
+<% if query.is_joined %>
+<< indent >>    << parts.key_name(keys.own, keys.name ~ "_key") >> is null
+<% else %>
+<< indent >>    not exists (select 1 from << keys.name >> where << parts.equal(keys.own, keys.name ~ "_key") >>)
+<% endif %>
+<< all([it.drawn], "and ", indent ~ "    ") >><< indent >>)
 <%- elif it.kind == "in_set" -%>
 <% set keys = query.key_sets[it.set] %>
 <% if query.is_joined -%>

@@ -18,6 +18,8 @@
 <% elif probe.kind == "has_values" %>
 {%- set by_value = << "large and " if if_large >>thimble_has_values(<< parts.relation(probe.of) >>, << list(probe.key) >>, << probe.values >><< filter_of(probe.of) >>
 <%- if probe.recent %>, day=<< probe.recent.day | jinja >><< format_of(probe.recent) >><% endif %>) %}
+<% elif probe.kind == "has_orphans" %>
+{%- set has_orphans = << "has_orphans or " if probe.is_further >>thimble_has_orphans(<< this >>, << list(probe.key) >>, << parts.relation(probe.parent) >>, << list(probe.parent_key) >>) %}
 <% elif probe.kind == "fair_share" %>
 {%- set bucket = << parts.bucket(probe.bucket) | jinja >> %}
 {%- set first = thimble_fair_share(<< this >>, << list(probe.key) >>, bucket, << probe.width >>, << probe.bucket.out_of >><< filter_of(real, probe.filter) >>

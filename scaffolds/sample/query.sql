@@ -15,7 +15,13 @@ select<< "\n    " if columns.only or (date and date.added_as) else " " >>
 <% macro joined(indent="") -%>
 << indent >>from {{ << this >> }}<< " as thimble_base" if is_joined >>
 <% for keys in query.key_sets if is_joined %>
+<% if keys.only_if %>
+<< indent >>{%- if << keys.only_if >> %}
+<% endif %>
 << indent >>left join << keys.name >> on << parts.equal(keys.own, keys.name ~ "_key") >>
+<% if keys.only_if %>
+<< indent >>{%- endif %}
+<% endif %>
 <% endfor %>
 <%- endmacro %>
 <% macro key_set(keys) -%>

@@ -8,7 +8,7 @@ use super::model::{Input, day, operand, sql};
 use super::query::{Bucket, Condition, Part, Test};
 use crate::config::Window;
 use crate::lineage::{Key, Side};
-use crate::plan::{Range, Stage, TableDate};
+use crate::plan::{Match, Range, Stage, TableDate};
 use crate::project::TableId;
 
 /// In the order in which they must run.
@@ -25,6 +25,13 @@ pub(super) enum Probe<'a> {
         key: Vec<String>,
         values: u64,
         recent: Option<Dated<'a>>,
+    },
+    /// `has_orphans`: some of the first rows have a key that the parent lacks.
+    HasOrphans {
+        key: Vec<String>,
+        parent: Input<'a>,
+        parent_key: Vec<String>,
+        is_further: bool,
     },
     /// `bucket`, and `first`: where the fairest share of the buckets starts.
     FairShare {
@@ -124,6 +131,25 @@ impl<'a> Prober<'a> {
             });
         }
         "by_value"
+    }
+
+    /// Most tables have no orphans, and looking for all costs a join. Where bytes are billed that
+    /// join is nearly free, and the probe would not be.
+    pub(super) fn has_orphans(&mut self, parent: &Match) -> Option<&'static str> {
+        if self.renderer.config.warehouse.bills_bytes {
+            return None;
+        }
+        let is_further = self
+            .probes
+            .iter()
+            .any(|probe| matches!(probe, Probe::HasOrphans { .. }));
+        self.probes.push(Probe::HasOrphans {
+            key: sql(&parent.own),
+            parent: self.real(parent.table),
+            parent_key: sql(&parent.theirs),
+            is_further,
+        });
+        Some("has_orphans")
     }
 
     pub(super) fn fair_share(&mut self, key: &Key, bucket: Bucket, width: u32, children: &[Side]) {

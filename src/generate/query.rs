@@ -41,6 +41,7 @@ struct KeySet<'a> {
     name: String,
     own: Vec<String>,
     sources: Vec<KeySource<'a>>,
+    only_if: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -108,6 +109,12 @@ pub(super) enum Test {
     /// The row's key is in the key set of this index.
     InSet {
         set: usize,
+    },
+    /// That key set is of the real parent, and lacks the row's key, which passes `drawn`.
+    Orphan {
+        set: usize,
+        drawn: Box<Condition>,
+        only_if: Option<&'static str>,
     },
     IsAncestor,
     IsNull {
@@ -336,6 +343,7 @@ impl<'a> Builder<'a> {
     fn reason(&mut self, reason: &'a Reason, beside_matches: bool) -> Test {
         let picked = match &reason.pick {
             Pick::Follows(leader) => self.key_set(&[leader], false).into(),
+            Pick::Orphans(parent) => self.orphans(parent).into(),
             Pick::Rows(draw) => self
                 .rows(draw)
                 .only_if(beside_matches.then(|| self.prober.large()).flatten()),
@@ -366,6 +374,24 @@ impl<'a> Builder<'a> {
             .iter()
             .map(|key| Test::is_null(key).into());
         Test::all(nulls.chain([picked]).collect())
+    }
+
+    fn orphans(&mut self, parent: &Match) -> Test {
+        let set = self.query.key_sets.len();
+        self.key_set(&[parent], false);
+        let only_if = self.prober.has_orphans(parent);
+        self.query.key_sets[set].only_if = only_if;
+        let (bucket, below) = self.bucket(&parent.own, true);
+        let hash = Test::Hash {
+            bucket,
+            below,
+            keeps_null: false,
+        };
+        Test::Orphan {
+            set,
+            drawn: Box::new(hash.only_if(self.prober.large())),
+            only_if,
+        }
     }
 
     fn rows(&self, draw: &RowDraw) -> Test {
@@ -444,6 +470,7 @@ impl<'a> Builder<'a> {
             name: self.name(matches, is_referred),
             own: sql(&matches[0].own),
             sources: matches.iter().map(source).collect(),
+            only_if: None,
         };
         self.query.key_sets.push(set);
         Test::InSet {
@@ -464,6 +491,12 @@ impl<'a> Builder<'a> {
                 (name, if is_referred { &only.theirs } else { &only.own })
             }
             _ => ("referrers", &matches[0].own),
+        };
+        let is_real_parent = !is_referred && matches[0].stage == Stage::Real;
+        let other = if is_real_parent {
+            &format!("all_{other}")
+        } else {
+            other
         };
         let column = key.iter().flat_map(|part| &part.columns).next();
         let by_column = format!("{other}_by_{}", column.map_or("key", String::as_str));

@@ -121,6 +121,7 @@ impl Drawer<'_> {
                     )?),
                     rows::Pick::Values(key) => Pick::Values(self.values(key)),
                     rows::Pick::Follows(leader) => Pick::Follows(self.matched(leader)),
+                    rows::Pick::Orphans(parent) => Pick::Orphans(self.matched(parent)),
                 },
             })
         };

@@ -184,7 +184,7 @@ impl Sample {
     pub(crate) fn leaders(&self) -> impl Iterator<Item = &Match> {
         self.own.iter().filter_map(|reason| match &reason.pick {
             Pick::Follows(leader) => Some(leader),
-            Pick::Rows(_) | Pick::Values(_) => None,
+            Pick::Rows(_) | Pick::Values(_) | Pick::Orphans(_) => None,
         })
     }
 
@@ -234,6 +234,8 @@ pub(crate) enum Pick {
     Rows(RowDraw),
     Values(ValueDraw),
     Follows(Match),
+    /// Of the key's values that the real parent lacks, a share with all their rows.
+    Orphans(Match),
 }
 
 /// `may_be_view`: the build checks whether the relation takes a sample clause.

@@ -84,6 +84,11 @@ impl Keeps<'_> {
         let percent = self.sample.percent;
         let picked = match &reason.pick {
             Pick::Follows(leader) => self.matching(leader),
+            Pick::Orphans(parent) => format!(
+                "the real {} lacks its {}, which is among {percent}% of the values",
+                self.id(parent.table),
+                words(&parent.own)
+            ),
             Pick::Rows(RowDraw::Hash(key)) => {
                 format!(
                     "it is among {percent}% of the rows, by a hash of {}",
@@ -131,7 +136,7 @@ impl Keeps<'_> {
             Pick::Rows(RowDraw::Random) => "by row".to_owned(),
             Pick::Rows(RowDraw::Hash(key)) => format!("hash of {}", sql(key)),
             Pick::Values(draw) => format!("hash of {}", sql(&draw.key)),
-            Pick::Follows(anchor) => format!("the keys of {}", self.id(anchor.table)),
+            Pick::Follows(anchor) | Pick::Orphans(anchor) => format!("the keys of {}", self.id(anchor.table)),
         })
     }
 

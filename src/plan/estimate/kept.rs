@@ -118,6 +118,8 @@ impl Counter<'_> {
         own.at_most = in_range.is_none() || sample.filter.is_some();
         for reason in &sample.own {
             let picked = match &reason.pick {
+                // They are drawn at the share that is counted for the rows with a parent.
+                Pick::Orphans(_) => continue,
                 Pick::Rows(_) | Pick::Values(_) => Kept::of(sample.percent / 100.0),
                 Pick::Follows(leader) if leader.has_parent => self.kept_of(leader)?,
                 Pick::Follows(leader) => self.matched(table, leader, self.kept_of(leader)?)?,
@@ -238,7 +240,7 @@ impl Counter<'_> {
 /// The key by which a reason keeps rows.
 fn key_of(reason: &Reason) -> Option<&Key> {
     match &reason.pick {
-        Pick::Rows(_) => None,
+        Pick::Rows(_) | Pick::Orphans(_) => None,
         Pick::Values(draw) => Some(&draw.key),
         Pick::Follows(leader) => Some(&leader.own),
     }

@@ -75,6 +75,7 @@ pub(super) fn choose(
             subject: subject(inputs, table, &source.name),
             is_small: small.contains(&table) && rule.role().is_none() && !rule.is_hand_written(),
             is_large: inputs.rows(table) >= Some(LARGE_ROWS),
+            is_costly: inputs.config.warehouse.bills_bytes && nature.grows(),
             weight: weight(inputs.rows(table), nature, &shapes[table], has_sizes),
             is_bounded: rule.all.filter.is_some()
                 || rule.is_hand_written()

@@ -149,7 +149,7 @@ impl Planner<'_> {
     fn complete_leaders(&self, step: Step) -> impl Iterator<Item = &Match> {
         self.complete_picks(step).filter_map(|pick| match pick {
             Pick::Follows(leader) => Some(leader),
-            Pick::Rows | Pick::Values(_) => None,
+            Pick::Rows | Pick::Values(_) | Pick::Orphans(_) => None,
         })
     }
 
@@ -166,6 +166,13 @@ impl Planner<'_> {
         }
         match reason.pick {
             Pick::Rows => false,
+            Pick::Orphans(parent) => {
+                graph.equates(step, parent.own, parent.theirs)
+                    || self.complete_picks(step).any(|pick| {
+                        matches!(pick, Pick::Orphans(other)
+                            if other.theirs == parent.theirs && graph.equates(step, parent.own, other.own))
+                    })
+            }
             Pick::Follows(leader) => {
                 let follows_far = graph.equates(step, leader.own, leader.theirs)
                     && (leader.has_parent || step.kind != Kind::Lookup);

@@ -40,6 +40,8 @@ pub(crate) struct Table {
     pub weight: u64,
     /// A date range or a `where` would leave out some rows that have a drawn key.
     pub is_bounded: bool,
+    /// A query of all its keys would be billed for all its days.
+    pub is_costly: bool,
     /// Its sample cannot be built in two steps.
     pub is_hand_written: bool,
 }

@@ -5,7 +5,7 @@
 //! | table | its own reasons | keeps what these refer to |
 //! |---|---|---|
 //! | customers | a share of the values of `id` | |
-//! | orders | `customer_id` is in customers; where that is null, a share of the rows | |
+//! | orders | `customer_id` is in customers; a share of those whose customer is missing, or null | |
 //! | products | | orders |
 //!
 //! An own reason only reads tables that were placed earlier, so these form no cycle. Where a table
@@ -69,7 +69,7 @@ impl Fate {
     pub(crate) fn leaders(&self) -> impl Iterator<Item = &Match> {
         self.own.iter().filter_map(|reason| match &reason.pick {
             Pick::Follows(leader) => Some(leader),
-            Pick::Rows | Pick::Values(_) => None,
+            Pick::Rows | Pick::Values(_) | Pick::Orphans(_) => None,
         })
     }
 }
@@ -97,6 +97,8 @@ pub(crate) enum Pick {
     /// All the rows of a share of this key's values.
     Values(KeyId),
     Follows(Match),
+    /// Of the key's values that the real parent lacks, a share with all their rows.
+    Orphans(Match),
 }
 
 /// The rows whose `own` key equals `theirs` in a row of that other table.

@@ -117,6 +117,11 @@ impl Planner<'_> {
             });
             tried.push(key);
         }
+        let orphans = reasons.iter().filter_map(|reason| match reason.pick {
+            Pick::Follows(leader) if reason.where_null.is_empty() => self.orphans(leader),
+            _ => None,
+        });
+        reasons.extend(orphans.collect::<Vec<_>>());
         if let Some(key) = self.second_entity(table, &tried) {
             reasons.push(Reason {
                 where_null: tried.clone(),
@@ -129,6 +134,16 @@ impl Planner<'_> {
             pick: Pick::Rows,
         });
         reasons
+    }
+
+    /// Rows whose parent was deleted or never loaded are part of the data too.
+    fn orphans(&self, leader: Match) -> Option<Reason> {
+        let parent = &self.graph.tables[self.graph.table_of(leader.theirs)];
+        let real = Match {
+            stage: Stage::Real,
+            ..leader
+        };
+        (!parent.is_costly).then(|| Pick::Orphans(real).into())
     }
 
     /// Whether `key` is null wherever all of `nulls` are.

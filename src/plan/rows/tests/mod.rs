@@ -110,6 +110,7 @@ impl Sketch {
             Pick::Rows => "rows".to_owned(),
             Pick::Values(key) => format!("values of {}", column(key)),
             Pick::Follows(leader) => format!("in {}", self.keys[leader.theirs]),
+            Pick::Orphans(_) => "orphans".to_owned(),
         };
         let describe = |(table, fate): (TableId, &Fate)| {
             let own = fate
@@ -168,10 +169,10 @@ fn a_shop_is_drawn_by_customer() {
     assert_eq!(
         shop().plan(),
         [
-            "orders: in customers.id, rows if no customer_id",
+            "orders: in customers.id, orphans, rows if no customer_id",
             "customers: values of id",
             "stores: for orders.store_id",
-            "lines: in orders.id, rows if no order_id",
+            "lines: in orders.id, orphans, rows if no order_id",
             "products: for lines.product_id",
         ]
     );
@@ -184,7 +185,7 @@ fn by_overrules_the_choice() {
     assert_eq!(
         sketch.plan()[..3],
         [
-            "orders: in stores.id, rows if no store_id",
+            "orders: in stores.id, orphans, rows if no store_id",
             "customers: for orders.customer_id",
             "stores: values of id",
         ]
@@ -214,11 +215,11 @@ fn the_key_that_most_large_tables_carry_wins_and_holds_every_join_on_it() {
     assert_eq!(
         sketch.dimensions(&["items", "customers"]).plan(),
         [
-            "sales: in items.id, rows if no item_id",
+            "sales: in items.id, orphans, rows if no item_id",
             "items: values of id",
             "customers: for sales.customer_id",
-            "returns: in items.id, rows if no item_id",
-            "stock: in items.id, rows if no item_id",
+            "returns: in items.id, orphans, rows if no item_id",
+            "stock: in items.id, orphans, rows if no item_id",
         ]
     );
 }
@@ -266,7 +267,7 @@ fn a_table_that_is_only_looked_up_like_a_parent_does_not_decide_its_childs_rows(
     let plan = sketch.plan();
     assert_eq!(
         plan[0],
-        "refunds: in customers.id, rows if no customer_id, for orders.number"
+        "refunds: in customers.id, orphans, rows if no customer_id, for orders.number"
     );
     assert_eq!(plan[2], "orders: values of number, rows if no number");
 }
@@ -326,7 +327,7 @@ fn a_cycle_of_key_joins_reads_the_real_rows_of_its_smaller_table() {
     assert_eq!(
         sketch.dimensions(&["customers"]).plan(),
         [
-            "orders: in customers.id, rows if no customer_id, for customers.last_order_id (Real)",
+            "orders: in customers.id, orphans, rows if no customer_id, for customers.last_order_id (Real)",
             "customers: values of id, for orders.customer_id, draft",
         ]
     );
@@ -357,13 +358,13 @@ fn a_child_that_has_the_key_follows_its_parent_only_if_that_has_a_range() {
     let sketch = || Sketch::new(&joins).dimensions(&["patients"]);
     assert_eq!(
         sketch().plan()[2],
-        "tests: in patients.id, rows if no patient_id"
+        "tests: in patients.id, orphans, rows if no patient_id"
     );
     assert_eq!(
         sketch()
             .with(&["visits"], |table| table.is_bounded = true)
             .plan()[2],
-        "tests: in visits.id, in patients.id if no visit_id, rows if no patient_id"
+        "tests: in visits.id, in patients.id if no visit_id, orphans, rows if no patient_id"
     );
 }
 
@@ -388,7 +389,7 @@ fn what_a_gap_looks_up_stays_whole_unless_it_holds_events() {
     assert_eq!(
         sketch.plan()[3..],
         [
-            "lines: in orders.id, rows if no order_id",
+            "lines: in orders.id, orphans, rows if no order_id",
             "products: whole"
         ]
     );

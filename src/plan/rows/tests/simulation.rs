@@ -115,6 +115,13 @@ impl Simulation<'_> {
             .collect()
     }
 
+    fn drawn(&self, key: KeyId) -> Rows {
+        let is_drawn = |value: Vec<usize>| value.iter().sum::<usize>() % 4 == 0;
+        (0..ROWS)
+            .filter(|&row| self.value(key, row).is_some_and(is_drawn))
+            .collect()
+    }
+
     fn own_rows(&mut self, table: TableId, fate: &Fate) -> Rows {
         let mut rows = Rows::new();
         for reason in &fate.own {
@@ -122,13 +129,9 @@ impl Simulation<'_> {
                 Pick::Rows => (0..ROWS)
                     .filter(|&row| self.random([4, table.into(), row], 4) == 0)
                     .collect(),
-                Pick::Values(key) => {
-                    let is_drawn = |value: Vec<usize>| value.iter().sum::<usize>() % 4 == 0;
-                    (0..ROWS)
-                        .filter(|&row| self.value(key, row).is_some_and(is_drawn))
-                        .collect()
-                }
+                Pick::Values(key) => self.drawn(key),
                 Pick::Follows(leader) => self.matching(leader),
+                Pick::Orphans(parent) => &self.drawn(parent.own) - &self.matching(parent),
             };
             picked.retain(|&row| {
                 reason
