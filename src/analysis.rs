@@ -70,8 +70,7 @@ impl Analysis {
             lineage: &lineage,
             safety: &safety,
         };
-        let mut plan = timed("plan", || plan::make(inputs))?;
-        keep_identifiers(&project, &safety, &mut plan);
+        let plan = timed("plan", || plan::make(inputs))?;
         let packages_read_sources =
             project
                 .nodes
@@ -120,19 +119,6 @@ impl Analysis {
             layout,
             lineage,
             plan,
-        }
-    }
-}
-
-/// Gives each sample that a model finds by its table's identifier that identifier.
-fn keep_identifiers(project: &Project, safety: &Safety, plan: &mut Plan) {
-    for table in &safety.names.keep_identifier {
-        if let Some(sample) = plan
-            .tables
-            .get_mut(table)
-            .and_then(|planned| planned.sample.as_mut())
-        {
-            sample.relation.identifier = project.tables[*table].identifier.clone();
         }
     }
 }

@@ -373,7 +373,7 @@ pub struct Query {
 }
 
 impl Query {
-    fn relations(&self) -> impl Iterator<Item = Relation> {
+    pub(crate) fn relations(&self) -> impl Iterator<Item = Relation> {
         sql::lexemes(&self.sql).filter_map(|span| relation(&self.sql[span]))
     }
 }

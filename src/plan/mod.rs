@@ -76,6 +76,7 @@ pub(crate) fn make(inputs: Inputs) -> Result<Plan> {
     plan.recipe_findings = by_hand.check_recipe(inputs, &plan);
     plan.real_reads = real_reads(inputs, &plan);
     plan.findings = findings;
+    names::keep_identifiers(inputs.project, inputs.safety, &mut plan);
     Ok(plan)
 }
 

@@ -9,7 +9,9 @@ use crate::expand::{Expander, NodeName, RelationName};
 use crate::jinja::name::Name;
 use crate::layout::TAG;
 use crate::layout::seal::digest;
+use crate::project::Project;
 use crate::project::{Config, NodeKind, ROOT, TableId};
+use crate::safety::Safety;
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result, line_at};
 
@@ -297,4 +299,17 @@ fn with_digest(name: &str, owner: &str, max_length: usize) -> String {
         &name[..name.len().min(max_length - DIGITS - 1)],
         digest(owner, DIGITS)
     )
+}
+
+/// Gives each sample that a model finds by its table's identifier that identifier.
+pub(super) fn keep_identifiers(project: &Project, safety: &Safety, plan: &mut Plan) {
+    for table in &safety.names.keep_identifier {
+        if let Some(sample) = plan
+            .tables
+            .get_mut(table)
+            .and_then(|planned| planned.sample.as_mut())
+        {
+            sample.relation.identifier = project.tables[*table].identifier.clone();
+        }
+    }
 }

@@ -179,7 +179,7 @@ fn would_break(inputs: Inputs) -> Vec<(TableId, Whole)> {
                     .remedy("set `plugin` on each source by its name"),
             ));
         }
-        if settings[table.package].flag(&table.declared.enabled) == Some(false) {
+        if !settings[table.package].is_enabled(Some(&table.declared.enabled)) {
             let reason = format!(
                 "it is disabled on the target {}, which builds the samples",
                 config.sample_target

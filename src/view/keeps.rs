@@ -136,7 +136,9 @@ impl Keeps<'_> {
             Pick::Rows(RowDraw::Random) => "by row".to_owned(),
             Pick::Rows(RowDraw::Hash(key)) => format!("hash of {}", sql(key)),
             Pick::Values(draw) => format!("hash of {}", sql(&draw.key)),
-            Pick::Follows(anchor) | Pick::Orphans(anchor) => format!("the keys of {}", self.id(anchor.table)),
+            Pick::Follows(anchor) | Pick::Orphans(anchor) => {
+                format!("the keys of {}", self.id(anchor.table))
+            }
         })
     }
 

@@ -13,6 +13,16 @@ fn unique_in(model: &str) -> String {
 }
 
 #[test]
+fn a_join_reaches_the_table_in_an_arm_that_dev_does_not_take() {
+    let either =
+        "{% if var('full', false) %} select k from <b> {% else %} select 1 as k {% endif %}";
+    let case = on("duckdb")
+        .model("either", either)
+        .model("m", "select 1 from <a> join <either> e on a.k = e.k");
+    assert_eq!(case.trace().joins(), ["a(k) -- b(k)"]);
+}
+
+#[test]
 fn nothing_shows_a_direction() {
     assert_eq!(inner().trace().joins(), ["a(k) -- b(k)"]);
 }

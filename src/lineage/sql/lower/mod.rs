@@ -31,6 +31,8 @@ pub(crate) struct Lowering<'a> {
     node: NodeId,
     /// See [`expand::Query::lines`].
     lines: &'a [u32],
+    /// The queries whose rows are the node's.
+    outputs: Vec<&'a expand::Query>,
     outline: QueryOutline,
     /// The innermost meaning of each name is the last.
     ctes: FxHashMap<NameHash, Vec<Rows>>,
@@ -111,6 +113,7 @@ impl<'a> Lowering<'a> {
             identifiers,
             node,
             lines: &[],
+            outputs: Vec::new(),
             outline: QueryOutline::default(),
             ctes: FxHashMap::default(),
             scopes: Vec::new(),
@@ -122,7 +125,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Reads a node's full build first, then its incremental one.
+    /// Reads a node's full build first, then its incremental one, then its other arms.
     pub(crate) fn read(&mut self, query: &'a expand::Query) -> Result<(), ParseFailure> {
         let parsed = parse::query(&query.sql, self.grammar)?;
         self.lines = &query.lines;
@@ -131,6 +134,10 @@ impl<'a> Lowering<'a> {
         let output = self.query(*parsed);
         if is_first {
             self.outline.output = output;
+            self.outputs.push(query);
+        } else if matches!(query.arm, expand::Arm::Other(_)) {
+            self.add_arm(query, output);
+            self.bounded = before;
         } else {
             let place = |term: &SqlTerm| {
                 term.first_column()
@@ -144,6 +151,19 @@ impl<'a> Lowering<'a> {
             );
         }
         Ok(())
+    }
+
+    /// An arm that reads other tables may give the node's rows, so what joins the node joins those too.
+    fn add_arm(&mut self, query: &'a expand::Query, rows: Rows) {
+        let known: Vec<_> = self
+            .outputs
+            .iter()
+            .flat_map(|query| query.relations())
+            .collect();
+        if query.relations().any(|relation| !known.contains(&relation)) {
+            self.outline.output = self.united(vec![self.outline.output, rows], true);
+            self.outputs.push(query);
+        }
     }
 
     pub(crate) fn finish(self) -> QueryOutline {
