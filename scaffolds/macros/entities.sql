@@ -22,26 +22,48 @@
 {% endmacro %}
 
 
+{# The keys of a relation, under names that no table has. #}
+{% macro thimble_keys(relation, key, prefix, filter=none) -%}
+    select {% for part in key %}{{ part }} as {{ prefix }}_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
+    from {{ relation }}
+    where {{ key | join(' is not null and ') }} is not null {{ 'and ' ~ filter if filter }}
+{%- endmacro %}
+
+
+{% macro thimble_keys_match(key) -%}
+    {% for part in key %}thimble_parent_{{ loop.index }} = thimble_child_{{ loop.index }}{{ ' and ' if not loop.last }}{% endfor %}
+{%- endmacro %}
+
+
 {# Whether any of the first thousand rows has a key that its parent lacks. #}
 {% macro thimble_has_orphans(relation, key, parent, parent_key) %}
-    {% if not execute %}
-        {{ return(true) }}
-    {% endif %}
     {% set query %}
         select count(*) as orphans
-        from (
-            select {% for part in key %}{{ part }} as thimble_key_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
-            from {{ relation }}
-            where {{ key | join(' is not null and ') }} is not null
-            limit 1000
-        ) as some_rows
+        from ({{ thimble_keys(relation, key, 'thimble_child') }} limit 1000) as children
         where not exists (
-            select 1
-            from (select {% for part in parent_key %}{{ part }} as thimble_parent_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %} from {{ parent }}) as parents
-            where {% for part in key %}thimble_parent_{{ loop.index }} = thimble_key_{{ loop.index }}{{ ' and ' if not loop.last }}{% endfor %}
+            select 1 from ({{ thimble_keys(parent, parent_key, 'thimble_parent') }}) as parents where {{ thimble_keys_match(key) }}
         )
     {% endset %}
-    {{ return(run_query(query).rows[0][0] > 0) }}
+    {{ return(not execute or run_query(query).rows[0][0] > 0) }}
+{% endmacro %}
+
+
+{# Whether `child` refers to no row of `relation`. Models that read it would then be empty in dev alone. #}
+{% macro thimble_is_unmatched(relation, key, child, child_key, filter=none) %}
+    {% if not execute or load_relation(child) is none %}
+        {{ return(false) }}
+    {% endif %}
+    {% set query %}
+        select 1 as one
+        from ({{ thimble_keys(relation, key, 'thimble_parent', filter) }}) as parents
+        join ({{ thimble_keys(child, child_key, 'thimble_child') }}) as children on {{ thimble_keys_match(key) }}
+        limit 1
+    {% endset %}
+    {% set is_unmatched = not run_query(query).rows %}
+    {% if is_unmatched %}
+        {% do log('dbt-thimble: ' ~ child ~ ' refers to no row of ' ~ relation ~ ', so ' ~ model.name ~ ' draws some.', info=true) %}
+    {% endif %}
+    {{ return(is_unmatched) }}
 {% endmacro %}
 
 

@@ -60,6 +60,8 @@
 <%- else -%>
 exists (select 1 from thimble_ancestors where << parts.equal(query.ancestors.parent, "thimble_ancestor") >>)
 <%- endif %>
+<%- elif it.kind == "spare" -%>
+<< test(it.drawn, indent) >>
 <%- elif it.kind == "orphan" -%>
 <% set keys = query.key_sets[it.set] %>
 (

@@ -20,6 +20,8 @@
 <%- if probe.recent %>, day=<< probe.recent.day | jinja >><< format_of(probe.recent) >><% endif %>) %}
 <% elif probe.kind == "has_orphans" %>
 {%- set has_orphans = << "has_orphans or " if probe.is_further >>thimble_has_orphans(<< this >>, << list(probe.key) >>, << parts.relation(probe.parent) >>, << list(probe.parent_key) >>) %}
+<% elif probe.kind == "is_unmatched" %>
+{%- set is_unmatched = << "large and " if if_large >>thimble_is_unmatched(<< this >>, << list(probe.key) >>, << parts.relation(probe.referrer) >>, << list(probe.referrer_key) >><< filter_of(real) >>) %}
 <% elif probe.kind == "fair_share" %>
 {%- set bucket = << parts.bucket(probe.bucket) | jinja >> %}
 {%- set first = thimble_fair_share(<< this >>, << list(probe.key) >>, bucket, << probe.width >>, << probe.bucket.out_of >><< filter_of(real, probe.filter) >>

@@ -33,6 +33,12 @@ pub(super) enum Probe<'a> {
         parent_key: Vec<String>,
         is_further: bool,
     },
+    /// `is_unmatched`: no key of the first table that refers to this one is found here.
+    IsUnmatched {
+        key: Vec<String>,
+        referrer: Input<'a>,
+        referrer_key: Vec<String>,
+    },
     /// `bucket`, and `first`: where the fairest share of the buckets starts.
     FairShare {
         bucket: Bucket,
@@ -150,6 +156,15 @@ impl<'a> Prober<'a> {
             is_further,
         });
         Some("has_orphans")
+    }
+
+    pub(super) fn is_unmatched(&mut self, referrer: &Match) -> &'static str {
+        self.probes.push(Probe::IsUnmatched {
+            key: sql(&referrer.own),
+            referrer: self.renderer.input(referrer.table, referrer.stage),
+            referrer_key: sql(&referrer.theirs),
+        });
+        "is_unmatched"
     }
 
     pub(super) fn fair_share(&mut self, key: &Key, bucket: Bucket, width: u32, children: &[Side]) {

@@ -116,6 +116,11 @@ pub(super) enum Test {
         drawn: Box<Condition>,
         only_if: Option<&'static str>,
     },
+    /// A share of the rows of a table to which nothing turns out to refer.
+    Spare {
+        drawn: Box<Test>,
+        only_if: &'static str,
+    },
     IsAncestor,
     IsNull {
         sql: String,
@@ -236,11 +241,17 @@ impl<'a> Builder<'a> {
         } else {
             Vec::new()
         };
-        let referred = if has_referred_rows {
+        let mut referred = if has_referred_rows {
             self.referred_rows()
         } else {
             Vec::new()
         };
+        if sample.draws_if_unmatched {
+            referred.push(Test::Spare {
+                drawn: Box::new(self.random()),
+                only_if: self.prober.is_unmatched(&sample.referrers[0]),
+            });
+        }
         let or_own = |others: Vec<Test>, this: &mut Self| {
             let mut conditions = bounds.clone();
             conditions.extend(this.own_or(own.clone(), others));

@@ -274,6 +274,7 @@ impl Describer<'_> {
             root: choice.root(table),
             own: drawer.reasons()?,
             referrers: referrers.chain(unrolled).collect(),
+            draws_if_unmatched: fate.may_keep_all && !is_view && rule.all.allow_empty != Some(true),
             size_checks: drawer.size_checks(),
             self_references,
             range,

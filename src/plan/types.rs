@@ -127,6 +127,8 @@ pub(crate) struct Sample {
     pub own: Vec<Reason>,
     /// It also keeps the rows that these refer to.
     pub referrers: Vec<Match>,
+    /// It keeps nothing else. If its build finds no row referred to, it draws a share instead.
+    pub draws_if_unmatched: bool,
     /// Its build asks for the sizes of these tables. If all are small, no draw or range applies.
     pub size_checks: Vec<TableId>,
     /// The keys by which its rows refer to other rows of the same table, as (child, parent).
