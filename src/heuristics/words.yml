@@ -6,7 +6,7 @@ tables:
     order event transaction txn session visit encounter trip ride payment invoice sale purchase booking
     reservation shipment delivery ticket message click impression pageview view log call claim transfer trade
     swap bill charge receipt request activity interaction appointment admission checkout play stream reading
-    measurement observation return refund fact fct
+    measurement observation outcome return refund fact fct
   details: item line lineitem detail position entry
   entities: >
     customer user account client patient member person people employee student product part supplier vendor

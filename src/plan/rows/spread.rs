@@ -16,14 +16,19 @@ impl Planner<'_> {
         self.leave_parents_whole(wished);
     }
 
-    /// Nothing says which rows of these a model needs. An event table is sampled all the same.
-    pub(super) fn leave_untraceable_lookups_whole(&mut self) {
+    /// Nothing says which rows of these a model needs, so those of this nature stay whole.
+    pub(super) fn leave_untraceable_lookups_whole(&mut self, nature: Nature) {
         let graph = self.graph;
+        let is_meant = |table: &TableId| graph.tables[*table].nature == nature;
         for (index, gap) in graph.gaps.iter().enumerate() {
-            for &table in &gap.looked_up {
+            for table in gap.looked_up.iter().copied().filter(is_meant) {
                 self.leave_whole(table, WhyWhole::Gap(index));
             }
         }
+    }
+
+    pub(super) fn leave_loose_self_joins_whole(&mut self) {
+        let graph = self.graph;
         for (id, link) in graph.links.iter_enumerated() {
             let table = graph.table_of(link.from);
             if table == graph.table_of(link.to) && !link.kind.has_parent() {

@@ -396,6 +396,20 @@ fn what_a_gap_looks_up_stays_whole_unless_it_holds_events() {
 }
 
 #[test]
+fn a_shared_entity_does_not_excuse_a_gap() {
+    let mut sketch = shop();
+    let looked_up = vec![sketch.table("customers")];
+    sketch.graph.gaps.push(Gap { looked_up });
+    assert_eq!(
+        sketch.plan()[..2],
+        [
+            "orders: values of customer_id, rows if no customer_id",
+            "customers: whole"
+        ]
+    );
+}
+
+#[test]
 fn a_small_table_stays_whole_unless_it_lists_the_entity() {
     let plan = shop()
         .with(&["customers", "products"], |table| table.is_small = true)
