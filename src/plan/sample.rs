@@ -186,6 +186,7 @@ fn custom_schemas(inputs: Inputs<'_>) -> Result<BTreeMap<&str, &str>> {
 impl Describer<'_> {
     fn table(&self, table: TableId, date: Option<TableDate>, as_view: bool) -> Result<TablePlan> {
         let access = self.access(table);
+        let has_events = self.choice.graph.tables[table].nature.grows();
         if let Some(whole) = reasons::whole(self.inputs, self.joins, self.choice, table) {
             return Ok(TablePlan {
                 role: Role::Whole,
@@ -193,6 +194,7 @@ impl Describer<'_> {
                 evidence: whole.evidence,
                 remedy: whole.remedy,
                 date,
+                has_events,
                 access,
                 sample: None,
             });
@@ -209,6 +211,7 @@ impl Describer<'_> {
             evidence: None,
             remedy: None,
             date,
+            has_events,
             access,
             sample: Some(sample),
         })

@@ -68,6 +68,8 @@ pub(crate) struct TablePlan {
     pub evidence: Option<Location>,
     pub remedy: Option<String>,
     pub date: Option<TableDate>,
+    /// It grows with time, by its name, its date, its size or its joins.
+    pub has_events: bool,
     pub access: Access,
     /// `None` for a whole table, and for one that the project samples by its own recipe.
     pub sample: Option<Sample>,

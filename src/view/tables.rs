@@ -9,7 +9,6 @@ use super::keeps::{self, Keeps};
 use super::page::short;
 use crate::analysis::Analysis;
 use crate::config::Role;
-use crate::heuristics::{self, Noun};
 use crate::lineage::DateOrigin;
 use crate::plan::{self, Entity, Estimate, Sample, TablePlan};
 use crate::project::TableId;
@@ -71,7 +70,7 @@ pub(crate) struct TableView {
     pub keeps_most: bool,
     /// The tables that make it do so. Empty if its own settings do.
     pub held_by: Vec<String>,
-    /// By its date or its name, it grows with time.
+    /// It grows with time.
     #[serde(skip)]
     pub has_events: bool,
 }
@@ -145,7 +144,6 @@ impl TableView {
     fn new(analysis: &Analysis, id: TableId, table: &TablePlan) -> Self {
         let source = &analysis.project.tables[id];
         let facts = analysis.facts.get(&source.id());
-        let has_event_time = table.date.as_ref().is_some_and(|date| date.is_event_time());
         Self {
             id: source.id(),
             role: table.role,
@@ -176,11 +174,7 @@ impl TableView {
             estimate: Estimate::default(),
             keeps_most: false,
             held_by: Vec::new(),
-            has_events: match heuristics::noun(&source.name) {
-                Some(Noun::Event) => true,
-                Some(Noun::Entity) => false,
-                _ => has_event_time,
-            },
+            has_events: table.has_events,
         }
     }
 
