@@ -43,7 +43,7 @@ fn athena() {
 fn assert_typed_dates_and_no_seed(project: &Scratch) {
     let sql = compiled(project, "orders");
     assert!(
-        sql.contains("tablesample bernoulli (30)\nwhere ordered_on >= date '2024-03-31' and ordered_on < date '"),
+        sql.contains("tablesample bernoulli (30)\nwhere (ordered_on >= date '2024-03-31' and ordered_on < date '"),
         "{sql}"
     );
     for sql in statements(project).iter().filter(|sql| sql.contains("'20")) {
