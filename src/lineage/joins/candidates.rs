@@ -51,8 +51,9 @@ pub(crate) fn of_meetings(resolver: &Resolver, meetings: &[Meeting]) -> Candidat
         let mut equality = Equality::default();
         if meeting.is_equality() {
             let tags = branches.tags_beside(meeting);
+            let nulls = branches.null_readings(meeting);
             equality = pairs(writer, meeting.left, meeting.right, &|left, right| {
-                tags.can_meet(left, right)
+                !nulls.contains(&left) && !nulls.contains(&right) && tags.can_meet(left, right)
             });
             branches.note_labels(index, equality.has_labels);
         }

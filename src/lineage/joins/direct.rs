@@ -42,6 +42,8 @@ struct Evidence {
     to_grouped: bool,
     /// The query takes one row of the other side for each key, as it stands in the source.
     expects_one: bool,
+    /// See [`JoinLink::is_narrowed`].
+    is_narrowed: bool,
     spelling: usize,
 }
 
@@ -201,6 +203,7 @@ fn merge(
         && !link.to.parts.iter().any(|origin| origin.route.merged);
     pair.evidence.push(Evidence {
         expects_one,
+        is_narrowed: link.is_narrowed,
         in_test: link.in_test,
         basis: link.basis,
         location: link.location,
@@ -400,6 +403,10 @@ impl KeyPair {
         }
         // `orders left join rates on orders.day = rates.day`
         if self.on_date && (is_preserved || repeats[start]) {
+            return lookup(JoinBasis::Shape);
+        }
+        // `trips left join fares on t.line = f.line and t.day between f.starts and f.ends`: fares repeat the line too.
+        if repeats[start] && self.evidence.iter().all(|evidence| evidence.is_narrowed) {
             return lookup(JoinBasis::Shape);
         }
         // Only one side repeats the key, so it is the child.

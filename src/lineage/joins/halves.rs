@@ -4,9 +4,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::candidates::{Candidates, Outcome};
+use super::candidates::Candidates;
 use super::link::CandidateLink;
 use super::meetings::Meeting;
+use super::missing_parts::{Lack, MissingParts};
+use crate::heuristics::looks_like_key;
 use crate::lineage::trace::origins::{OriginWriter, ValueOrigin};
 use crate::lineage::trace::unique_keys::{TracedKey, UniqueKeys};
 
@@ -24,21 +26,14 @@ pub(crate) fn take(
     if links.len() <= MAX_TO_COMPLETE {
         complete(links);
     }
-    let open: Vec<_> = meetings
-        .iter()
-        .zip(outcomes)
-        .filter(|(meeting, outcome)| {
-            meeting.is_equality() && matches!(outcome, Outcome::Open | Outcome::Partial)
-        })
-        .map(|(meeting, _)| meeting)
-        // Where neither side is a source's value, such as two labels, the key has no part in it.
-        .filter(|meeting| {
-            [meeting.left, meeting.right]
-                .iter()
-                .any(|side| !writer.origins(*side).is_empty())
-        })
-        .collect();
-    if open.is_empty()
+    let mut parts = MissingParts::new(links, meetings, outcomes, writer);
+    let mut lacks = Vec::with_capacity(links.len());
+    for own in links.iter_mut() {
+        let lack = parts.of(own);
+        own.link.is_narrowed |= lack != Lack::Nothing;
+        lacks.push(lack == Lack::Part || (lack == Lack::Scope && !is_keylike(own)));
+    }
+    if !lacks.contains(&true)
         && links
             .iter()
             .all(|link| link.comparisons == links[0].comparisons)
@@ -58,12 +53,8 @@ pub(crate) fn take(
             }
         }
     }
-    let is_half = |own: &CandidateLink| {
+    let is_half = |(own, mut lacks_part): (&CandidateLink, bool)| {
         let (from, to) = (&own.link.from, &own.link.to);
-        let meeting = &meetings[own.first_meeting()];
-        let mut lacks_part = open
-            .iter()
-            .any(|other| other.arm == own.arm && other.is_same_join(meeting));
         for shared in [from, to] {
             for other in by_reading[&shared.reading()]
                 .iter()
@@ -83,11 +74,19 @@ pub(crate) fn take(
         }
         lacks_part && !keys.identifies(from, to) && !keys.identifies(to, from)
     };
-    let are_halves: Vec<_> = links.iter().map(is_half).collect();
+    let are_halves: Vec<_> = links.iter().zip(lacks).map(is_half).collect();
     let mut are_halves = are_halves.into_iter();
     links
         .extract_if(.., |_| are_halves.next() == Some(true))
         .collect()
+}
+
+/// `trip_id` pairs few rows even without the rest of its key, and `year` pairs a great many.
+fn is_keylike(own: &CandidateLink) -> bool {
+    let parts = own.link.from.parts.iter().chain(&own.link.to.parts);
+    parts
+        .flat_map(|origin| &origin.part.base_columns)
+        .any(|column| looks_like_key(column))
 }
 
 fn is_other_part(own: &CandidateLink, other: &CandidateLink) -> bool {

@@ -10,12 +10,14 @@
 mod bridges;
 mod candidates;
 mod connected;
+mod constant_parts;
 pub(crate) mod direct;
 pub(crate) mod find;
 mod gaps;
 mod halves;
 mod link;
 mod meetings;
+mod missing_parts;
 mod pairs;
 mod prune;
 mod special_keys;

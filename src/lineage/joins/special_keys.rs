@@ -55,10 +55,11 @@ pub(crate) fn spell(
 
 /// The table of `other`, if that is the parent and `key` does not name it, as `owner_id` does not.
 fn parent(keys: &UniqueKeys, key: &TracedKey, other: &TracedKey) -> Option<TableId> {
+    // `identifies` remembers its answers, so it goes before the costly look at names.
     let may_vary = key.parts.len() == 1
-        && !keys.is_named_after(key.table, &key.base_columns(), other.table)
         && keys.identifies(other, key)
-        && !keys.identifies(key, other);
+        && !keys.identifies(key, other)
+        && !keys.is_named_after(key.table, &key.base_columns(), other.table);
     may_vary.then_some(other.table)
 }
 

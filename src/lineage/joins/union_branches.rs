@@ -8,11 +8,13 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::connected::Connected;
+use super::constant_parts::ConstantPart;
 use super::link::{CandidateLink, JoinLink};
 use super::meetings::Meeting;
 use super::pairs::OriginPair;
 use crate::heuristics::{shared_words, telling_words};
-use crate::lineage::trace::union_tags::Tags;
+use crate::lineage::sql::outline::Test;
+use crate::lineage::trace::union_tags::{TagKind, Tags};
 use crate::lineage::trace::values::{InputId, ValueId, Values};
 use crate::project::{Project, TableId};
 
@@ -24,6 +26,8 @@ pub(crate) struct UnionBranches<'a> {
     by_tag: Vec<TagEquality<'a>>,
     /// The equalities of labels that are computed from the names of relations.
     by_relation: Vec<TagEquality<'a>>,
+    /// The equalities that a null fails, each with the branches that have one.
+    nulls: Vec<(&'a Meeting, ConstantPart)>,
     /// The inputs between which labels are compared.
     labelled_inputs: Vec<Option<(InputId, InputId)>>,
     /// Each meeting's position, with each of its readings whose relation's name is compared.
@@ -57,8 +61,13 @@ impl<'a> UnionBranches<'a> {
         Self {
             values,
             meetings,
-            by_tag: tag_equalities(meetings, |side| Tags::of(values, side)),
-            by_relation: tag_equalities(meetings, |side| Tags::of_relations(values, side)),
+            by_tag: tag_equalities(meetings, |side| Tags::of(values, side, TagKind::Text)),
+            by_relation: tag_equalities(meetings, |side| Tags::of(values, side, TagKind::Relation)),
+            nulls: meetings
+                .iter()
+                .filter(|own| own.test == Test::Equal && own.arm == 0 && own.inputs.is_some())
+                .map(|own| (own, ConstantPart::of(values, own, TagKind::Null)))
+                .collect(),
             labelled_inputs: Vec::new(),
             labelled_readings: FxHashSet::default(),
         }
@@ -78,6 +87,17 @@ impl<'a> UnionBranches<'a> {
             ]);
         }
         ReadingTags(tags)
+    }
+
+    /// The readings in `meeting` for which another part of the key is null.
+    pub(crate) fn null_readings(&self, meeting: &Meeting) -> FxHashSet<u64> {
+        let mut readings = FxHashSet::default();
+        for (other, nulls) in &self.nulls {
+            if other.inputs == meeting.inputs && !std::ptr::eq(*other, meeting) {
+                readings.extend(nulls.readings(self.values, meeting));
+            }
+        }
+        readings
     }
 
     /// Records which labels bear on the equality at `index`. `has_labels` says that it compares some itself.

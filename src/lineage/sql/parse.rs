@@ -19,6 +19,7 @@ const MAX_NESTING: usize = 220;
 const MAX_RECURSION: usize = 3 * MAX_NESTING;
 /// A chain of operators is a tree as deep as it is long, and dropping a tree recurses.
 const MAX_OPERATORS: usize = 200_000;
+const MAX_REASON_LENGTH: usize = 200;
 
 const FALLBACKS: [&dyn Dialect; 6] = [
     &GenericDialect,
@@ -191,7 +192,17 @@ fn explain(error: &ParserError) -> ParseFailure {
     let message = message.trim_start_matches("sql parser error: ");
     let (reason, place) = message.rsplit_once(" at Line: ").unwrap_or((message, ""));
     ParseFailure {
-        reason: reason.to_owned(),
+        reason: shortened(reason),
         line: place.split(',').next().and_then(|line| line.parse().ok()),
     }
+}
+
+/// The parser quotes the token that it did not expect, which may be a text of many lines.
+fn shortened(reason: &str) -> String {
+    let first_line = reason.lines().next().unwrap_or_default();
+    let mut start: String = first_line.chars().take(MAX_REASON_LENGTH).collect();
+    if start.len() < reason.len() {
+        start.push_str("...");
+    }
+    start
 }

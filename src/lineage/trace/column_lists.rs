@@ -11,8 +11,8 @@ use super::values::{Route, TracedValue, Values};
 use crate::heuristics::plain_words;
 use crate::lineage::sql::grammar::ColumnName;
 use crate::lineage::sql::outline::{
-    Among, Attachment, BlockId, Comparison, Implied, OutputItem, QueryBlock, Rows, Select, SqlTerm,
-    Test,
+    Among, Attachment, BlockId, Comparison, Effect, Implied, Operation, OutputItem, QueryBlock,
+    Rows, Select, SqlTerm, Test,
 };
 
 impl Resolver<'_> {
@@ -107,7 +107,7 @@ impl Resolver<'_> {
             && possible
                 .windows(2)
                 .all(|pair| kind(pair[0]).is_some() && kind(pair[0]) == kind(pair[1]));
-        let mut values = Vec::new();
+        let (mut values, mut lacking) = (Vec::new(), Vec::new());
         for (index, &(found, is_by_position)) in all.iter().enumerate() {
             let is_trusted = is_by_position
                 || (index == 0 && !by_name)
@@ -116,11 +116,20 @@ impl Resolver<'_> {
             let value = if is_trusted && self.values.split(found.value).1 != Values::UNKNOWN {
                 found.value
             } else if by_name && found.presence < Presence::Maybe {
+                if found.presence == Presence::No {
+                    lacking.push(index);
+                }
                 continue;
             } else {
                 self.values.add(TracedValue::Row(branches[index]))
             };
             values.push(self.values.via(Route::through(id, index), value));
+        }
+        // These come last, since the first value stands for the union's table.
+        for index in lacking {
+            let null = TracedValue::Call(Operation::written("null", Effect::Other), Vec::new());
+            let null = self.values.add(null);
+            values.push(self.values.via(Route::through(id, index), null));
         }
         let mut presence = first.presence;
         if by_name {

@@ -11,7 +11,7 @@ use typed_index_collections::TiSlice;
 use super::origins::{MAX_SIZE, Memo, OriginWriter, ValueOrigin};
 use super::prefixes::PrefixOwners;
 use super::sources::RowSources;
-use super::union_tags::{self, Tags};
+use super::union_tags::{self, TagKind, Tags};
 use super::unqualified::Witnesses;
 use super::values::{InputId, Route, TracedValue, ValueId, Values};
 use crate::lineage::sql::catalog::ProjectCatalog;
@@ -454,7 +454,8 @@ impl<'a> Resolver<'a> {
             {
                 let column = self.evaluate(&restriction.column, TermContext::default())?;
                 self.walk(column);
-                excluded.extend(Tags::of(&self.values, column).other_than(&restriction.allowed));
+                let tags = Tags::of(&self.values, column, TagKind::Text);
+                excluded.extend(tags.other_than(&restriction.allowed));
             }
             self.excluded.insert((id, clause), excluded);
         }

@@ -15,29 +15,33 @@ pub(crate) struct Tags {
     whole: Option<u64>,
     /// By the [`start`] of each branch.
     branches: FxHashMap<u64, u64>,
-    /// It tells only which branches take their text from a relation's name.
-    of_relations: bool,
+    kind: TagKind,
+}
+
+/// What gives a branch a tag. Except with `Text`, all such branches get the same one.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum TagKind {
+    /// `'eu' as region`
+    #[default]
+    Text,
+    /// `_dbt_source_relation`, or what is computed from it.
+    Relation,
+    /// `2024 as year`, or any other value that is the same for all rows of the branch.
+    Constant,
+    /// `cast(null as int) as member_id`
+    Null,
 }
 
 impl Tags {
-    pub(crate) fn of(values: &Values, column: ValueId) -> Self {
-        Self::default().filled(values, column)
-    }
-
-    /// The branches in which the column is `_dbt_source_relation`, or is computed from it. All get one tag.
-    pub(crate) fn of_relations(values: &Values, column: ValueId) -> Self {
-        Self {
-            of_relations: true,
+    pub(crate) fn of(values: &Values, column: ValueId, kind: TagKind) -> Self {
+        let mut tags = Self {
+            kind,
             ..Self::default()
-        }
-        .filled(values, column)
-    }
-
-    fn filled(mut self, values: &Values, column: ValueId) -> Self {
+        };
         if values.size(column) <= MAX_SIZE {
-            self.whole = self.read(values, column, 0);
+            tags.whole = tags.read(values, column, 0);
         }
-        self
+        tags
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -50,14 +54,17 @@ impl Tags {
             TracedValue::Via(route, inner) => {
                 self.read(values, *inner, reading.wrapping_add(route.reading))
             }
-            TracedValue::Call(operation, arguments) => match arguments[..] {
-                [] if self.of_relations => Marker::is_in(&operation.template).then_some(0),
-                [first, ref rest @ ..]
-                    if self.of_relations && rest.iter().all(|other| is_literal(values, *other)) =>
+            TracedValue::Call(operation, arguments) => match (self.kind, &arguments[..]) {
+                (TagKind::Relation, []) => Marker::is_in(&operation.template).then_some(0),
+                (TagKind::Null, []) => (operation.template == "null").then_some(0),
+                (TagKind::Constant, _) if !operation.is_steady(arguments.len()) => None,
+                (TagKind::Constant, []) => Some(0),
+                (TagKind::Relation | TagKind::Constant, [first, rest @ ..])
+                    if rest.iter().all(|other| is_literal(values, *other)) =>
                 {
-                    self.read(values, first, reading)
+                    self.read(values, *first, reading)
                 }
-                [only] if operation.is_plain_cast() => self.read(values, only, reading),
+                (_, [only]) if operation.is_plain_cast() => self.read(values, *only, reading),
                 _ => operation.tag(),
             },
             TracedValue::Either(branches) => {

@@ -115,6 +115,21 @@ fn the_shape_of_the_query_shows_the_rest() {
 }
 
 #[test]
+fn a_side_that_needs_a_range_to_find_its_row_is_no_parent() {
+    let joins = |range: &str| {
+        let trips = "(select route, max(at) as latest from <trips> group by route)";
+        let sql =
+            format!("select 1 from {trips} t left join <fares> f on t.route = f.route {range}");
+        on("postgres").model("m", &sql).trace().joins()
+    };
+    assert_eq!(joins(""), ["trips(route) -> fares(route)"]);
+    assert_eq!(
+        joins("and t.latest between f.starts and f.ends"),
+        ["trips(route) ~> fares(route)"]
+    );
+}
+
+#[test]
 fn children_of_one_parent_look_each_other_up() {
     let sql = "select 1 from <items> i join <products> p on i.sku = p.sku
                join (select sku, sum(cost) from <supplies> group by 1) s on i.sku = s.sku";

@@ -197,6 +197,66 @@ fn half_a_key_is_a_gap_and_no_join() {
 }
 
 #[test]
+fn a_key_whose_parts_join_four_tables_is_a_gap() {
+    let ab = "<a> a join <b> b on a.k = b.id";
+    let y = "(select c.size, d.year from <c> c join <d> d on c.k = d.id) y";
+    for from in [
+        format!("(select a.size, b.year from {ab}) x left join {y} using (size, year)"),
+        format!("{ab} left join {y} on a.size = y.size and b.year = y.year"),
+        format!(
+            "(select md5(a.size || b.year) as h from {ab}) x left join {y} on h = md5(y.size || y.year)"
+        ),
+    ] {
+        let traced = traced(&format!("select 1 from {from}"));
+        assert_eq!(traced.joins(), ["a(k) -> b(id)", "c(k) -> d(id)"], "{from}");
+        assert_eq!(traced.gaps(), ["a ? c", "b ? d"], "{from}");
+    }
+}
+
+#[test]
+fn beside_a_part_that_both_sides_take_from_one_table_only_a_key_is_looked_up() {
+    let on_feed_and = |column: &str| {
+        let side = |table: &str| {
+            format!("(select f.name, t.{column} from <{table}> t join <feeds> f on t.k = f.id)")
+        };
+        let (a, b) = (side("a"), side("b"));
+        traced(&format!(
+            "select 1 from {a} a left join {b} b using (name, {column})"
+        ))
+    };
+    let by_key = on_feed_and("trip_id");
+    assert_eq!(
+        by_key.joins(),
+        [
+            "a(k) -> feeds(id)",
+            "a(trip_id) ~> b(trip_id)",
+            "b(k) -> feeds(id)"
+        ]
+    );
+    assert_eq!(by_key.gaps(), NONE);
+    let by_year = on_feed_and("year");
+    assert_eq!(by_year.joins(), ["a(k) -> feeds(id)", "b(k) -> feeds(id)"]);
+    assert_eq!(by_year.gaps(), ["a ? b"]);
+}
+
+#[test]
+fn a_branch_needs_no_part_that_is_constant_and_meets_nothing_where_one_is_null() {
+    let whole = "a(k, year) -> b(k, year)";
+    for (second, expected) in [
+        ("select k, cast(null as int64) as year", vec![whole]),
+        ("select k", vec![whole]),
+        ("select k, 2024 as year", vec![whole, "c(k) -> b(k)"]),
+    ] {
+        let traced = traced(&format!(
+            "select 1 from (select k, year from <a> full union all by name {second} from <c>) u
+             left join <b> b on u.k = b.k and u.year = b.year"
+        ));
+        assert_eq!(traced.joins(), expected, "{second}");
+        assert_eq!(traced.gaps(), NONE, "{second}");
+    }
+}
+
+#[test]
 fn an_equality_of_the_same_select_makes_a_key_whole() {
     let traced = traced(
         "select 1 from <lines> l join <orders> o on l.order_id = o.id left join <picks> p on p.order_id = o.id and p.sku = l.sku",

@@ -96,6 +96,19 @@ fn an_unparsed_model_is_unchecked_with_its_line() {
 }
 
 #[test]
+fn the_reason_for_an_unparsed_model_is_one_short_line() {
+    for text in ["word\n".repeat(500), "word ".repeat(500)] {
+        let traced = on("trino").model("m", &format!("'{text}'")).trace();
+        let reason = &traced.lineage.unchecked[0].1;
+        assert!(
+            reason.contains("'word") && reason.ends_with("..."),
+            "{reason}"
+        );
+        assert!(reason.len() < 300 && !reason.contains('\n'), "{reason}");
+    }
+}
+
+#[test]
 fn finds_mentions_in_a_model_that_does_not_render() {
     let traced = |sql: &str| {
         let sql = format!("{{{{ exceptions.raise_compiler_error('no') }}}}{{# it's\n#}}\n{sql}");
