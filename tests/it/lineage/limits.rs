@@ -21,13 +21,14 @@ fn nested(depth: usize, inner: &str) -> String {
 fn follows_subqueries_200_deep_and_leaves_deeper_ones_unchecked() {
     assert_eq!(joins("duckdb", &join_to(&nested(200, "<orders>"))), JOINED);
     let cases = format!(
-        "select {} 1 {}",
+        "(select customer_id, {} 1 {} as deep from <orders>)",
         "case when x then ".repeat(5000),
         "end ".repeat(5000)
     );
+    // An expression that is too deep costs only itself.
+    assert_eq!(joins("duckdb", &join_to(&cases)), JOINED);
     for sql in [
         join_to(&nested(5000, "<orders>")),
-        cases,
         join_to(&nested(200, "<orders> where where (")),
     ] {
         assert_eq!(
