@@ -4,7 +4,7 @@ tables:
   # These four match in the singular and in the plural.
   events: >
     order event transaction txn session visit encounter trip ride payment invoice sale purchase booking
-    reservation shipment delivery ticket message click impression pageview view log call claim transfer trade
+    reservation shipment delivery ticket message click hit impression pageview view log call claim transfer trade
     swap bill charge receipt request activity interaction appointment admission checkout play stream reading
     measurement observation outcome return refund fact fct
   details: item line lineitem detail position entry

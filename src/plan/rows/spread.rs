@@ -107,6 +107,7 @@ impl Planner<'_> {
             _ if !step.is_need() => false,
             Kind::Stated | Kind::Named => true,
             Kind::Probable => !(is_event && step.has_few_values),
+            Kind::Lookup if step.has_few_values && far.is_large => far.wish == Wish::Follows,
             Kind::Undirected if step.has_few_values => {
                 far.is_small || far.nature == Nature::Dimension || far.wish == Wish::Follows
             }
