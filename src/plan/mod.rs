@@ -3,6 +3,7 @@
 mod align;
 mod by_hand;
 mod columns;
+mod dev_bounds;
 mod draws;
 mod estimate;
 mod graph;
@@ -56,7 +57,7 @@ pub(crate) fn make(inputs: Inputs) -> Result<Plan> {
     let dates = columns::dates(inputs, &read)?;
     let joins = joins::merge(inputs, &read, &by_hand, &mut findings)?;
     let whole = whole::required(inputs, &read, &joins, &dates, &by_hand, &mut findings);
-    let bounds = ranges::of_dev_runs(inputs, &dates);
+    let bounds = dev_bounds::find(inputs, &dates);
     let choice = graph::choose(inputs, &read, &joins, &dates, &bounds, &by_hand, whole)?;
     let ranges = ranges::assign(inputs, &choice, &dates, &bounds, &by_hand, &mut findings)?;
 

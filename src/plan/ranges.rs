@@ -8,10 +8,9 @@ use petgraph::unionfind::UnionFind;
 use super::by_hand::ByHand;
 use super::graph::Choice;
 use super::rows::{DrawKind, Nature};
-use super::{Inputs, Range, Stage, TableDate};
+use super::{Inputs, Range, Stage, TableDate, dev_bounds};
 use crate::config::{By, Role, Window, invalid};
-use crate::jinja::calls::Usage;
-use crate::lineage::{self, DateBound, FilterTest};
+use crate::lineage::{self, DateBound};
 use crate::project::TableId;
 use crate::support::code::Code;
 use crate::support::diagnostic::{Diagnostic, Location, Result};
@@ -57,58 +56,6 @@ pub(super) fn may_get_range(
         (None, Some(_)) => is_set_root || nature != Nature::Dimension,
         (None, None) => is_set_root || (nature.grows() && date.is_event_time()),
     }
-}
-
-/// For each table that every model which reads it bounds by its date in dev: the days they read.
-pub(super) fn of_dev_runs(
-    inputs: Inputs,
-    dates: &BTreeMap<TableId, TableDate>,
-) -> BTreeMap<TableId, Window> {
-    let mut by_model = BTreeMap::new();
-    for filter in inputs
-        .lineage
-        .filters
-        .iter()
-        .filter(|filter| filter.is_required)
-    {
-        if let (FilterTest::Days(bound), Some(date)) = (&filter.test, dates.get(&filter.table))
-            && filter.value.columns == date.value.columns
-            && let Some(window) = bounded(std::slice::from_ref(bound), None)
-        {
-            // `day >= current_date - 30` reads today too.
-            let window = match window {
-                Window::Rolling(days) => Window::Rolling(days + 1),
-                other => other,
-            };
-            by_model
-                .entry((filter.table, filter.node))
-                .or_insert_with(Vec::new)
-                .push(window);
-        }
-    }
-    let mut read: BTreeMap<TableId, Window> = BTreeMap::new();
-    for (node, _, expansion) in inputs.enabled().filter(|(_, node, _)| node.is_built()) {
-        let mut calls: BTreeMap<TableId, usize> = BTreeMap::new();
-        for call in expansion
-            .reads
-            .iter()
-            .filter(|call| call.usage == Usage::Rows)
-        {
-            *calls.entry(call.table).or_default() += 1;
-        }
-        for (table, calls) in calls {
-            // With two reads or two bounds, nothing says which belongs to which.
-            let window = match by_model.get(&(table, node)).map(Vec::as_slice) {
-                Some(&[window]) if calls == 1 => window,
-                _ => Window::All,
-            };
-            read.entry(table)
-                .and_modify(|all| *all = hull(*all, window))
-                .or_insert(window);
-        }
-    }
-    read.retain(|_, window| *window != Window::All);
-    read
 }
 
 pub(super) fn assign(
@@ -235,7 +182,7 @@ pub(super) fn assign(
             dev_runs
                 .get(&table)
                 .filter(|_| !is_set)
-                .and_then(|&read| narrowed(table, applied, read))
+                .and_then(|&read| dev_bounds::narrowed(table, applied, read))
         } else {
             child_range(inputs, choice, dates, &ranges, table, own)
         };
@@ -260,25 +207,6 @@ fn takes_range(inputs: Inputs, choice: &Choice, table: TableId, date: Option<&Ta
         date.is_some_and(|date| inputs.bills_by_partition(table, date)) && !root.is_bounded
     };
     choice.is_root(table) || is_billed()
-}
-
-/// The range of a root whose rows dev reads only within `read`, if that is the narrower.
-fn narrowed(table: TableId, applied: Option<Range>, read: Window) -> Option<Range> {
-    let is_narrower = match applied {
-        // The default would keep the newest rows, and dev may read none of those.
-        Some(Range::Window { window, .. }) => match read {
-            Window::Fixed { to: Some(_), .. } => true,
-            _ => read
-                .days()
-                .zip(window.days())
-                .is_some_and(|(read, own)| read < own),
-        },
-        _ => true,
-    };
-    is_narrower.then_some(Range::Window {
-        window: read,
-        lead: table,
-    })
 }
 
 /// A child is bounded below, for pruning, and not above: lines ship after the order.
@@ -431,28 +359,5 @@ fn overlap(window: Window, bounds: Window) -> Window {
         },
         (Window::Rolling(days), Window::Rolling(other)) => Window::Rolling(days.min(other)),
         _ => bounds,
-    }
-}
-
-/// The least range that covers both.
-fn hull(first: Window, second: Window) -> Window {
-    match (first, second) {
-        (Window::Rolling(days), Window::Rolling(other)) => Window::Rolling(days.max(other)),
-        (
-            Window::Fixed { from, to },
-            Window::Fixed {
-                from: other_from,
-                to: other_to,
-            },
-        ) => {
-            let from = from.zip(other_from).map(|(own, other)| own.min(other));
-            let to = to.zip(other_to).map(|(own, other)| own.max(other));
-            if from.or(to).is_some() {
-                Window::Fixed { from, to }
-            } else {
-                Window::All
-            }
-        }
-        _ => Window::All,
     }
 }

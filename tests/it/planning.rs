@@ -35,6 +35,27 @@ fn check(tables: &[&str]) -> Outcome {
 }
 
 #[test]
+fn only_a_bound_on_every_dev_run_narrows_a_sample() {
+    let range_if = |condition: &str| {
+        let project = shop(&VISITS[..1]);
+        let bound =
+            format!("{{% if {condition} %}} where visited_on >= current_date - 3 {{% endif %}}");
+        project.write(
+            "models/visitors.sql",
+            format!("{{{{ config(materialized='incremental') }}}} select * from {{{{ source('web', 'visits') }}}} {bound}"),
+        );
+        let plan = project
+            .thimble(&["plan", "web.visits", "--format", "json"])
+            .ok()
+            .json();
+        plan["tables"][0]["range"].clone()
+    };
+    assert_eq!(range_if("target.name == 'dev'"), "the last 4 days");
+    assert_eq!(range_if("target.name == 'prod'"), "the last 90 days");
+    assert_eq!(range_if("is_incremental()"), "the last 90 days");
+}
+
+#[test]
 fn event_tables_that_share_a_parent_go_by_it_or_each_draw_rows() {
     let project = shop(&VISITS);
     assert_eq!(

@@ -131,7 +131,12 @@ impl<'a> Lowering<'a> {
         self.lines = &query.lines;
         let is_first = self.outline.blocks.is_empty();
         let before = std::mem::take(&mut self.bounded);
+        let known_filters = self.outline.filters.len();
         let output = self.query(*parsed);
+        // A full build in dev need not pass what another arm filters on.
+        for filter in &mut self.outline.filters[known_filters..] {
+            filter.is_required &= is_first;
+        }
         if is_first {
             self.outline.output = output;
             self.outputs.push(query);
