@@ -1,4 +1,4 @@
-{# Whether a key has enough values to draw by. With `day`, only the newest week is counted. #}
+{# Whether a key has so many values. With `day`, only the newest week is counted. #}
 {% macro thimble_has_values(relation, key, at_least, filter=none, day=none, format='%Y-%m-%d') %}
     {% if not execute %}
         {{ return(true) }}
@@ -14,7 +14,12 @@
             limit {{ at_least }}
         ) as some_values
     {% endset %}
-    {% set has_values = run_query(query).rows[0][0] >= at_least %}
+    {{ return(run_query(query).rows[0][0] >= at_least) }}
+{% endmacro %}
+
+
+{% macro thimble_draws_by_value(relation, key, at_least, filter=none, day=none, format='%Y-%m-%d') %}
+    {% set has_values = thimble_has_values(relation, key, at_least, filter, day, format) %}
     {% if not has_values %}
         {% do log('dbt-thimble: ' ~ key | join(', ') ~ ' has few values in ' ~ relation ~ ', so ' ~ model.name ~ ' draws rows instead.', info=true) %}
     {% endif %}

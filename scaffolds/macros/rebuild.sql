@@ -68,9 +68,9 @@
 
 <% endif %>
 {# Each sample's post-hook. An empty sample of a table with `source_rows` or more is dropped, so that dev stops too. #}
-{% macro thimble_require_rows(real, source_rows, draws=false, filter=none) %}
+{% macro thimble_require_rows(real, source_rows, draws=false, key=none, filter=none) %}
     {% if execute and not run_query('select 1 as one from ' ~ this ~ ' limit 1').rows %}
-        {% set excuse = thimble_why_empty(real, source_rows, draws, filter) %}
+        {% set excuse = thimble_why_empty(real, source_rows, draws, key, filter) %}
         {% if not excuse %}
             {% do adapter.drop_relation(this.incorporate(type=model.config.materialized)) %}
             {% do thimble_refuse('the sample of ' ~ real ~ ' is empty, because '
@@ -87,11 +87,13 @@
 
 
 {# The harmless reason for which a sample is empty, if there is one. #}
-{% macro thimble_why_empty(real, source_rows, draws, filter) %}
+{% macro thimble_why_empty(real, source_rows, draws, key, filter) %}
     {% if not thimble_has_rows(real, 1, filter) %}
         {{ return('the table itself is') }}
     {% elif source_rows > 1 and not thimble_has_rows(real, source_rows, filter) %}
         {{ return('the table has fewer than ' ~ source_rows ~ ' rows, too few to expect a match') }}
+    {% elif key and not thimble_has_values(real, key, [source_rows, 200] | min, filter) %}
+        {{ return(key | join(', ') ~ ' has too few values to expect a match') }}
     {% elif draws %}
         {{ return(none) }}
     {% endif %}

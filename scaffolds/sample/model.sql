@@ -22,7 +22,7 @@
 <% if is_view and warehouse.invoker_config %>
     << warehouse.invoker_config >>,
 <% endif %>
-<% set require_rows %><% if expectation %>{{ thimble_require_rows(<< this | in_double_quotes >>, << expectation.source_rows >><< ", draws=true" if expectation.draws >><% if any_partition %>, filter=<< any_partition | jinja | in_double_quotes >><% endif %>) }}<% endif %><% endset %>
+<% set require_rows %><% if expectation %>{{ thimble_require_rows(<< this | in_double_quotes >>, << expectation.source_rows >><< ", draws=true" if expectation.draws >><% if expectation.key %>, key=[<< expectation.key | map("jinja") | join(", ") | in_double_quotes >>]<% endif %><% if any_partition %>, filter=<< any_partition | jinja | in_double_quotes >><% endif %>) }}<% endif %><% endset %>
 <% set hooks = [require_rows, "{{ thimble_run_as_reader() }}" if is_view and warehouse.invoker_hook] | select | join(" ") %>
 <% if hooks %>
     post_hook="<< hooks >>",

@@ -16,7 +16,7 @@
 <% elif probe.kind == "by_row" %>
 {%- set by_row = << "large and " if if_large >>not thimble_is_table(<< this >>) %}
 <% elif probe.kind == "has_values" %>
-{%- set by_value = << "large and " if if_large >>thimble_has_values(<< parts.relation(probe.of) >>, << list(probe.key) >>, << probe.values >><< filter_of(probe.of) >>
+{%- set by_value = << "large and " if if_large >>thimble_draws_by_value(<< parts.relation(probe.of) >>, << list(probe.key) >>, << probe.values >><< filter_of(probe.of) >>
 <%- if probe.recent %>, day=<< probe.recent.day | jinja >><< format_of(probe.recent) >><% endif %>) %}
 <% elif probe.kind == "has_orphans" %>
 {%- set has_orphans = << "has_orphans or " if probe.is_further >>thimble_has_orphans(<< this >>, << list(probe.key) >>, << parts.relation(probe.parent) >>, << list(probe.parent_key) >>) %}

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::model::sql;
 use super::{GeneratedFile, Renderer};
 use crate::layout::seal::digest;
-use crate::lineage::JoinKind;
+use crate::lineage::{JoinKind, Key};
 use crate::plan::{Pick, Sample, Stage};
 use crate::project::TableId;
 use crate::project::files::join;
@@ -23,6 +23,9 @@ pub(crate) struct Expectation {
     pub source_rows: u64,
     /// One of these samples has rows, unless there are none.
     pub leaders: BTreeSet<TableId>,
+    /// The key that it goes by has many values: the rows of twenty patients may all miss the draw.
+    /// Only the build counts those, and only once the sample turns out empty.
+    pub key: Option<Key>,
 }
 
 impl Renderer<'_> {
@@ -40,14 +43,21 @@ impl Renderer<'_> {
             Some(Pick::Values(draw)) if draw.ignores_spelling => Expectation {
                 source_rows: rows_for_a_match,
                 leaders: BTreeSet::new(),
+                key: Some(draw.key.clone()),
             },
             Some(_) => Expectation {
                 source_rows: 1,
                 leaders: BTreeSet::new(),
+                key: None,
             },
             None => Expectation {
                 source_rows: rows_for_a_match,
                 leaders: leaders.collect(),
+                key: sample
+                    .leaders()
+                    .next()
+                    .filter(|_| !sample.hand_written)
+                    .map(|leader| leader.own.clone()),
             },
         })
     }
@@ -60,6 +70,7 @@ impl Renderer<'_> {
             if let Some(Expectation {
                 source_rows,
                 leaders,
+                key: None,
             }) = self.expectation(table, sample)
             {
                 by_table.entry(table).or_default().push(json!({

@@ -80,7 +80,7 @@ impl<'a> Renderer<'a> {
             is_draft,
         });
         let expectation = self.expectation(table, sample).map(|expected| {
-            json!({ "source_rows": expected.source_rows, "draws": sample.draw().is_some() })
+            json!({ "source_rows": expected.source_rows, "draws": sample.draw().is_some(), "key": expected.key.as_ref().map(sql) })
         });
         json!({
             "id": self.project.tables[table].id(),

@@ -139,12 +139,8 @@ impl<'a> Prober<'a> {
         "by_value"
     }
 
-    /// Most tables have no orphans, and looking for all costs a join. Where bytes are billed that
-    /// join is nearly free, and the probe would not be.
-    pub(super) fn has_orphans(&mut self, parent: &Match) -> Option<&'static str> {
-        if self.renderer.config.warehouse.bills_bytes {
-            return None;
-        }
+    /// Most tables have no orphans, and looking for all costs a join.
+    pub(super) fn has_orphans(&mut self, parent: &Match) -> &'static str {
         let is_further = self
             .probes
             .iter()
@@ -155,7 +151,7 @@ impl<'a> Prober<'a> {
             parent_key: sql(&parent.theirs),
             is_further,
         });
-        Some("has_orphans")
+        "has_orphans"
     }
 
     pub(super) fn is_unmatched(&mut self, referrer: &Match) -> &'static str {

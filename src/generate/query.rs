@@ -114,7 +114,7 @@ pub(super) enum Test {
     Orphan {
         set: usize,
         drawn: Box<Condition>,
-        only_if: Option<&'static str>,
+        only_if: &'static str,
     },
     /// A share of the rows of a table to which nothing turns out to refer.
     Spare {
@@ -391,7 +391,7 @@ impl<'a> Builder<'a> {
         let set = self.query.key_sets.len();
         self.key_set(&[parent], false);
         let only_if = self.prober.has_orphans(parent);
-        self.query.key_sets[set].only_if = only_if;
+        self.query.key_sets[set].only_if = Some(only_if);
         let (bucket, below) = self.bucket(&parent.own, true);
         let hash = Test::Hash {
             bucket,

@@ -46,6 +46,7 @@ pub(super) fn choose(
         links: joins.iter().map(|join| keys.link(join)).collect(),
         by: keys.entities()?,
         by_rows: inputs.config.by == By::Rows,
+        reads_are_billed: inputs.config.warehouse.bills_bytes,
         gaps: gaps(inputs),
         ..Graph::default()
     };
@@ -75,7 +76,6 @@ pub(super) fn choose(
             subject: subject(inputs, table, &source.name),
             is_small: small.contains(&table) && rule.role().is_none() && !rule.is_hand_written(),
             is_large: inputs.rows(table) >= Some(LARGE_ROWS),
-            is_costly: inputs.config.warehouse.bills_bytes && nature.grows(),
             weight: weight(inputs.rows(table), nature, &shapes[table], has_sizes),
             is_bounded: rule.all.filter.is_some()
                 || rule.is_hand_written()
@@ -119,6 +119,7 @@ fn loosen_guesses_between_events(graph: &mut Graph, joins: &[Join]) {
 fn gaps(inputs: Inputs) -> Vec<rows::Gap> {
     let gaps = inputs.lineage.gaps.iter();
     gaps.map(|gap| rows::Gap {
+        from: gap.from.clone(),
         looked_up: gap.looked_up.clone(),
     })
     .collect()

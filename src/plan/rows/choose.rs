@@ -78,8 +78,7 @@ impl Planner<'_> {
         }
         // The parents of a root that the user sets follow it, even those that hold events.
         if !roots.is_empty() {
-            self.leave_untraceable_lookups_whole(Nature::Dimension);
-            self.leave_untraceable_lookups_whole(Nature::Unknown);
+            self.leave_untraceable_lookups_whole();
             self.spread();
         }
     }

@@ -25,6 +25,8 @@ pub(crate) struct Graph {
     pub by: Vec<KeyId>,
     /// `by: rows`
     pub by_rows: bool,
+    /// Each read of a real table is billed, so no sample reads its real parent to find orphans.
+    pub reads_are_billed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,8 +42,6 @@ pub(crate) struct Table {
     pub weight: u64,
     /// A date range or a `where` would leave out some rows that have a drawn key.
     pub is_bounded: bool,
-    /// A query of all its keys would be billed for all its days.
-    pub is_costly: bool,
     /// Its sample cannot be built in two steps.
     pub is_hand_written: bool,
 }
@@ -141,6 +141,7 @@ impl Kind {
 /// Tables that are looked up by a condition which no key describes.
 #[derive(Clone, Debug)]
 pub(crate) struct Gap {
+    pub from: Vec<TableId>,
     pub looked_up: Vec<TableId>,
 }
 

@@ -182,13 +182,12 @@ pub(crate) fn plan(graph: &Graph) -> Result<Outcome, Stranded> {
     planner.leave_wished_tables_whole();
     planner.draw_as_wished();
 
-    planner.leave_untraceable_lookups_whole(Nature::Dimension);
+    planner.leave_dimensions_of_gaps_whole();
     let (events, others) = planner.seeds();
     for table in events {
         planner.draw_for(table);
     }
-    // A table of unknown nature that goes by an entity by now probably holds events too.
-    planner.leave_untraceable_lookups_whole(Nature::Unknown);
+    planner.leave_untraceable_lookups_whole();
     planner.leave_loose_self_joins_whole();
     planner.spread();
     for table in others {

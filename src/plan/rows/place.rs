@@ -138,12 +138,11 @@ impl Planner<'_> {
 
     /// Rows whose parent was deleted or never loaded are part of the data too.
     fn orphans(&self, leader: Match) -> Option<Reason> {
-        let parent = &self.graph.tables[self.graph.table_of(leader.theirs)];
         let real = Match {
             stage: Stage::Real,
             ..leader
         };
-        (!parent.is_costly).then(|| Pick::Orphans(real).into())
+        (!self.graph.reads_are_billed).then(|| Pick::Orphans(real).into())
     }
 
     /// Whether `key` is null wherever all of `nulls` are.

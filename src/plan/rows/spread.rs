@@ -16,12 +16,23 @@ impl Planner<'_> {
         self.leave_parents_whole(wished);
     }
 
-    /// Nothing says which rows of these a model needs, so those of this nature stay whole.
-    pub(super) fn leave_untraceable_lookups_whole(&mut self, nature: Nature) {
+    /// A dimension that events look up through a gap stays whole, even if it would list the entity.
+    pub(super) fn leave_dimensions_of_gaps_whole(&mut self) {
         let graph = self.graph;
-        let is_meant = |table: &TableId| graph.tables[*table].nature == nature;
         for (index, gap) in graph.gaps.iter().enumerate() {
-            for table in gap.looked_up.iter().copied().filter(is_meant) {
+            let is_dimension = |table: &TableId| graph.tables[*table].nature == Nature::Dimension;
+            if gap.from.is_empty() || !gap.from.iter().all(is_dimension) {
+                for table in gap.looked_up.iter().copied().filter(is_dimension) {
+                    self.leave_whole(table, WhyWhole::Gap(index));
+                }
+            }
+        }
+    }
+
+    /// Nothing says which rows of these a model needs. An event table is sampled all the same.
+    pub(super) fn leave_untraceable_lookups_whole(&mut self) {
+        for (index, gap) in self.graph.gaps.iter().enumerate() {
+            for &table in &gap.looked_up {
                 self.leave_whole(table, WhyWhole::Gap(index));
             }
         }

@@ -385,7 +385,8 @@ fn a_key_that_refers_to_two_tables_does_not_make_them_one_entity() {
 fn what_a_gap_looks_up_stays_whole_unless_it_holds_events() {
     let mut sketch = shop();
     let looked_up = vec![sketch.table("products"), sketch.table("lines")];
-    sketch.graph.gaps.push(Gap { looked_up });
+    let from = vec![sketch.table("orders")];
+    sketch.graph.gaps.push(Gap { from, looked_up });
     assert_eq!(
         sketch.plan()[3..],
         [
@@ -399,7 +400,8 @@ fn what_a_gap_looks_up_stays_whole_unless_it_holds_events() {
 fn a_shared_entity_does_not_excuse_a_gap() {
     let mut sketch = shop();
     let looked_up = vec![sketch.table("customers")];
-    sketch.graph.gaps.push(Gap { looked_up });
+    let from = vec![sketch.table("orders")];
+    sketch.graph.gaps.push(Gap { from, looked_up });
     assert_eq!(
         sketch.plan()[..2],
         [
@@ -407,6 +409,17 @@ fn a_shared_entity_does_not_excuse_a_gap() {
             "customers: whole"
         ]
     );
+}
+
+#[test]
+fn a_gap_between_dimensions_does_not_cost_the_entity() {
+    let mut sketch = shop();
+    let (from, looked_up) = (
+        vec![sketch.table("stores")],
+        vec![sketch.table("customers")],
+    );
+    sketch.graph.gaps.push(Gap { from, looked_up });
+    assert_eq!(sketch.plan()[1], "customers: values of id");
 }
 
 #[test]
