@@ -28,6 +28,8 @@ pub(crate) fn gap(resolver: &mut Resolver, id: NodeId) -> Option<Gap> {
         return None;
     }
     let mut unread = resolver.read_by(id);
+    let mut seen = FxHashSet::default();
+    unread.retain(|rows| seen.insert(*rows));
     let (from, cause) = if outline.blocks.is_empty() {
         // The relation that the text names first is taken for the one that the query starts from.
         unread.sort_by_cached_key(|rows| position(resolver, id, *rows));
