@@ -313,8 +313,21 @@ impl Graph {
                     self.id(edge.parent)
                 ),
             );
+            // A loose join holds within a range that both tables have.
+            let has_range = edge.stated == Stated::Undirected
+                && [edge.child, edge.parent]
+                    .iter()
+                    .all(|&table| self.tables[table].dated);
+            let in_range = if has_range {
+                format!(
+                    " and p.day between (select min(day) from {0}) and (select max(day) from {0})",
+                    in_dev(edge.parent)
+                )
+            } else {
+                String::new()
+            };
             let orphans = format!(
-                "select count(*) from {} as c where exists (from {} as p where {on}) and not exists (from {} as p where {on})",
+                "select count(*) from {} as c where exists (from {} as p where {on}{in_range}) and not exists (from {} as p where {on})",
                 in_dev(edge.child),
                 self.id(edge.parent),
                 in_dev(edge.parent)

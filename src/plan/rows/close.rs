@@ -136,13 +136,14 @@ impl Planner<'_> {
             })
     }
 
-    /// The far table's reasons that keep every row with a given key. A loose join holds within the
+    /// The far table's reasons that keep every row with a given key. A loose join holds within a
     /// range that its tables share, but a parent must be there however old it is.
     fn complete_picks(&self, step: Step) -> impl Iterator<Item = &Pick> {
-        let may_lack_parents =
-            step.kind.has_parent() && self.graph.tables[step.far_table].is_bounded;
+        let [near, far] =
+            [step.near, step.far].map(|key| self.graph.tables[self.graph.table_of(key)]);
+        let may_lack_matches = far.is_bounded && (step.kind.has_parent() || !near.is_bounded);
         let own = self.fate(step.far_table).own.iter();
-        own.filter(move |reason| reason.where_null.is_empty() && !may_lack_parents)
+        own.filter(move |reason| reason.where_null.is_empty() && !may_lack_matches)
             .map(|reason| &reason.pick)
     }
 

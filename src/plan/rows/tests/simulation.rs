@@ -199,8 +199,9 @@ impl Simulation<'_> {
     fn orphans(&mut self, from: KeyId, to: KeyId, kind: Kind) -> usize {
         let graph = &self.sketch.graph;
         let [near, far] = [from, to].map(|key| self.rows(graph.table_of(key), Stage::Final));
-        // A loose join holds within the range.
-        let is_due = |&row: &usize| kind.has_parent() || self.is_in_range(graph.table_of(to), row);
+        // A loose join holds within a range that both tables have.
+        let has_range = !kind.has_parent() && graph.tables[graph.table_of(from)].is_bounded;
+        let is_due = |&row: &usize| !has_range || self.is_in_range(graph.table_of(to), row);
         let real = self.values(to, &(0..ROWS).filter(is_due).collect());
         let (wanted, kept) = (self.values(from, &near), self.values(to, &far));
         wanted
