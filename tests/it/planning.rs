@@ -56,6 +56,39 @@ fn only_a_bound_on_every_dev_run_narrows_a_sample() {
 }
 
 #[test]
+fn a_table_with_three_parents_holds_events_even_if_it_is_looked_up() {
+    let tables = ["sales", "stock", "products", "depots", "days"];
+    let names: Vec<_> = tables
+        .iter()
+        .map(|name| format!("{{name: {name}}}"))
+        .collect();
+    let [sales, stock, products, depots, days] =
+        tables.map(|name| format!("{{{{ source('s', '{name}') }}}}"));
+    let project = Scratch::new(&[]);
+    project.write(
+        "models/sources.yml",
+        format!("sources: [{{name: s, tables: [{}]}}]", names.join(", ")),
+    );
+    project.write(
+        "models/levels.sql",
+        format!(
+            "select 1 from {stock} k join {products} p on k.product_id = p.id
+            join {depots} d on k.depot_id = d.id join {days} y on k.day_id = y.id"
+        ),
+    );
+    project.write(
+        "models/cover.sql",
+        format!("select 1 from {sales} s left join {stock} k on s.product_id = k.product_id"),
+    );
+    assert_eq!(project.entity_keys(), ["s.products(id)"]);
+    assert!(
+        project.roles().contains("s.stock=root"),
+        "{}",
+        project.roles()
+    );
+}
+
+#[test]
 fn event_tables_that_share_a_parent_go_by_it_or_each_draw_rows() {
     let project = shop(&VISITS);
     assert_eq!(

@@ -71,13 +71,12 @@ pub(super) fn nature(
         Some(Noun::Event) => true,
         Some(Noun::Detail) if has_parent && !shape.has_children => return Nature::Detail,
         _ if shape.has_children => dates_events || (is_large && has_parent),
-        _ if shape.is_looked_up => is_large || date.is_some_and(TableDate::is_event_time),
         // A table between two others may only say which segments each customer is in.
-        _ => {
-            is_large
-                || date.is_some()
-                || shape.parents.len() > 1 + usize::from(shape.is_walked_into)
+        _ if shape.parents.len() > 1 + usize::from(shape.is_walked_into || shape.is_looked_up) => {
+            true
         }
+        _ if shape.is_looked_up => is_large || date.is_some_and(TableDate::is_event_time),
+        _ => is_large || date.is_some(),
     };
     if is_event {
         Nature::Event
