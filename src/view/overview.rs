@@ -37,7 +37,7 @@ const BRIEF: Limits = Limits {
     tables: 6,
     entries: 3,
     asides: 2,
-    reasons: 0,
+    reasons: 1,
     names: 3,
 };
 const USUAL: Limits = Limits {
@@ -81,10 +81,16 @@ pub(crate) fn overview(page: Page, plan: &PlanView, in_full: bool) -> String {
     page.finish()
 }
 
-/// The first part of the overview, for `init`.
+/// The first part of the overview and the tables that stay whole, for `init`.
 pub(crate) fn brief(page: Page, plan: &PlanView) -> String {
     let mut overview = Overview::new(page, plan, BRIEF);
     overview.lead(false);
+    write_whole(
+        &mut overview.page,
+        &overview.tables,
+        BRIEF.names,
+        BRIEF.reasons,
+    );
     overview.page.finish()
 }
 
