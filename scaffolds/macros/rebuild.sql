@@ -92,7 +92,8 @@
         {{ return('the table itself is') }}
     {% elif source_rows > 1 and not thimble_has_rows(real, source_rows, filter) %}
         {{ return('the table has fewer than ' ~ source_rows ~ ' rows, too few to expect a match') }}
-    {% elif key and not thimble_has_values(real, key, [source_rows, 200] | min, filter) %}
+    {% elif key and thimble_has_values(real, key, 2, filter) and not thimble_has_values(real, key, [source_rows, 200] | min, filter) %}
+        {# One value in every row is no chance, but a broken load or a wrong join. #}
         {{ return(key | join(', ') ~ ' has too few values to expect a match') }}
     {% elif draws %}
         {{ return(none) }}

@@ -118,8 +118,8 @@ impl Planner<'_> {
             _ if !step.is_need() => false,
             Kind::Stated | Kind::Named => true,
             Kind::Probable => !(is_event && step.has_few_values),
-            Kind::Lookup if step.has_few_values && far.is_large => far.wish == Wish::Follows,
-            Kind::Undirected if step.has_few_values => {
+            // Any other table gets a draw of its own, which keeps all of it if it turns out small.
+            Kind::Lookup | Kind::Undirected if step.has_few_values => {
                 far.is_small || far.nature == Nature::Dimension || far.wish == Wish::Follows
             }
             Kind::Lookup | Kind::Undirected => far.is_small || !is_event,

@@ -111,7 +111,7 @@ fn an_empty_sample_fails_its_build_with_the_reason() {
 #[ignore = "needs an engine"]
 fn a_key_with_few_values_does_not_drag_in_an_event_table() {
     let sources =
-        "sources:\n  - name: web\n    tables: [{name: events}, {name: clicks}, {name: spend}]\n";
+        "sources:\n  - name: web\n    tables: [{name: events}, {name: hits}, {name: spend}]\n";
     let grouped = |table: &str, key: &str| {
         format!(
         "select * from (select {key}, count(*) as n from {{{{ ref('stg_orders') }}}} group by 1) as o
@@ -121,13 +121,13 @@ fn a_key_with_few_values_does_not_drag_in_an_event_table() {
     let project = stocked_shop(&[
         ("models/web.yml", sources),
         ("models/by_country.sql", &grouped("events", "country")),
-        ("models/by_unheard_of.sql", &grouped("clicks", "zork")),
+        ("models/by_unheard_of.sql", &grouped("hits", "zork")),
         ("models/by_day.sql", &grouped("spend", "ordered_on")),
     ]);
     project.sql(
         "alter table erp.orders add country int; alter table erp.orders add zork int; update erp.orders set country = id % 5, zork = id % 5;
          create schema web; create table web.events as select i % 5 as country from range(200000) as r(i);
-         create table web.clicks as select i % 5 as zork from range(200000) as r(i);
+         create table web.hits as select i % 5 as zork from range(200000) as r(i);
          create table web.spend as select date '2020-01-01' + (i % 200)::int as ordered_on from range(200000) as r(i)",
     );
     project.thimble(&["init"]).ok();
@@ -135,7 +135,7 @@ fn a_key_with_few_values_does_not_drag_in_an_event_table() {
     project.dbt(&["run"]).ok();
     for (table, model) in [
         ("events", "by_country"),
-        ("clicks", "by_unheard_of"),
+        ("hits", "by_unheard_of"),
         ("spend", "by_day"),
     ] {
         assert!(
