@@ -26,6 +26,13 @@ select '<< check.sample.model >> is empty' as problem, row_count
 from (select count(*) as row_count from {{ << parts.relation(check.sample) >> }}) as counted
 where row_count = 0
   and (select count(*) from (select 1 as one from {{ << parts.relation(check.real) >> }}<% if check.real.required_filter %> where << parts.any_partition(check.real) | sql >><% endif %> limit << check.source_rows >>) as some_rows) = << check.source_rows >>
+<# As `thimble_why_empty` does. Counting values would be billed whether or not the sample is empty. #>
+<% if check.spread_over and not warehouse.bills_bytes %>
+<% set enough = [check.source_rows, 200] | min %>
+  and (
+    select count(*) from (<< parts.select_keys(check.real, check.spread_over, "thimble_value", true) >> limit << enough >>) as some_values
+  ) not between 2 and << enough - 1 >>
+<% endif %>
 <% if check.leaders %>
   and <% for leader in check.leaders %>(select count(*) from {{ << parts.relation(leader) >> }})<< "\n    + " if not loop.last >><% endfor %> > 0
 <% endif %>

@@ -24,7 +24,6 @@ pub(crate) struct Expectation {
     /// One of these samples has rows, unless there are none.
     pub leaders: BTreeSet<TableId>,
     /// The key that it goes by has many values: the rows of twenty patients may all miss the draw.
-    /// Only the build counts those, and only once the sample turns out empty.
     pub key: Option<Key>,
 }
 
@@ -53,11 +52,7 @@ impl Renderer<'_> {
             None => Expectation {
                 source_rows: rows_for_a_match,
                 leaders: leaders.collect(),
-                key: sample
-                    .leaders()
-                    .next()
-                    .filter(|_| !sample.hand_written)
-                    .map(|leader| leader.own.clone()),
+                key: sample.leaders().next().map(|leader| leader.own.clone()),
             },
         })
     }
@@ -70,13 +65,14 @@ impl Renderer<'_> {
             if let Some(Expectation {
                 source_rows,
                 leaders,
-                key: None,
+                key,
             }) = self.expectation(table, sample)
             {
                 by_table.entry(table).or_default().push(json!({
                     "sample": self.input(table, Stage::Final),
                     "real": self.input(table, Stage::Real),
                     "source_rows": source_rows,
+                    "spread_over": key.as_ref().map(sql),
                     "leaders": leaders.into_iter().map(|leader| self.input(leader, Stage::Final)).collect::<Vec<_>>(),
                 }));
             }

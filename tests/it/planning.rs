@@ -461,7 +461,6 @@ fn a_hand_written_follower_must_read_its_leader() {
         "thimble.yml",
         "tables:\n  erp.lines: {hand_written: true}\n",
     );
-    project.thimble(&["sync"]).ok();
     project.thimble(&["check"]).ok();
     project.write(
         "models/samples/erp/sample_erp__lines.sql",

@@ -281,8 +281,8 @@ fn an_empty_follower_passes_only_if_its_table_is_too_small_to_expect_a_match() {
         .dbt(&["build", "--target", "sample"])
         .ok()
         .says("fewer than 1000 rows")
-        .says("the samples that it follows are");
-    assert_eq!(project.count("sample_raw.sample_erp__parts"), 0);
+        .says("refers to no row of");
+    assert!(project.count("sample_raw.sample_erp__parts") > 0);
     project.thimble(&["verify"]).ok();
 
     project.sql("insert into erp.lines values (999, 499)");
