@@ -339,6 +339,7 @@ fn completions_know_every_command() {
 }
 
 #[test]
+#[ignore = "needs an engine"]
 fn every_command_selects_tables_alike() {
     let project = shop(&[]);
     let planned = |pattern| {

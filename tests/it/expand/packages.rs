@@ -9,6 +9,7 @@ const FILL: &str = "{% macro fill(relation, names) %}
 {% endmacro %}";
 
 #[test]
+#[ignore = "needs an engine"]
 fn a_column_that_a_macro_looks_for_is_there_unless_the_facts_say_otherwise() {
     let model =
         "select {{ fill(ref('stg_orders'), ['id', 'buyer_id']) }} from {{ ref('stg_orders') }}";
