@@ -34,8 +34,11 @@
 <%- elif it.kind == "either" -%>
 {% if << it.variable >> -%}
 << indent >>    << test(it.then, indent ~ "    ") >>
-<< indent >>{%- else -%}
+<# A small table may be the lookup of those few values, so it keeps them all. #>
+<< indent >>{%- elif thimble_has_rows(<< parts.relation(real) >>, << whole_below >><% if real.required_filter %>, << parts.any_partition(real) | jinja >><% endif %>) -%}
 << indent >>    << test(it.otherwise, indent ~ "    ") >>
+<< indent >>{%- else -%}
+<< indent >>    1 = 1
 << indent >>{%- endif %}
 <%- elif it.kind == "any_partition" -%>
 << parts.any_partition(real) | sql >>

@@ -90,6 +90,7 @@ impl<'a> Renderer<'a> {
             "is_draft": is_draft,
             "draft": sample.draft.as_ref().map(|draft| &draft.name),
             "is_view": sample.is_view,
+            "whole_below": self.config.whole_below,
             "expectation": expectation,
             "layout": if is_draft { Vec::new() } else { self.table_layout(sample) },
             "columns": match &sample.columns {

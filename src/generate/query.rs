@@ -100,7 +100,7 @@ pub(super) enum Test {
     Random {
         fraction: String,
     },
-    /// `then` if the Jinja variable is true.
+    /// `then` if the Jinja variable is true, and else `otherwise` unless the table is small.
     Either {
         variable: &'static str,
         then: Box<Test>,

@@ -280,7 +280,7 @@ impl Graph {
     }
 
     /// Queries that each count the rows which break a promise.
-    fn checks(&self, project: &Scratch, plan: &Json) -> Vec<(String, String)> {
+    fn checks(&self, project: &Scratch, plan: &Json, days: &str) -> Vec<(String, String)> {
         let planned = |table: usize| {
             plan["tables"]
                 .as_array()
@@ -319,10 +319,7 @@ impl Graph {
                     .iter()
                     .all(|&table| self.tables[table].dated);
             let in_range = if has_range {
-                format!(
-                    " and p.day between (select min(day) from {0}) and (select max(day) from {0})",
-                    in_dev(edge.parent)
-                )
+                format!(" and p.day {days}")
             } else {
                 String::new()
             };
@@ -401,7 +398,8 @@ impl Graph {
     }
 }
 
-fn sampled_graphs_keep_their_joins(seed: u64, window: &str) {
+/// `days` is `window` as an SQL test.
+fn sampled_graphs_keep_their_joins(seed: u64, window: &str, days: &str) {
     let seed =
         std::env::var("THIMBLE_SEED").map_or(seed, |base| base.parse::<u64>().unwrap() * 10 + seed);
     let mut rng = Rng::with_seed(seed);
@@ -432,7 +430,7 @@ fn sampled_graphs_keep_their_joins(seed: u64, window: &str) {
     let plan = project.thimble(&["plan", "--format", "json"]).ok().json();
     let checks = graphs
         .iter()
-        .flat_map(|graph| graph.checks(&project, &plan));
+        .flat_map(|graph| graph.checks(&project, &plan, days));
     // One statement each, since DuckDB plans a long union slowly.
     let counts: String = checks
         .map(|(name, query)| format!("insert into counts select '{name}', ({query});"))
@@ -472,11 +470,15 @@ fn sampled_graphs_keep_their_joins(seed: u64, window: &str) {
 #[test]
 #[ignore = "needs an engine"]
 fn with_a_rolling_range() {
-    sampled_graphs_keep_their_joins(1, "90 days");
+    sampled_graphs_keep_their_joins(1, "90 days", ">= '2020-04-20'");
 }
 
 #[test]
 #[ignore = "needs an engine"]
 fn with_a_fixed_range() {
-    sampled_graphs_keep_their_joins(2, "{from: 2020-02-01, to: 2020-05-01}");
+    sampled_graphs_keep_their_joins(
+        2,
+        "{from: 2020-02-01, to: 2020-05-01}",
+        "between '2020-02-01' and '2020-04-30'",
+    );
 }
